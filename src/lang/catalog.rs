@@ -28,6 +28,11 @@ impl Key {
         Self::new(13, path)
     }
 
+    /// Which files with the names of C or C++ are of this family of languages?
+    pub fn claimed_by(family: &str) -> Self {
+        Self::new(13, &format!("//{family}"))
+    }
+
     /// What does this function's body do?
     pub fn body(function: SymbolId) -> Self {
         Self(14 << 28 | function.get() as u32 >> 4)

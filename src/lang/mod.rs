@@ -6,6 +6,7 @@ pub(crate) mod catalog;
 mod changes;
 mod compilation;
 pub(crate) mod corrections;
+mod family;
 #[cfg_attr(not(feature = "python"), allow(dead_code))]
 mod modular;
 pub(crate) mod native;
@@ -25,7 +26,8 @@ pub(crate) use anatomy::{Anatomy, CallUse, Declared, Needed};
 pub(crate) use c::runtime as probe_runtime;
 pub(crate) use changes::{Change, Changes, Memories, Outline, Stale};
 pub use compilation::Compilation;
-pub(crate) use snapshot::{Languages, Snapshot, names_in_condition};
+pub(crate) use family::names_in_condition;
+pub(crate) use snapshot::{Languages, Snapshot};
 
 use c::is_auxiliary;
 

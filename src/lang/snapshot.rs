@@ -1,4 +1,4 @@
-//! A project at one moment, and the front ends over it. This is the one place that names the languages.
+//! A project at one moment, and the front ends over it.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,32 +6,11 @@ use std::time::SystemTime;
 
 use super::catalog::Catalog;
 use super::corrections::Corrections;
-use super::modular::language::Language;
-use super::modular::{self, Modules};
+use super::family::{self, FAMILIES};
 use super::{Calls, FrontEnd, Function, Outline, Target, c};
 use crate::error::Result;
 use crate::model::{Place, Settings};
 use crate::source::{FileId, Scope, Tree};
-
-/// The languages besides C and C++.
-static MODULAR: &[&dyn Language] = &[
-    #[cfg(feature = "python")]
-    &super::python::Python,
-    #[cfg(feature = "javascript")]
-    &super::script::Script,
-];
-
-fn modular_language(path: &str) -> Option<&'static dyn Language> {
-    MODULAR.iter().copied().find(|language| modular::reads(*language, path))
-}
-
-/// The names that a condition uses, or why it is none. `None` if the language's conditions are written in C.
-pub(crate) fn names_in_condition(language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
-    MODULAR.iter().find_map(|it| {
-        let dialect = it.grammar().dialects.iter().find(|dialect| dialect.name == language)?;
-        Some(modular::names_in_condition(it.grammar(), dialect, expr))
-    })
-}
 
 /// A project's files and flags at one moment.
 pub(crate) struct Snapshot {
@@ -67,7 +46,7 @@ impl Snapshot {
         let Settings { exclude, include, target, undefines, .. } = &self.settings;
         let whole = format!(
             "{:?} {exclude:?} {include:?} {:?} {undefines:?} {:?} {}",
-            MODULAR.iter().map(|language| language.grammar().dialects[0].name).collect::<Vec<_>>(),
+            FAMILIES.iter().map(|family| family.name()).collect::<Vec<_>>(),
             target.unwrap_or_default(),
             self.tree.links,
             self.c_flags.layout()
@@ -81,31 +60,28 @@ impl Snapshot {
 
     /// Whether some front end reads the file.
     pub fn covers(&self, file: FileId) -> bool {
-        c::reads(self.tree.file(file), &self.c_flags) || modular_language(self.tree.path(file)).is_some()
+        c::reads(self.tree.file(file), &self.c_flags) || family::by_path(self.tree.path(file)).is_some()
     }
 
     pub fn outline(&self, file: FileId, text: &str) -> Outline {
         let path = self.tree.path(file);
-        modular_language(path)
-            .map_or_else(|| c::outline(path, text, &self.c_flags), |language| modular::outline(language, path, text))
+        family::outline(path, text).unwrap_or_else(|| c::outline(path, text, &self.c_flags))
     }
 
     /// `outlines` has one for each file that is covered.
     pub fn open(&self, outlines: &[Option<&Outline>]) -> Languages<'_> {
-        let catalog = |is_read: &dyn Fn(&str) -> bool| {
-            let outlined = self.tree.ids().zip(outlines).filter(|(file, _)| is_read(self.tree.path(*file)));
-            Catalog::new(&outlined.filter_map(|(file, outline)| Some((file, &(*outline)?.keys))).collect::<Vec<_>>())
+        let outlined = || self.tree.ids().zip(outlines);
+        let owners: Vec<_> = outlined().map(|(file, it)| family::owner(self.tree.path(file), (*it)?)).collect();
+        let catalog = |owner| {
+            let own = outlined().filter(|(file, _)| owners[file.index()] == owner);
+            Catalog::new(&own.filter_map(|(file, outline)| Some((file, &(*outline)?.keys))).collect::<Vec<_>>())
         };
-        let (target, of_c) =
-            (self.settings.target.unwrap_or_default(), catalog(&|path| modular_language(path).is_none()));
+        let target = self.settings.target.unwrap_or_default();
         let mut front_ends: Vec<Box<dyn FrontEnd>> =
-            vec![Box::new(c::open(&self.tree, &self.c_flags, target, outlines, Arc::new(of_c)))];
-        for &language in MODULAR {
-            front_ends.push(Box::new(Modules::new(
-                language,
-                &self.tree,
-                catalog(&|path| modular::reads(language, path)),
-            )));
+            vec![Box::new(c::open(&self.tree, &self.c_flags, target, outlines, Arc::new(catalog(None))))];
+        for (at, family) in FAMILIES.iter().enumerate().filter(|(at, _)| owners.contains(&Some(*at))) {
+            let covered = owners.iter().map(|owner| *owner == Some(at)).collect();
+            front_ends.push(family.open(&self.tree, catalog(Some(at)), covered));
         }
         Languages { tree: &self.tree, corrections: Corrections::default(), front_ends }
     }

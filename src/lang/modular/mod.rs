@@ -16,6 +16,7 @@ use std::sync::OnceLock;
 use ustr::Ustr;
 
 use super::catalog::{Catalog, Key, Keys};
+use super::family::Family;
 use super::{
     Anatomy, Calls, FileReport, FrontEnd, Function, Import, Outline, Preference, Relation, RelationKind, questions,
 };
@@ -47,13 +48,13 @@ impl Topic {
     }
 }
 
-pub(super) fn reads(language: &dyn Language, path: &str) -> bool {
+fn reads(language: &dyn Language, path: &str) -> bool {
     language.grammar().dialect(path).is_some()
         && !source::folder_of(path).split('/').any(|folder| listed(FOREIGN_FOLDERS, folder))
 }
 
 /// Goes by words alone, so that a project's scripts cost next to nothing until one is asked about.
-pub(super) fn outline(language: &dyn Language, path: &str, text: &str) -> Outline {
+fn outline(language: &dyn Language, path: &str, text: &str) -> Outline {
     let text = if language.refusal(text).is_some() { "" } else { text };
     let mut own: Vec<_> = path.match_indices('/').map(|slash| Topic::Folder.key(&path[..slash.0])).collect();
     own.extend(language.defined_names(text).into_iter().map(|name| Topic::Defines.key(name)));
@@ -65,7 +66,7 @@ pub(super) fn outline(language: &dyn Language, path: &str, text: &str) -> Outlin
 }
 
 /// The names that a condition uses apart from the language's own, or why it is no condition.
-pub(super) fn names_in_condition(grammar: &Grammar, dialect: &Dialect, expr: &str) -> Result<Vec<String>, String> {
+fn names_in_condition(grammar: &Grammar, dialect: &Dialect, expr: &str) -> Result<Vec<String>, String> {
     let tree = dialect.parse(expr).filter(|tree| !tree.root_node().has_error());
     let is_one = |tree: &tree_sitter::Tree| matches!(children(tree.root_node())[..], [only] if only.kind() == "expression_statement");
     let tree = tree.filter(is_one).ok_or_else(|| format!("it is not one expression of {}", dialect.name))?;
@@ -78,18 +79,44 @@ pub(super) fn names_in_condition(grammar: &Grammar, dialect: &Dialect, expr: &st
     Ok(of("name").filter(is_free).map(Into::into).collect())
 }
 
-pub(super) struct Modules<'t> {
+impl<L: Language + 'static> Family for L {
+    fn name(&self) -> &'static str {
+        self.grammar().dialects[0].name
+    }
+
+    fn reads(&self, path: &str) -> bool {
+        reads(self, path)
+    }
+
+    fn outline(&self, path: &str, text: &str) -> Outline {
+        outline(self, path, text)
+    }
+
+    fn open<'t>(&'static self, tree: &'t Tree, catalog: Catalog, covered: Vec<bool>) -> Box<dyn FrontEnd + 't> {
+        Box::new(Modules {
+            language: self,
+            tree,
+            catalog,
+            covered,
+            modules: tree.ids().map(|_| OnceLock::new()).collect(),
+        })
+    }
+
+    fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
+        let dialect = self.grammar().dialects.iter().find(|dialect| dialect.name == language)?;
+        Some(names_in_condition(self.grammar(), dialect, expr))
+    }
+}
+
+struct Modules<'t> {
     language: &'static dyn Language,
     tree: &'t Tree,
     catalog: Catalog,
+    covered: Vec<bool>,
     modules: Vec<OnceLock<Box<Module>>>,
 }
 
 impl<'t> Modules<'t> {
-    pub fn new(language: &'static dyn Language, tree: &'t Tree, catalog: Catalog) -> Self {
-        Self { language, tree, catalog, modules: tree.ids().map(|_| OnceLock::new()).collect() }
-    }
-
     fn module(&self, file: FileId) -> &Module {
         let path = self.tree.path(file);
         questions::ask([Key::text(path)]);
@@ -163,7 +190,7 @@ fn refs(functions: &[Function]) -> Vec<Ref> {
 
 impl FrontEnd for Modules<'_> {
     fn covers(&self, file: FileId) -> bool {
-        reads(self.language, self.tree.path(file))
+        self.covered[file.index()]
     }
 
     fn files_defining(&self, name: &str) -> Vec<FileId> {

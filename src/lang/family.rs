@@ -1,0 +1,63 @@
+//! The languages besides C and C++. This is the one place that names them.
+
+use super::catalog::{Catalog, Key};
+use super::{FrontEnd, Outline};
+use crate::source::Tree;
+
+/// The languages that one front end serves.
+pub(super) trait Family: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether the file is of this family, by its path.
+    fn reads(&self, path: &str) -> bool;
+
+    /// Whether a file that has the name of C or C++ is of this family after all.
+    fn claims(&self, _path: &str, _text: &str) -> bool {
+        false
+    }
+
+    /// Every file is outlined, so this must cost next to nothing. Its `summary` stays empty.
+    fn outline(&self, path: &str, text: &str) -> Outline;
+
+    /// `covered` says for each file whether it is of this family, and `catalog` has the keys of those.
+    fn open<'t>(&'static self, tree: &'t Tree, catalog: Catalog, covered: Vec<bool>) -> Box<dyn FrontEnd + 't>;
+
+    /// The names that a condition uses, or why it is none. `None` if the language is not of this family.
+    fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>>;
+}
+
+pub(super) static FAMILIES: &[&dyn Family] = &[
+    #[cfg(feature = "python")]
+    &super::python::Python,
+    #[cfg(feature = "javascript")]
+    &super::script::Script,
+];
+
+pub(super) fn by_path(path: &str) -> Option<usize> {
+    FAMILIES.iter().position(|family| family.reads(path))
+}
+
+/// `None` for C and C++.
+pub(super) fn outline(path: &str, text: &str) -> Option<Outline> {
+    if let Some(at) = by_path(path) {
+        return Some(FAMILIES[at].outline(path, text));
+    }
+    let family = FAMILIES.iter().find(|family| family.claims(path, text))?;
+    let mut outline = family.outline(path, text);
+    outline.keys.own.push(Key::claimed_by(family.name()));
+    Some(Outline { keys: outline.keys.sorted(), ..outline })
+}
+
+/// The place in `FAMILIES` of the one that made an outline. `None` for C and C++.
+pub(super) fn owner(path: &str, outline: &Outline) -> Option<usize> {
+    if !outline.summary.is_empty() {
+        return None;
+    }
+    let has_claimed = |family: &&dyn Family| outline.keys.own.binary_search(&Key::claimed_by(family.name())).is_ok();
+    by_path(path).or_else(|| FAMILIES.iter().position(has_claimed))
+}
+
+/// The names that a condition uses, or why it is none. `None` if the language's conditions are written in C.
+pub(crate) fn names_in_condition(language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
+    FAMILIES.iter().find_map(|family| family.names_in_condition(language, expr))
+}
