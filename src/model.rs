@@ -193,6 +193,15 @@ pub struct Fact {
 pub(crate) struct Signature {
     pub params: Vec<Param>,
     pub return_type: Option<String>,
+    /// The result's type, as the doc comment gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doc_type: Option<String>,
+}
+
+impl Signature {
+    pub fn new(params: Vec<Param>, return_type: Option<String>) -> Self {
+        Self { params, return_type, doc_type: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -200,6 +209,14 @@ pub(crate) struct Param {
     pub name: Option<String>,
     #[serde(rename = "type")]
     pub type_name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doc_type: Option<String>,
+}
+
+impl Param {
+    pub fn new(name: Option<String>, type_name: Option<String>) -> Self {
+        Self { name, type_name, doc_type: None }
+    }
 }
 
 /// A macro, type, constant or global that a function uses, as written.

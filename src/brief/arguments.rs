@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
+use super::Sources;
 use super::draft::{Draft, Piece, Role};
 use super::report::{Argument, Helper};
-use super::{Sources, spell};
 use crate::error::Result;
 use crate::index;
 use crate::lang::Anatomy;
@@ -180,7 +180,7 @@ pub(super) fn add(sources: &Sources, function: &Place, draft: &mut Draft) -> Res
         let helper = Helper {
             example,
             function: place.clone(),
-            signature: spell(place, signature),
+            signature: sources.spell(place, signature)?,
             comment: detail.comment,
             source: None,
         };

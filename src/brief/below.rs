@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
 
+use super::Sources;
 use super::draft::{Draft, Piece};
 use super::report::{Branches, Callee, FailurePoint, Step};
-use super::{Sources, spell};
 use crate::error::Result;
 use crate::lang::Anatomy;
 use crate::model::{FactKind, Outcome, Place, SymbolId};
@@ -84,7 +84,7 @@ pub(super) fn add(sources: &Sources, closure: &[ClosureFunction], draft: &mut Dr
             let callee = Callee {
                 function: function.clone(),
                 depth,
-                signature: spell(function, &detail.signature),
+                signature: sources.spell(function, &detail.signature)?,
                 comment: detail.comment,
                 record: sources.contract(id, member.state, &member.summary)?,
                 source: None,

@@ -106,6 +106,10 @@ impl Sources<'_, '_> {
         Ok(front_end.map_or(declared.by_visibility(), |front_end| front_end.access(&declared)))
     }
 
+    fn spell(&self, function: &Place, signature: &Signature) -> Result<String> {
+        Ok(self.analyser.languages()?.spell(function, signature))
+    }
+
     fn is_test(&self, function: &Place) -> Result<bool> {
         Ok(self.analyser.languages()?.is_test(&function.file))
     }
@@ -117,13 +121,4 @@ impl Sources<'_, '_> {
         let lines: Vec<_> = text.lines().take(last as usize).skip(first.saturating_sub(1) as usize).collect();
         lines.join("\n")
     }
-}
-
-fn spell(function: &Place, signature: &Signature) -> String {
-    let param = |it: &crate::model::Param| {
-        [&it.type_name, &it.name].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
-    };
-    let params: Vec<_> = signature.params.iter().map(param).collect();
-    let result = signature.return_type.as_ref().map(|result| format!("{result} ")).unwrap_or_default();
-    format!("{result}{}({})", function.qualified_name, params.join(", "))
 }

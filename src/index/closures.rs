@@ -212,7 +212,7 @@ impl Walk<'_, '_> {
             let member = |(&function, mut calls): (&Function, Calls)| {
                 let place = languages.place(function);
                 progress.step(&place.qualified_name);
-                languages.confine(&mut calls);
+                languages.link(function.unit, &mut calls);
                 languages.correct_calls(function.id, &mut calls);
                 add_links(languages, links, &place, &mut calls);
                 let callees: Vec<_> = calls.calls.iter().filter_map(|call| call.target.function()).collect();

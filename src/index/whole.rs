@@ -65,7 +65,7 @@ fn write_batch(analyser: &Analyser, store: &Store, files: &[FileId], redo: &Redo
                             .covering(file)
                             .map(|front_end| front_end.report(file, &|id| !kept(file).contains_key(&id)));
                         let mut report = report.unwrap_or_default();
-                        report.calls.iter_mut().for_each(|(_, calls)| languages.confine(calls));
+                        report.calls.iter_mut().for_each(|(_, calls)| languages.link(file, calls));
                         languages.correct_report(&mut report);
                         report
                     });

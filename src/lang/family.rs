@@ -2,7 +2,18 @@
 
 use super::catalog::{Catalog, Key};
 use super::{FrontEnd, Outline};
-use crate::source::Tree;
+use crate::model::Target;
+use crate::source::{Tree, folder_of};
+use crate::words::listed;
+
+/// What is in these is installed or built, and is no part of the project.
+const FOREIGN_FOLDERS: &str =
+    "node_modules site-packages dist-packages __pycache__ venv target build dist Pods Carthage";
+
+/// `more` are the names of such folders that only one language has.
+pub(super) fn is_in_foreign_folder(path: &str, more: &str) -> bool {
+    folder_of(path).split('/').any(|folder| listed(FOREIGN_FOLDERS, folder) || listed(more, folder))
+}
 
 /// The languages that one front end serves.
 pub(super) trait Family: Sync {
@@ -20,7 +31,13 @@ pub(super) trait Family: Sync {
     fn outline(&self, path: &str, text: &str) -> Outline;
 
     /// `covered` says for each file whether it is of this family, and `catalog` has the keys of those.
-    fn open<'t>(&'static self, tree: &'t Tree, catalog: Catalog, covered: Vec<bool>) -> Box<dyn FrontEnd + 't>;
+    fn open<'t>(
+        &'static self,
+        tree: &'t Tree,
+        target: Target,
+        catalog: Catalog,
+        covered: Vec<bool>,
+    ) -> Box<dyn FrontEnd + 't>;
 
     /// The names that a condition uses, or why it is none. `None` if the language is not of this family.
     fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>>;
@@ -31,6 +48,18 @@ pub(super) static FAMILIES: &[&dyn Family] = &[
     &super::python::Python,
     #[cfg(feature = "javascript")]
     &super::script::Script,
+    #[cfg(feature = "rust")]
+    &super::rust::Rust,
+    #[cfg(feature = "go")]
+    &super::go::Go,
+    #[cfg(feature = "csharp")]
+    &super::csharp::CSharp,
+    #[cfg(feature = "ruby")]
+    &super::ruby::Ruby,
+    #[cfg(feature = "swift")]
+    &super::swift::Swift,
+    #[cfg(feature = "objc")]
+    &super::objc::ObjectiveC,
 ];
 
 pub(super) fn by_path(path: &str) -> Option<usize> {
@@ -43,6 +72,9 @@ pub(super) fn outline(path: &str, text: &str) -> Option<Outline> {
         return Some(FAMILIES[at].outline(path, text));
     }
     let family = FAMILIES.iter().find(|family| family.claims(path, text))?;
+    if is_in_foreign_folder(path, "") {
+        return Some(Outline::default());
+    }
     let mut outline = family.outline(path, text);
     outline.keys.own.push(Key::claimed_by(family.name()));
     Some(Outline { keys: outline.keys.sorted(), ..outline })

@@ -6,8 +6,21 @@ pub(crate) mod catalog;
 mod changes;
 mod compilation;
 pub(crate) mod corrections;
+#[cfg(feature = "csharp")]
+mod csharp;
 mod family;
-#[cfg_attr(not(feature = "python"), allow(dead_code))]
+#[cfg(feature = "go")]
+mod go;
+#[cfg(feature = "objc")]
+mod objc;
+#[cfg(feature = "ruby")]
+mod ruby;
+#[cfg(feature = "rust")]
+mod rust;
+#[cfg(feature = "swift")]
+mod swift;
+// Each language uses only some of it.
+#[cfg_attr(not(feature = "default"), allow(dead_code))]
 mod modular;
 pub(crate) mod native;
 pub(crate) mod probe;
@@ -95,6 +108,8 @@ impl Hint {
 pub(crate) struct Calls {
     pub calls: Vec<Call>,
     pub hints: Vec<Hint>,
+    /// The places in `calls` of those that a linker would resolve by their names in C.
+    pub native: Vec<usize>,
 }
 
 /// A row of `symbols`, but for its file.
@@ -216,6 +231,13 @@ pub(crate) struct Preference {
     pub weak: bool,
 }
 
+fn spell_type_first(name: &str, signature: &Signature) -> String {
+    let params = signature.params.iter().map(|it| [&it.type_name, &it.name].into_iter().flatten().cloned());
+    let params: Vec<_> = params.map(|parts| parts.collect::<Vec<_>>().join(" ")).collect();
+    let result = signature.return_type.as_ref().map(|result| format!("{result} ")).unwrap_or_default();
+    format!("{result}{name}({})", params.join(", "))
+}
+
 /// One family of languages. Every answer is the same whatever was asked before.
 pub(crate) trait FrontEnd: Send + Sync {
     fn covers(&self, file: FileId) -> bool;
@@ -237,6 +259,16 @@ pub(crate) trait FrontEnd: Send + Sync {
     /// The definitions that another platform or configuration would have in its place.
     fn alternatives(&self, _function: Function) -> Vec<Function> {
         Vec::new()
+    }
+
+    /// The definition that a linker would give for a name in C, to code at the path `from`.
+    fn linked(&self, _name: &str, _from: &str) -> Option<Function> {
+        None
+    }
+
+    /// A function's head, as the language would write it.
+    fn spell(&self, name: &str, signature: &Signature) -> String {
+        spell_type_first(name, signature)
     }
 
     /// `functions` share one unit, here and in `describe`.

@@ -9,7 +9,7 @@ use super::corrections::Corrections;
 use super::family::{self, FAMILIES};
 use super::{Calls, FrontEnd, Function, Outline, Target, c};
 use crate::error::Result;
-use crate::model::{Place, Settings};
+use crate::model::{Place, Settings, Signature};
 use crate::source::{FileId, Scope, Tree};
 
 /// A project's files and flags at one moment.
@@ -81,7 +81,7 @@ impl Snapshot {
             vec![Box::new(c::open(&self.tree, &self.c_flags, target, outlines, Arc::new(catalog(None))))];
         for (at, family) in FAMILIES.iter().enumerate().filter(|(at, _)| owners.contains(&Some(*at))) {
             let covered = owners.iter().map(|owner| *owner == Some(at)).collect();
-            front_ends.push(family.open(&self.tree, catalog(Some(at)), covered));
+            front_ends.push(family.open(&self.tree, target, catalog(Some(at)), covered));
         }
         Languages { tree: &self.tree, corrections: Corrections::default(), front_ends }
     }
@@ -129,8 +129,18 @@ impl Languages<'_> {
         self.of(function).place(function)
     }
 
-    /// Makes external each call into a file that is only there to be included.
-    pub fn confine(&self, calls: &mut Calls) {
+    pub fn spell(&self, function: &Place, signature: &Signature) -> String {
+        self.at(&function.file).unwrap_or(&*self.front_ends[0]).spell(&function.qualified_name, signature)
+    }
+
+    /// Takes calls by a name in C to their definitions, and makes external each call into a file that is only there
+    /// to be included. `from` is the caller's file.
+    pub fn link(&self, from: FileId, calls: &mut Calls) {
+        for at in std::mem::take(&mut calls.native) {
+            let call = &mut calls.calls[at];
+            let found = self.all().find_map(|front_end| front_end.linked(&call.name, self.tree.path(from)));
+            call.target = found.map_or(Target::External, Target::Function);
+        }
         for call in &mut calls.calls {
             if call.target.function().is_some_and(|callee| self.tree.file(self.of(callee).file_of(callee)).include_only)
             {

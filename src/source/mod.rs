@@ -111,6 +111,16 @@ pub(crate) fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// The folders that a file is in, innermost first. The project's own is empty.
+pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
+}
+
+/// A path in the project, from a folder of it.
+pub(crate) fn joined(folder: &str, path: &str) -> String {
+    normalize(&format!("./{folder}/{path}"))
+}
+
 pub(crate) fn name_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

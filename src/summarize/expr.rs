@@ -311,10 +311,7 @@ mod tests {
         let text = "typedef struct { int Used; int *Items; } RANGE;".into();
         let detail = Detail {
             source: "int Grow(RANGE *Range) { /* ghost */ int *Next = 0; for (int i = 0; ;) return LIMIT; }".into(),
-            signature: Signature {
-                params: vec![Param { name: Some("Range".into()), type_name: None }],
-                return_type: None,
-            },
+            signature: Signature::new(vec![Param::new(Some("Range".into()), None)], None),
             context: vec![Definition {
                 kind: "struct".into(),
                 name: "RANGE".into(),

@@ -23,6 +23,11 @@ fn cases() -> Vec<Case> {
 }
 
 impl Case {
+    /// The first word of its name, unless it is about C or C++.
+    fn language(&self) -> &str {
+        self.name.split('-').next().unwrap()
+    }
+
     fn saved(&self, form: fn(&str) -> Vec<u8>) -> Checkout {
         let checkout = Checkout::new("");
         for (name, text) in sections(&self.text).into_iter().filter(|section| section.0 != "expect") {
@@ -139,9 +144,11 @@ fn hold_as_utf16() {
 
 #[test]
 fn hold_as_latin1() {
-    assert_no_faults(|case| match case.name.starts_with("python") {
-        true => case.faults(|text| [text.as_bytes(), b"\n# Gr\xf6\xdfe\n"].concat()),
-        false => case.faults(|text| [b"/* Gr\xf6\xdfe */ ", text.as_bytes()].concat()),
+    assert_no_faults(|case| match case.language() {
+        "python" | "ruby" => case.faults(|text| [text.as_bytes(), b"\n# Gr\xf6\xdfe\n"].concat()),
+        // Their manifests have no such comment, and a build constraint must start its line.
+        "rust" | "go" => Vec::new(),
+        _ => case.faults(|text| [b"/* Gr\xf6\xdfe */ ", text.as_bytes()].concat()),
     });
 }
 

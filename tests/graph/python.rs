@@ -52,7 +52,7 @@ fn docstrings_asserts_and_raises_are_facts() {
             "LIMIT = 100",
             "balance: int = 0",
             "line 11, if `fee`",
-            "Make: `Account open_account()`",
+            "Make: `open_account() -> Account`",
             "test_take -> Account.take",
         ],
     );

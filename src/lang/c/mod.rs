@@ -172,6 +172,15 @@ impl FrontEnd for Workspace<'_> {
         files.flat_map(|file| self.named_in(file, item.name)).filter(is_rival).map(Item::handle).collect()
     }
 
+    fn linked(&self, name: &str, from: &str) -> Option<Function> {
+        let items = self.files_defining(name).into_iter().flat_map(|file| self.named_in(file, name.into()));
+        let offered = items.filter(|it| it.is_callable() && it.body().is_some() && !it.is_internal());
+        let nearness = |it: &Function| crate::source::shared_folders(self.files.tree.path(self.file_of(*it)), from);
+        let global = offered.filter(|it| it.qualified_name() == name).map(Item::handle);
+        let usable = global.filter(|it| !FrontEnd::preference(self, *it).foreign);
+        usable.min_by_key(|it| (FrontEnd::preference(self, *it), std::cmp::Reverse(nearness(it))))
+    }
+
     fn calls(&self, functions: &[Function]) -> Vec<Calls> {
         let Some(first) = functions.first() else { return Vec::new() };
         let resolver = Resolver::new(self, self.unit(first.unit));

@@ -49,10 +49,10 @@ pub(super) fn kind(item: Item, is_member: bool) -> Option<&'static str> {
 pub(super) fn signature(item: Item) -> Option<Signature> {
     let function = item.decl().function()?;
     let given = |text: &str| Some(text.to_owned()).filter(|text| !text.is_empty());
-    let params = function.params.iter().map(|param| Param { name: given(&param.name), type_name: given(&param.spelt) });
+    let params = function.params.iter().map(|param| Param::new(given(&param.name), given(&param.spelt)));
     let more = (function.variadic && !function.params.last().is_some_and(|last| last.spelt.contains("...")))
-        .then(|| Param { name: None, type_name: given("...") });
-    Some(Signature { params: params.chain(more).collect(), return_type: given(&function.returns_spelt) })
+        .then(|| Param::new(None, given("...")));
+    Some(Signature::new(params.chain(more).collect(), given(&function.returns_spelt)))
 }
 
 pub(super) fn report(workspace: &Workspace, file: FileId, wants_calls: &dyn Fn(SymbolId) -> bool) -> FileReport {

@@ -3,12 +3,17 @@
 use tree_sitter::Node;
 
 use super::Modules;
-use super::ir::{Def, Ref};
-use super::language::{children, end_line_of, line_of, quoted, text_of};
-use super::resolve::{Resolver, Value};
+use super::module::{Def, Ref};
+use super::nodes::{child_of, children, fields, line_of, quoted, split_outside, squeezed, text_of};
+use super::resolve::{Resolver, Value, View, distinct};
+use super::syntax::{Captures, Syntax};
 use crate::lang::{Anatomy, Branch, CallUse, Needed, Target};
 use crate::model::{Definition, Detail, Fact, FactKind, Origin};
+use crate::selector::last_name;
 use crate::words::listed;
+
+/// The kinds of node that only hold statements.
+const BLOCKS: &str = "statements statement_list compound_statement body_statement then";
 
 const MAX_OF_A_KIND: usize = 40;
 const MAX_DEFINITION_BYTES: usize = 1500;
@@ -20,25 +25,27 @@ pub(super) struct Subject<'s> {
     text: &'s str,
     node: Node<'s>,
     /// Those of its own body, and not of the functions in it.
-    captures: Vec<(&'s str, Node<'s>)>,
+    captures: Captures<'s>,
+    body: Option<Node<'s>>,
 }
 
 impl Modules<'_> {
     /// Hands `work` each of some functions of one file.
     pub(super) fn examine<T: Default>(&self, functions: &[Ref], work: impl Fn(&Subject) -> T) -> Vec<T> {
         let Some(first) = functions.first() else { return Vec::new() };
-        let (dialect, text) = (self.dialect(first.file), self.tree.read(first.file).ok());
-        let (text, tree) = (text.as_deref().unwrap_or_default(), text.as_deref().and_then(|text| dialect.parse(text)));
+        let text = self.tree.read(first.file).unwrap_or_default();
+        let prepared = self.language.prepare(&text);
+        let syntax = Syntax::parse(self.dialect(first.file), prepared.as_ref().unwrap_or(&text));
         let one = |&at: &Ref| {
-            let def = self.def(at);
-            let node = tree.as_ref()?.root_node().descendant_for_byte_range(def.whole.start, def.whole.end)?;
+            let (def, syntax) = (self.def(at), syntax.as_ref()?);
+            let (node, body) = (syntax.node_at(&def.whole)?, syntax.node_at(&def.body));
             let inner: Vec<_> =
                 self.module(at.file).defs.iter().filter(|it| it.parent == Some(at.at)).map(|it| &it.body).collect();
-            let mut captures = dialect.captures(&dialect.bodies, node, text);
+            let mut captures = syntax.bodies(node);
             captures.retain(|(capture, node)| {
                 *capture == "name" || !inner.iter().any(|body| body.contains(&node.start_byte()))
             });
-            Some(work(&Subject { modules: self, at, text, node, captures }))
+            Some(work(&Subject { modules: self, at, text: &text, node, captures, body }))
         };
         functions.iter().map(|at| one(at).unwrap_or_default()).collect()
     }
@@ -47,14 +54,14 @@ impl Modules<'_> {
     fn definition(&self, at: Ref) -> Definition {
         let (def, text) = (self.def(at), self.tree.read(at.file).unwrap_or_default());
         let methods = self.module(at.file).defs.iter().filter(|it| it.parent == Some(at.at) && it.is_function());
-        let (mut shown, mut from) = (String::new(), def.whole.start);
-        for method in methods {
+        let (mut shown, mut from) = (String::new(), def.start);
+        for method in methods.filter(|it| !it.body.is_empty()) {
             shown += text.get(from..method.body.start).unwrap_or_default().trim_end();
             shown += " ...";
             from = method.body.end;
         }
         shown += text.get(from..def.whole.end).unwrap_or_default();
-        if !def.is_class() && shown.len() > MAX_DEFINITION_BYTES {
+        if !def.is_class && shown.len() > MAX_DEFINITION_BYTES {
             let rest = shown.split_off(shown.floor_char_boundary(MAX_DEFINITION_BYTES));
             shown += &format!(" ... rest_{}", &crate::record::digest(rest.split_whitespace())[..8]);
         }
@@ -71,9 +78,13 @@ impl Modules<'_> {
 
 /// A hash of the tree, which comments, spacing and the width of an indent do not change.
 fn hash_tree(node: Node, text: &str, hasher: &mut blake3::Hasher) {
-    let mut cursor = node.walk();
+    let (mut cursor, mut hashed_to) = (node.walk(), node.start_byte());
     loop {
         let node = cursor.node();
+        // A grammar may leave a token out of its trees.
+        let between = text.get(hashed_to..node.start_byte()).unwrap_or_default();
+        between.split_whitespace().for_each(|token| _ = hasher.update(token.as_bytes()));
+        hashed_to = node.start_byte();
         let is_text = node.child_count() == 0 || node.kind().contains("content");
         if !node.is_extra() {
             hasher.update(node.kind().as_bytes()).update(b"(");
@@ -85,6 +96,7 @@ fn hash_tree(node: Node, text: &str, hasher: &mut blake3::Hasher) {
                 continue;
             }
         }
+        hashed_to = node.end_byte();
         while !cursor.goto_next_sibling() {
             hasher.update(b")");
             if !cursor.goto_parent() {
@@ -105,16 +117,26 @@ impl<'s> Subject<'s> {
 
     /// What decides a branch.
     fn condition(&self, branch: Node) -> String {
-        let first = || children(branch).into_iter().find(|child| !child.kind().ends_with("block"));
+        // A loop's head may be a node of its own.
+        let head = children(branch).first().copied().filter(|it| it.kind().ends_with("_clause")).unwrap_or(branch);
+        let parts: Vec<_> = head.children_by_field_name("condition", &mut head.walk()).collect();
         let middle =
             || children(branch).get(1).copied().filter(|_| self.captured("conditional").any(|it| it == branch));
-        match (branch.child_by_field_name("condition").or_else(middle), branch.child_by_field_name("right")) {
-            (Some(condition), _) => {
+        let is_loop = self.captured("loop").any(|it| it == branch);
+        let all =
+            ["right", "value", "collection"].iter().find_map(|it| head.child_by_field_name(it)).filter(|_| is_loop);
+        match (&parts[..], middle(), all) {
+            ([first, .., last], ..) => squeezed(&self.text[first.start_byte()..last.end_byte()]),
+            (&[condition], ..) | (_, Some(condition), _) => {
                 let inner = condition.named_child(0).filter(|_| condition.kind() == "parenthesized_expression");
                 quoted(inner.unwrap_or(condition), self.text)
             }
-            (None, Some(all)) => format!("more of {}", quoted(all, self.text)),
-            (None, None) => first().map_or("anything".into(), |pattern| quoted(pattern, self.text)),
+            (.., Some(all)) => format!("more of {}", quoted(all, self.text)),
+            _ => {
+                let pattern =
+                    children(branch).into_iter().find(|it| !it.kind().ends_with("block") && !listed(BLOCKS, it.kind()));
+                pattern.map_or("anything".into(), |pattern| quoted(pattern, self.text))
+            }
         }
     }
 
@@ -122,19 +144,23 @@ impl<'s> Subject<'s> {
     fn guards(&self, node: Node) -> Vec<String> {
         let is_in = |part: Node| part.byte_range().contains(&node.start_byte());
         let mut guards = Vec::new();
-        for (kind, branch) in self.captures.iter().filter(|it| matches!(it.0, "if" | "loop")) {
-            let later = || std::iter::successors(branch.next_named_sibling(), Node::next_named_sibling);
-            let is_alternative = branch.parent().is_some_and(|parent| {
-                parent.children_by_field_name("alternative", &mut parent.walk()).any(|it| it == *branch)
-            });
-            let is_passed_over = || match is_alternative {
-                true => later().any(is_in),
-                false => branch.children_by_field_name("alternative", &mut branch.walk()).any(is_in),
+        for &(kind, branch) in self.captures.iter().filter(|it| matches!(it.0, "if" | "unless" | "loop")) {
+            let later = |after: Node<'s>| std::iter::successors(after.next_named_sibling(), Node::next_named_sibling);
+            let marked = ["consequence", "body"].iter().find_map(|field| branch.child_by_field_name(field));
+            let Some(taken) = marked.or_else(|| child_of(branch, BLOCKS)) else { continue };
+            let is_alternative = branch
+                .parent()
+                .is_some_and(|it| it.kind() != branch.kind() && fields(it, "alternative").contains(&branch));
+            let is_passed_over = || match marked {
+                _ if kind == "loop" => false,
+                Some(_) => {
+                    fields(branch, "alternative").into_iter().any(is_in) || is_alternative && later(branch).any(is_in)
+                }
+                None => later(taken).any(is_in),
             };
-            if ["consequence", "body"].iter().filter_map(|field| branch.child_by_field_name(field)).any(is_in) {
-                guards.push(self.condition(*branch));
-            } else if *kind == "if" && is_passed_over() {
-                guards.push(format!("{}({})", self.modules.language.grammar().and_not.1, self.condition(*branch)));
+            if is_in(taken) || is_passed_over() {
+                let (condition, not) = (self.condition(branch), self.modules.grammar().and_not.1);
+                guards.push(if is_in(taken) == (kind == "unless") { format!("{not}({condition})") } else { condition });
             }
         }
         guards
@@ -144,57 +170,68 @@ impl<'s> Subject<'s> {
     fn context(&self) -> Vec<Definition> {
         let (modules, resolver) = (self.modules, Resolver::new(self.modules));
         let mut used: Vec<_> = resolver.class_around(self.at).into_iter().collect();
-        let mut names: Vec<_> = self.captured("name").map(|name| text_of(name, self.text)).collect();
         let mut seen = foldhash::HashSet::default();
-        names.retain(|name| seen.insert(*name));
-        for name in
-            names.into_iter().filter(|name| resolver.holder((*name).into(), self.at).is_some_and(|it| it.at == 0))
-        {
+        for node in self.captured("name") {
+            let (name, view) = (text_of(node, self.text), View::At(node.start_byte()));
+            if resolver.is_local(name.into(), view, self.at) || !seen.insert(name) {
+                continue;
+            }
             let is_variable = |it: &Ref| {
                 let def = modules.def(*it);
-                def.symbol.qualified_name == name && !def.is_function() && it.at > 0
+                def.symbol.qualified_name == name && listed("variable constant typedef", def.symbol.kind)
             };
-            let values = Resolver::new(modules).value(&super::ir::Expr::Name(name.into()), self.at);
-            let classes =
-                values.into_iter().filter_map(|it| if let Value::Defined(class) = it { Some(class) } else { None });
-            for found in modules
-                .refs(self.at.file)
-                .find(is_variable)
-                .into_iter()
-                .chain(classes.filter(|it| modules.def(*it).is_class()))
-            {
-                used.extend((!used.contains(&found)).then_some(found));
-            }
+            let values = Resolver::new(modules).look_up(name.into(), view, self.at).1;
+            let classes = values.iter().filter_map(Value::defined).filter(|it| modules.def(*it).is_class);
+            used.extend(modules.refs(self.at.file).find(is_variable).into_iter().chain(classes));
         }
-        used.into_iter().map(|at| modules.definition(at)).collect()
+        distinct(used).into_iter().map(|at| modules.definition(at)).collect()
+    }
+
+    /// What a statement asserts, if it is an assert.
+    fn asserted(&self, statement: Node) -> Option<String> {
+        let written = text_of(statement, self.text).trim_end_matches(';');
+        let (name, rest) = written.split_at(written.find(|c: char| c.is_whitespace() || c == '(')?);
+        let operator = self.modules.grammar().asserts.iter().find(|it| listed(it.0, name))?.1;
+        let rest = rest.trim();
+        let is_bracketed = rest.starts_with('(') && split_outside(rest, ' ').len() == 1;
+        let inner = rest.strip_prefix('(').and_then(|it| it.strip_suffix(')')).filter(|_| is_bracketed).unwrap_or(rest);
+        let condition = match split_outside(inner, ',')[..] {
+            [first, second, ..] if !operator.is_empty() => format!("{first} {operator} {second}"),
+            [first, ..] => first.into(),
+            [] => return None,
+        };
+        Some(condition.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
+    /// Only asserts and a doc string may come before an assert that guards the entry.
+    fn entry_asserts(&self) -> impl Iterator<Item = (String, u32)> {
+        let mut statements = self.body.map(children).unwrap_or_default();
+        if let [only] = statements[..]
+            && listed(BLOCKS, only.kind())
+        {
+            statements = children(only);
+        }
+        let code = statements.into_iter().skip_while(|it| it.named_child(0).is_some_and(|it| it.kind() == "string"));
+        code.map_while(|statement| Some((self.asserted(statement)?, line_of(statement))))
     }
 
     fn facts(&self) -> Vec<Fact> {
-        let def = self.def();
         let fact = |kind, text: String, line| Fact { kind, text, expr: None, origin: None, line, via: None };
         let mut facts = Vec::new();
-        // Only asserts and the doc comment may come before an assert that guards the entry.
-        let body = self.node.descendant_for_byte_range(def.body.start, def.body.end);
-        let is_block = |node: &Node| node.byte_range() == def.body && node.kind() == "block";
-        let statements = std::iter::successors(body, Node::parent).find(is_block).map(children).unwrap_or_default();
-        for statement in statements.into_iter().skip(usize::from(!def.comment.is_empty())) {
-            let Some(asserted) = self.captured("assert").find(|it| it.parent() == Some(statement)) else { break };
-            let text = text_of(asserted, self.text).split_whitespace().collect::<Vec<_>>().join(" ");
-            let condition = fact(FactKind::Precondition, text.clone(), line_of(asserted));
+        for (text, line) in self.entry_asserts() {
+            let condition = fact(FactKind::Precondition, text.clone(), line);
             facts.push(Fact { expr: Some(text), origin: Some(Origin::Assert), ..condition });
         }
         for exit in self.captured("exit").take(MAX_OF_A_KIND) {
-            let expr = Some(self.guards(exit).join(self.modules.language.grammar().and_not.0))
-                .filter(|guard| !guard.is_empty());
+            let expr = Some(self.guards(exit).join(self.modules.grammar().and_not.0)).filter(|guard| !guard.is_empty());
             facts.push(Fact { expr, ..fact(FactKind::Return, quoted(exit, self.text), line_of(exit)) });
         }
         let written = self.captured("written").take(MAX_OF_A_KIND);
         facts.extend(written.map(|target| fact(FactKind::Writes, quoted(target, self.text), line_of(target))));
         for call in self.modules.calls_of(self.at).calls.into_iter().filter(|call| call.target == Target::External) {
-            let name = call.name.rsplit('.').next().unwrap_or_default();
+            let name = last_name(&call.name);
             let effects = self
                 .modules
-                .language
                 .grammar()
                 .effects
                 .iter()
@@ -215,10 +252,13 @@ impl<'s> Subject<'s> {
         let (def, context, facts, mut hasher) = (self.def(), self.context(), self.facts(), blake3::Hasher::new());
         hash_tree(self.node, self.text, &mut hasher);
         let effects = facts.iter().filter(|fact| fact.kind == FactKind::Effect).map(|fact| fact.text.as_str());
-        for word in context.iter().flat_map(|definition| definition.text.split_whitespace()).chain(effects) {
+        // The comment and the decorators may stand outside its node.
+        let said = [&def.comment].into_iter().chain(&def.symbol.decorators).flat_map(|it| it.split_whitespace());
+        for word in context.iter().flat_map(|definition| definition.text.split_whitespace()).chain(effects).chain(said)
+        {
             hasher.update(word.as_bytes());
         }
-        let line_start = self.text[..def.whole.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line_start = self.text[..def.start].rfind('\n').map_or(0, |newline| newline + 1);
         Detail {
             language: self.modules.dialect(self.at.file).name.into(),
             signature: def.symbol.signature.clone().unwrap_or_default(),
@@ -231,23 +271,28 @@ impl<'s> Subject<'s> {
     }
 
     pub fn anatomy(&self) -> Anatomy {
-        let branches =
-            self.captures.iter().filter(|it| matches!(it.0, "if" | "loop" | "conditional" | "case" | "catch"));
+        let branches = self
+            .captures
+            .iter()
+            .filter(|it| matches!(it.0, "if" | "unless" | "loop" | "conditional" | "case" | "catch"));
         let branch = |&(kind, node): &(&str, Node)| Branch {
             line: line_of(node),
-            kind: kind.into(),
-            condition: self.condition(node),
+            kind: if kind == "unless" { "if" } else { kind }.into(),
+            condition: match kind {
+                "unless" => format!("{}({})", self.modules.grammar().and_not.1, self.condition(node)),
+                _ => self.condition(node),
+            },
             reached_when: self.guards(node),
             via_macro: None,
         };
         let call = |node: Node| {
-            let callee = node.child_by_field_name("function")?;
+            let callee = self.modules.language.callee(node, self.text)?;
             let result = match node.parent() {
                 _ if self.captured("discarded").any(|it| it == node) => "ignores the result".into(),
                 user => format!("uses the result in `{}`", quoted(user?, self.text)),
             };
-            let name = text_of(callee, self.text).rsplit('.').next()?.into();
-            Some(CallUse { line: end_line_of(callee), name, reached_when: self.guards(node), result })
+            let name = last_name(&callee.text).into();
+            Some(CallUse { line: callee.line, name, reached_when: self.guards(node), result })
         };
         Anatomy {
             branches: branches.map(branch).collect(),

@@ -1,59 +1,82 @@
-//! What a language must say of itself to be served by this front end.
-//!
-//! Its query `definitions` has these captures:
-//!
-//! | capture | is |
-//! |---|---|
-//! | `function`, `class` | a definition, with the field `body` or as its own body, for [`Language::head`] |
-//! | `binding` | what gives names their values, imports too, for [`Language::bindings`] |
-//! | `call` | a call, with the field `function`; or anything else that is called as it stands |
-//! | `access`, `reference` | a member that may be a property, and a value that may be a function |
-//! | `returned` | what a function returns |
-//!
-//! Its query `bodies` has `if`, `loop`, `conditional`, `case` and `catch` for branches, `exit` for returns and raises,
-//! `assert` for an asserted expression, `written` for the target of an assignment, `discarded` for a call that is a
-//! whole statement, `name` for a name that is no member, and `effect` for what a condition must not have.
+//! What a language must say of itself to be served by this front end. `grammar.rs` lists its queries' captures.
 
-use std::sync::OnceLock;
+use std::sync::Arc;
 
-use tree_sitter::{Node, Parser, Query, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::Node;
 
-use super::ir::{Binding, Expr, Head};
+use super::grammar::Grammar;
+use super::ir::{Argument, Binding, Expr, Head, Route};
+use super::nodes::words_after;
 use crate::lang::Hint;
+use crate::model::Target;
 
-/// Paths with no extension, and whether the project has a module or a package there.
-pub(crate) type HasModule<'h> = &'h dyn Fn(&str) -> bool;
-
-/// The files of a language that one parser reads.
-pub(crate) struct Dialect {
-    /// A word of `file_manifest.language`.
-    pub name: &'static str,
-    pub extensions: &'static str,
-    parser: fn() -> tree_sitter::Language,
-    pub definitions: (&'static str, OnceLock<Query>),
-    pub bodies: (&'static str, OnceLock<Query>),
+/// What a look at a file's words finds, with no parse. Each list may have names too many.
+#[derive(Default)]
+pub(crate) struct Outlined<'t> {
+    pub functions: Vec<&'t str>,
+    /// What other files see with no import, unqualified.
+    pub shared: Vec<&'t str>,
+    /// The types that it derives from or adds to.
+    pub derived: Vec<&'t str>,
+    /// The qualified names of its namespaces.
+    pub namespaces: Vec<&'t str>,
+    /// What [`Surroundings::tagged`] finds it by.
+    pub tags: Vec<String>,
 }
 
-pub(crate) struct Grammar {
-    pub dialects: &'static [Dialect],
-    /// The name of the file that stands for its folder, without the extension.
-    pub package_file: &'static str,
-    /// Whether an import takes such a folder before a file of the same name.
-    pub prefers_packages: bool,
-    /// The words that come just before the name of a class and its bases.
-    pub class_keywords: &'static str,
-    /// What joins two conditions, and what negates one.
-    pub and_not: (&'static str, &'static str),
-    /// The methods that run when a class is called, and when an instance is.
-    pub constructors: &'static [&'static str],
-    pub call_method: &'static str,
-    /// The methods of the library's containers that give an element, and those that give the same elements.
-    pub element_methods: &'static str,
-    pub container_methods: &'static str,
-    /// The names that a condition may use with no import.
-    pub built_ins: &'static str,
-    /// Each effect, and the library's functions that have it.
-    pub effects: &'static [(&'static str, &'static str)],
+/// The tag of a file that has imports for the whole project.
+pub(crate) const PRELUDE: &str = "prelude";
+
+impl<'t> Outlined<'t> {
+    /// Takes the words from each keyword to one of `ends` as the name of a type and those that it derives from.
+    pub fn add_types(&mut self, keywords: &str, ends: &'static str, text: &'t str) {
+        for names in keywords.split(' ').flat_map(|keyword| words_after(keyword, ends, text)) {
+            self.shared.extend(names.first());
+            self.derived.extend(names.iter().skip(1));
+        }
+    }
+
+    /// Takes the word after each use of a keyword as a function's name.
+    pub fn add_functions(&mut self, keyword: &str, text: &'t str) {
+        self.functions.extend(words_after(keyword, "(\n", text).filter_map(|words| words.first().copied()));
+    }
+}
+
+/// Pairs of words, such as a package's name and its folder.
+pub(crate) type Table = Arc<[(String, String)]>;
+
+/// The rest of the project. An answer that rests on it is worked out again when it changes.
+pub(crate) trait Surroundings {
+    /// Whether there is a module or a package at a path with no extension.
+    fn has_module(&self, path: &str) -> bool;
+
+    fn has_file(&self, path: &str) -> bool;
+
+    /// The text of any file, such as a manifest.
+    fn read(&self, path: &str) -> Option<String>;
+
+    fn tagged(&self, tag: &str) -> Vec<&str>;
+
+    /// What `work` gives, which is kept under `key`.
+    fn table(&self, key: &str, work: &dyn Fn() -> Vec<(String, String)>) -> Table;
+}
+
+/// What a call names.
+pub(crate) struct Callee {
+    pub value: Expr,
+    /// As it is written.
+    pub text: String,
+    /// That of its name, since a chain of calls may take many.
+    pub line: u32,
+    /// Given only where they choose among overloads.
+    pub arguments: Option<Vec<Argument>>,
+}
+
+impl Callee {
+    pub fn at(written: Node, text: &str, value: Expr) -> Self {
+        let (text, line) = (super::nodes::abridged(written, text), super::nodes::end_line_of(written));
+        Self { value, text, line, arguments: None }
+    }
 }
 
 pub(crate) trait Language: Sync {
@@ -64,8 +87,17 @@ pub(crate) trait Language: Sync {
         None
     }
 
-    /// Every name that the text may give a function, found with no parse. Others may be among them.
-    fn defined_names<'t>(&self, text: &'t str) -> Vec<&'t str>;
+    /// Whether a file with another language's extension is of this one.
+    fn claims(&self, _path: &str, _text: &str) -> bool {
+        false
+    }
+
+    /// The text to parse instead, with every byte in its place, if some would only be in the parser's way.
+    fn prepare(&self, _text: &str) -> Option<String> {
+        None
+    }
+
+    fn outline<'t>(&self, path: &str, text: &'t str) -> Outlined<'t>;
 
     /// `None` for what has no name, or only declares something that is defined elsewhere.
     fn head<'t>(&self, definition: Node<'t>, text: &str, is_member: bool) -> Option<Head<'t>>;
@@ -74,104 +106,57 @@ pub(crate) trait Language: Sync {
 
     fn expression(&self, node: Node, text: &str) -> Expr;
 
+    /// `None` for what only looks like a call.
+    fn callee(&self, call: Node, text: &str) -> Option<Callee> {
+        let written = call.child_by_field_name("function").unwrap_or(call);
+        Some(Callee::at(written, text, self.expression(written, text)))
+    }
+
     fn returned(&self, node: Node, text: &str) -> Expr {
         self.expression(node, text)
     }
 
     /// The path, with no extension, of the module that an import in `file` names.
-    fn find_module(&self, file: &str, import: &str, has_module: HasModule) -> Option<String>;
-
-    /// What a call says of calls that the source does not show.
-    fn hint(&self, call: Node, text: &str) -> Option<Hint>;
-
-    fn is_test(&self, path: &str) -> bool;
-}
-
-impl Grammar {
-    pub fn dialect(&self, path: &str) -> Option<&'static Dialect> {
-        let extension = crate::source::extension_of(path);
-        self.dialects.iter().find(|dialect| crate::words::listed(dialect.extensions, extension))
-    }
-}
-
-impl Dialect {
-    pub const fn new(
-        name: &'static str,
-        extensions: &'static str,
-        parser: fn() -> tree_sitter::Language,
-        [definitions, bodies]: [&'static str; 2],
-    ) -> Self {
-        Self {
-            name,
-            extensions,
-            parser,
-            definitions: (definitions, OnceLock::new()),
-            bodies: (bodies, OnceLock::new()),
-        }
+    fn find_module(&self, _file: &str, _import: &str, _project: &dyn Surroundings) -> Option<String> {
+        None
     }
 
-    pub fn parse(&self, text: &str) -> Option<Tree> {
-        let mut parser = Parser::new();
-        parser.set_language(&(self.parser)()).ok()?;
-        parser.parse(text, None)
+    /// Whether an import can only be of the project's own files.
+    fn is_relative(&self, import: &str) -> bool {
+        import.starts_with('.')
     }
 
-    /// Each capture of a query under `node`, outermost first.
-    pub fn captures<'t>(
-        &'t self,
-        (source, query): &'t (&str, OnceLock<Query>),
-        node: Node<'t>,
-        text: &str,
-    ) -> Vec<(&'t str, Node<'t>)> {
-        let query = query
-            .get_or_init(|| Query::new(&(self.parser)(), source).expect("the query is built in, and tests run it"));
-        let (mut cursor, mut found) = (QueryCursor::new(), Vec::new());
-        cursor.set_max_start_depth(Some(super::MAX_DEPTH));
-        let mut matches = cursor.matches(query, node, text.as_bytes());
-        while let Some(matched) = matches.next() {
-            found.extend(matched.captures().iter().map(|it| (query.capture_names()[it.index as usize], it.node)));
-        }
-        found.sort_by_key(|(_, node)| (node.start_byte(), std::cmp::Reverse(node.end_byte())));
-        found
+    /// The package that a file says it is in.
+    fn package<'t>(&self, _root: Node, _text: &'t str) -> &'t str {
+        ""
     }
-}
 
-pub(crate) fn text_of<'t>(node: Node, text: &'t str) -> &'t str {
-    text.get(node.byte_range()).unwrap_or_default()
-}
+    /// The condition under which a definition or a binding is compiled. For the root, that of the file.
+    fn condition(&self, _node: Node, _path: &str, _text: &str) -> Option<String> {
+        None
+    }
 
-/// On one line, and cut if it is long.
-pub(crate) fn quoted(node: Node, text: &str) -> String {
-    const MAX_BYTES: usize = 240;
-    let written = text_of(node, text);
-    let line = written[..written.floor_char_boundary(4 * MAX_BYTES)].split_whitespace().collect::<Vec<_>>().join(" ");
-    if line.len() > MAX_BYTES { format!("{}...", &line[..line.floor_char_boundary(MAX_BYTES)]) } else { line }
-}
+    /// Whether such a condition is surely false for the target.
+    fn excludes(&self, _condition: &str, _target: Target) -> bool {
+        false
+    }
 
-pub(crate) fn line_of(node: Node) -> u32 {
-    node.start_position().row as u32 + 1
-}
+    /// What a node says of calls that the source does not show.
+    fn hint(&self, _node: Node, _text: &str) -> Option<Hint> {
+        None
+    }
 
-pub(crate) fn end_line_of(node: Node) -> u32 {
-    node.end_position().row as u32 + 1
-}
+    /// The routes that a call registers.
+    fn routes(&self, _call: Node, _path: &str, _text: &str) -> Vec<Route> {
+        Vec::new()
+    }
 
-pub(crate) fn hint_about(node: Node, text: &str, kind: &'static str, note: &str) -> Hint {
-    Hint { kind, line: end_line_of(node), expression: quoted(node, text), note: note.into(), resolved: false }
-}
+    /// Each top-level name that a statement exports, and the name that it is exported as.
+    fn exports(&self, _statement: Node, _text: &str) -> Vec<(String, String)> {
+        Vec::new()
+    }
 
-/// Without comments.
-pub(crate) fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
-}
-
-/// The words after each use of a keyword, up to a colon or a brace.
-pub(crate) fn words_after<'t>(keyword: &str, text: &'t str) -> impl Iterator<Item = impl Iterator<Item = &'t str>> {
-    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
-    let uses = text.match_indices(keyword).filter(move |(at, _)| !text[..*at].ends_with(is_in_word));
-    let rests = uses.map(|(at, found)| &text[at + found.len()..]).filter(|rest| rest.starts_with(char::is_whitespace));
-    rests.map(move |rest| {
-        let head = rest[..rest.floor_char_boundary(1000)].split([':', '{']).next().unwrap_or_default();
-        head.split(move |c| !is_in_word(c)).filter(|word| !word.is_empty())
-    })
+    fn is_test(&self, path: &str) -> bool {
+        crate::words::words(path).iter().any(|word| crate::words::listed("test tests spec", word))
+    }
 }

@@ -1,45 +1,55 @@
-//! The front end for languages whose files are modules. Each gives a grammar, two queries and a [`Language`].
+//! The front end for languages whose files are read as they stand. Each gives a `Grammar` and a [`Language`].
 //!
-//! `lower` makes the `ir` of a file when it is first needed, `resolve` says what a name may be, `calls` turns that
+//! `lower` makes the `module` of a file when it is first needed, `resolve` says what a name may be, `calls` turns that
 //! into edges and hints, and `describe` gives what a model and a brief are told. A result rests on the text of each
 //! file that was looked at for it, or looked for.
 
 mod calls;
 mod describe;
+mod doc_types;
+mod family;
+pub(super) mod grammar;
 pub(super) mod ir;
 pub(super) mod language;
 mod lower;
+mod module;
+pub(super) mod nodes;
+pub(super) mod reader;
 mod resolve;
+mod surroundings;
+mod syntax;
 
 use std::sync::OnceLock;
 
+use serde_json::json;
 use ustr::Ustr;
 
-use super::catalog::{Catalog, Key, Keys};
-use super::family::Family;
+use super::catalog::{Catalog, Key};
 use super::{
-    Anatomy, Calls, FileReport, FrontEnd, Function, Import, Outline, Preference, Relation, RelationKind, questions,
+    Access, Anatomy, Calls, Declared, FileReport, FrontEnd, Function, Import, Preference, Relation, RelationKind,
+    Symbol, questions,
 };
-use crate::model::{Detail, Place, SymbolId};
-use crate::source::{self, FileId, Tree};
-use crate::words::listed;
-use ir::{Def, Module, Ref};
-use language::{Dialect, Grammar, Language, children, text_of, words_after};
+use crate::model::{Detail, Place, Signature, SymbolId, Target};
+use crate::source::{FileId, Tree};
+use grammar::{Dialect, Grammar, Sharing, Spelling};
+use language::{Language, Table};
+use module::{Def, Imported, Module, Ref};
 use resolve::{Resolver, Value};
-
-/// Deeper parts of a syntax tree are not looked at.
-const MAX_DEPTH: u32 = 1000;
-
-/// What is in these is installed or built, and is no part of the project.
-const FOREIGN_FOLDERS: &str = "node_modules site-packages dist-packages __pycache__ venv target build dist";
+use surroundings::Memo;
 
 #[derive(Clone, Copy)]
 enum Topic {
+    /// The first word of a function's name.
     Defines,
-    /// A name among a class's bases.
+    /// A name that other files see with no import.
+    Shares,
+    /// A type that is derived from or added to.
     Derives,
-    /// A folder that the file is under.
-    Folder,
+    Namespace,
+    Tag,
+    /// The file's folder, and each that it is under.
+    In,
+    Under,
 }
 
 impl Topic {
@@ -48,80 +58,32 @@ impl Topic {
     }
 }
 
-fn reads(language: &dyn Language, path: &str) -> bool {
-    language.grammar().dialect(path).is_some()
-        && !source::folder_of(path).split('/').any(|folder| listed(FOREIGN_FOLDERS, folder))
-}
-
-/// Goes by words alone, so that a project's scripts cost next to nothing until one is asked about.
-fn outline(language: &dyn Language, path: &str, text: &str) -> Outline {
-    let text = if language.refusal(text).is_some() { "" } else { text };
-    let mut own: Vec<_> = path.match_indices('/').map(|slash| Topic::Folder.key(&path[..slash.0])).collect();
-    own.extend(language.defined_names(text).into_iter().map(|name| Topic::Defines.key(name)));
-    for mut names in language.grammar().class_keywords.split(' ').flat_map(|keyword| words_after(keyword, text)) {
-        own.extend(names.next().map(|name| Topic::Defines.key(name)));
-        own.extend(names.map(|base| Topic::Derives.key(base)));
-    }
-    Outline { keys: Keys { own, through: Vec::new() }.sorted(), summary: Vec::new() }
-}
-
-/// The names that a condition uses apart from the language's own, or why it is no condition.
-fn names_in_condition(grammar: &Grammar, dialect: &Dialect, expr: &str) -> Result<Vec<String>, String> {
-    let tree = dialect.parse(expr).filter(|tree| !tree.root_node().has_error());
-    let is_one = |tree: &tree_sitter::Tree| matches!(children(tree.root_node())[..], [only] if only.kind() == "expression_statement");
-    let tree = tree.filter(is_one).ok_or_else(|| format!("it is not one expression of {}", dialect.name))?;
-    let captures = dialect.captures(&dialect.bodies, tree.root_node(), expr);
-    let of = |wanted| captures.iter().filter(move |it| it.0 == wanted).map(|it| text_of(it.1, expr));
-    if let Some(effect) = of("effect").next() {
-        return Err(format!("`{effect}` has a side effect"));
-    }
-    let is_free = |name: &&str| !listed(grammar.built_ins, name) && !of("bound").any(|bound| bound == *name);
-    Ok(of("name").filter(is_free).map(Into::into).collect())
-}
-
-impl<L: Language + 'static> Family for L {
-    fn name(&self) -> &'static str {
-        self.grammar().dialects[0].name
-    }
-
-    fn reads(&self, path: &str) -> bool {
-        reads(self, path)
-    }
-
-    fn outline(&self, path: &str, text: &str) -> Outline {
-        outline(self, path, text)
-    }
-
-    fn open<'t>(&'static self, tree: &'t Tree, catalog: Catalog, covered: Vec<bool>) -> Box<dyn FrontEnd + 't> {
-        Box::new(Modules {
-            language: self,
-            tree,
-            catalog,
-            covered,
-            modules: tree.ids().map(|_| OnceLock::new()).collect(),
-        })
-    }
-
-    fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
-        let dialect = self.grammar().dialects.iter().find(|dialect| dialect.name == language)?;
-        Some(names_in_condition(self.grammar(), dialect, expr))
-    }
-}
-
 struct Modules<'t> {
     language: &'static dyn Language,
     tree: &'t Tree,
+    target: Target,
     catalog: Catalog,
     covered: Vec<bool>,
     modules: Vec<OnceLock<Box<Module>>>,
+    imports: Memo<(FileId, Ustr), Option<Ustr>>,
+    tables: Memo<String, Table>,
+    /// What is added to each of the library's types.
+    outside_parts: Memo<Ustr, Vec<Ref>>,
 }
 
-impl<'t> Modules<'t> {
+impl Modules<'_> {
+    fn grammar(&self) -> &'static Grammar {
+        self.language.grammar()
+    }
+
     fn module(&self, file: FileId) -> &Module {
         let path = self.tree.path(file);
         questions::ask([Key::text(path)]);
-        self.modules[file.index()]
-            .get_or_init(|| lower::lower(self.language, self.dialect(file), path, self.tree.read(file)).into())
+        self.modules[file.index()].get_or_init(|| {
+            let source =
+                lower::Source { language: self.language, dialect: self.dialect(file), path, target: self.target };
+            lower::lower(&source, self.tree.read(file)).into()
+        })
     }
 
     fn def(&self, at: Ref) -> &Def {
@@ -136,51 +98,59 @@ impl<'t> Modules<'t> {
         Function { id: self.def(at).symbol.id, unit: at.file, at: at.at }
     }
 
-    /// The file of the module or package at a path with no extension.
-    fn file_at(&self, path: &str) -> Option<FileId> {
-        let grammar = self.language.grammar();
-        let mut stems = [path.into(), format!("{path}/{}", grammar.package_file)];
-        stems.rotate_left(grammar.prefers_packages.into());
-        let extensions = || grammar.dialects.iter().flat_map(|dialect| dialect.extensions.split(' '));
-        stems.iter().flat_map(|stem| extensions().map(move |extension| (stem, extension))).find_map(
-            |(stem, extension)| {
-                let path = format!("{}.{extension}", stem.trim_start_matches('/'));
-                questions::ask([Key::text(&path)]);
-                self.tree.find(&path).filter(|&file| self.covers(file))
-            },
-        )
-    }
-
     fn dialect(&self, file: FileId) -> &'static Dialect {
-        let grammar = self.language.grammar();
-        grammar.dialect(self.tree.path(file)).unwrap_or(&grammar.dialects[0])
+        self.grammar().dialect(self.tree.path(file)).unwrap_or(&self.grammar().dialects[0])
     }
 
-    fn has_module(&self, path: &str) -> bool {
-        self.file_at(path).is_some() || self.catalog.has(Topic::Folder.key(path))
+    /// The files that may define a function. Its outline has only the first word of a name such as `a:b:` or `a?`.
+    fn files_with(&self, function: &str) -> Vec<FileId> {
+        self.catalog.files(&[Topic::Defines.key(nodes::first_word(function))])
     }
 
-    fn find_module(&self, from: FileId, import: &str) -> Option<Ustr> {
-        self.language
-            .find_module(self.tree.path(from), import, &|path| self.has_module(path))
-            .as_deref()
-            .map(Ustr::from)
+    /// With what only other files can say.
+    fn symbol(&self, at: Ref) -> Symbol {
+        let (def, mut symbol) = (self.def(at), self.def(at).symbol.clone());
+        if let Some(handler) = def.is("route").then(|| self.handler(at)).flatten().map(|it| &self.def(it).symbol) {
+            symbol
+                .extra
+                .extend([("handler".into(), json!(handler.qualified_name)), ("handler_id".into(), json!(handler.id))]);
+        }
+        if def.is("method") && symbol.parent.is_none() {
+            symbol.parent = Resolver::new(self).class_around(at).map(|class| self.def(class).symbol.id);
+        }
+        symbol
     }
 
     /// What a class derives from, and what a method overrides.
     fn relations(&self, at: Ref) -> Vec<Relation> {
         let (def, resolver) = (self.def(at), Resolver::new(self));
-        let (kind, above) = match def.parent.map(|parent| Ref { at: parent, ..at }) {
-            Some(class) if def.symbol.kind == "method" => {
-                (RelationKind::Overrides, resolver.member(&Value::Super(class), def.symbol.name.as_str().into()))
+        let (kind, from, above) = match resolver.class_around(at).filter(|_| def.is("method")) {
+            Some(class) => {
+                let is_alike = |it| self.def(it).accepts.len() == def.accepts.len();
+                let above = resolver.declared_member(&Value::Super(class), def.symbol.name.as_str().into(), &is_alike);
+                (RelationKind::Overrides, at, above.unwrap_or_default())
             }
-            _ => (RelationKind::Inherits, resolver.bases(at)),
+            None => (RelationKind::Inherits, resolver.principal(at), resolver.bases(at)),
         };
-        let relation = |above| {
-            let Value::Defined(above) = above else { return None };
-            Some(Relation { kind, from: def.symbol.id, to: self.def(above).symbol.id, line: def.symbol.line_start })
-        };
-        above.into_iter().filter_map(relation).collect()
+        let (from, line) = (self.def(from).symbol.id, def.symbol.line_start);
+        let relation = |above| Relation { kind, from, to: self.def(above).symbol.id, line };
+        above.iter().filter_map(Value::defined).map(relation).collect()
+    }
+
+    fn import(&self, file: FileId, import: &Imported) -> Import {
+        let found = self.find_module(file, &import.module);
+        let resolved = found.and_then(|path| match self.grammar().sharing {
+            Sharing::Folder => self.package(&path).first().copied(),
+            _ => self.tree.find(&path).or_else(|| self.file_at(&path)),
+        });
+        let is_missing = found.is_none() && self.language.is_relative(&import.module);
+        Import {
+            line: import.line,
+            source: import.module.to_string(),
+            resolved,
+            symbols: import.names.clone(),
+            is_missing,
+        }
     }
 }
 
@@ -194,7 +164,7 @@ impl FrontEnd for Modules<'_> {
     }
 
     fn files_defining(&self, name: &str) -> Vec<FileId> {
-        self.catalog.files(&[Topic::Defines.key(name)])
+        self.files_with(name)
     }
 
     fn functions_in(&self, file: FileId) -> Vec<Function> {
@@ -218,12 +188,27 @@ impl FrontEnd for Modules<'_> {
     }
 
     fn preference(&self, function: Function) -> Preference {
-        let is_accessor = self.def(refs(&[function])[0]).symbol.extra.contains_key("accessor");
-        Preference {
-            auxiliary: super::is_auxiliary(self.tree.path(function.unit)),
-            weak: is_accessor,
-            ..Preference::default()
+        let def = self.def(refs(&[function])[0]);
+        let (auxiliary, weak) = (super::is_auxiliary(self.tree.path(function.unit)), def.has("accessor"));
+        Preference { inactive: def.has("inactive"), auxiliary, weak, ..Preference::default() }
+    }
+
+    fn access(&self, function: &Declared) -> Access {
+        match function.by_visibility() {
+            Access::Static if self.grammar().is_typed => Access::Internal,
+            access => access,
         }
+    }
+
+    fn spell(&self, name: &str, signature: &Signature) -> String {
+        let Spelling::NameFirst(before_type, before_result) = self.grammar().spelling else {
+            return super::spell_type_first(name, signature);
+        };
+        let params = signature.params.iter().map(|it| [&it.name, &it.type_name].into_iter().flatten().cloned());
+        let params: Vec<_> = params.map(|parts| parts.collect::<Vec<_>>().join(before_type)).collect();
+        let result =
+            signature.return_type.as_ref().map(|result| format!("{before_result}{result}")).unwrap_or_default();
+        format!("{name}({}){result}", params.join(", "))
     }
 
     fn is_test(&self, path: &str) -> bool {
@@ -244,14 +229,9 @@ impl FrontEnd for Modules<'_> {
 
     fn report(&self, file: FileId, wants_calls: &dyn Fn(SymbolId) -> bool) -> FileReport {
         let module = self.module(file);
-        let import = |it: &ir::Imported| {
-            let found = self.find_module(file, &it.module);
-            let (resolved, is_missing) =
-                (found.and_then(|path| self.file_at(&path)), found.is_none() && it.module.starts_with('.'));
-            Import { line: it.line, source: it.module.to_string(), resolved, symbols: it.names.clone(), is_missing }
-        };
-        let callers =
-            self.refs(file).filter(|at| !self.def(*at).sites.is_empty() && wants_calls(self.def(*at).symbol.id));
+        // A macro's calls are those of its users.
+        let makes_calls = |def: &Def| !(def.sites.is_empty() && def.hints.is_empty() || def.is("macro"));
+        let callers = self.refs(file).filter(|at| makes_calls(self.def(*at)) && wants_calls(self.def(*at).symbol.id));
         FileReport {
             language: self.dialect(file).name,
             lines: module.defs[0].symbol.line_end,
@@ -259,9 +239,9 @@ impl FrontEnd for Modules<'_> {
             problems: module.problem.iter().cloned().collect(),
             error_lines: module.error_lines.clone(),
             assumed: Vec::new(),
-            symbols: module.defs.iter().map(|def| def.symbol.clone()).collect(),
+            symbols: self.refs(file).map(|at| self.symbol(at)).collect(),
             calls: callers.map(|at| (self.def(at).symbol.id, self.calls_of(at))).collect(),
-            imports: module.imports.iter().map(import).collect(),
+            imports: module.imports.iter().map(|import| self.import(file, import)).collect(),
             relations: self.refs(file).flat_map(|at| self.relations(at)).collect(),
         }
     }

@@ -5,7 +5,6 @@
 (except_clause) @catch
 
 [(return_statement) (raise_statement)] @exit
-(assert_statement . (_) @assert)
 
 (assignment left: [(attribute) (subscript)] @written)
 (augmented_assignment left: [(attribute) (subscript)] @written)

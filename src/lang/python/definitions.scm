@@ -22,3 +22,6 @@
 (pair value: [(identifier) (attribute)] @reference)
 
 (return_statement (_) @returned)
+
+((assignment left: (identifier) @_name) @export (#eq? @_name "__all__"))
+((augmented_assignment left: (identifier) @_name) @export (#eq? @_name "__all__"))

@@ -2,8 +2,11 @@
 
 use tree_sitter::Node;
 
-use crate::lang::modular::ir::{Binding, Expr};
-use crate::lang::modular::language::{children, text_of};
+use super::Python;
+use crate::lang::modular::ir::{Binding, Expr, Role};
+use crate::lang::modular::nodes::{children, children_at, split_outside, text_of};
+use crate::lang::modular::reader::{Expressions, Reader};
+use crate::selector::last_name;
 use crate::words::listed;
 
 const MAX_DEPTH: u32 = 32;
@@ -16,17 +19,8 @@ const WRAPPERS: &str = "Optional ClassVar Final Annotated Awaitable";
 /// Functions that give the elements that they are given.
 const COPIERS: &str = "list tuple set frozenset sorted reversed iter";
 
-pub(super) struct Reader<'t> {
-    text: &'t str,
-    depth: u32,
-}
-
-pub(super) fn reader(text: &str) -> Reader<'_> {
-    Reader { text, depth: 0 }
-}
-
-fn last_name(dotted: &str) -> &str {
-    dotted.rsplit('.').next().unwrap_or_default()
+pub(super) fn reader(text: &str) -> Reader<'_, Python> {
+    Reader::new(text)
 }
 
 /// `a.b.c`, from its first name.
@@ -37,22 +31,14 @@ fn dotted(first: Expr, rest: &str) -> Expr {
 /// A type from its text, which is the same in a string as out of one.
 pub(super) fn written_type(text: &str, depth: u32) -> Expr {
     let text = text.trim().trim_matches(['"', '\'']).trim();
-    let split = |text, separator| {
-        let mut open = 0;
-        let is_separator = move |c| {
-            open += i32::from(matches!(c, '[' | '(')) - i32::from(matches!(c, ']' | ')'));
-            open == 0 && c == separator
-        };
-        str::split(text, is_separator).collect::<Vec<_>>()
-    };
     let inner = |text: &str| if depth < MAX_DEPTH { written_type(text, depth + 1) } else { Expr::Unknown };
-    let choices = split(text, '|');
+    let choices = split_outside(text, '|');
     if choices.len() > 1 {
         return Expr::Any(choices.into_iter().map(inner).collect());
     }
     let (name, arguments) =
         text.split_once('[').map_or((text, ""), |(name, rest)| (name, rest.strip_suffix(']').unwrap_or(rest)));
-    let mut arguments = split(arguments, ',');
+    let mut arguments = split_outside(arguments, ',');
     arguments.retain(|argument| !argument.trim().is_empty());
     let class = || dotted(Expr::Name(name.split('.').next().unwrap_or_default().into()), name);
     match (last_name(name), &arguments[..]) {
@@ -70,21 +56,17 @@ pub(super) fn written_type(text: &str, depth: u32) -> Expr {
     }
 }
 
-impl Reader<'_> {
-    fn field(&self, node: Node, name: &str) -> Expr {
-        node.child_by_field_name(name).map_or(Expr::Unknown, |child| self.value(child))
+impl Expressions for Python {
+    fn of_type(reader: &Reader<Self>, node: Node) -> Expr {
+        written_type(reader.text_of(node), 0)
     }
 
-    pub fn value(&self, node: Node) -> Expr {
-        if self.depth == MAX_DEPTH {
-            return Expr::Unknown;
-        }
-        let inner = Self { depth: self.depth + 1, ..*self };
-        let parts = || children(node).into_iter().take(MAX_DEPTH as usize).map(|child| inner.value(child));
+    fn value(inner: &Reader<Self>, node: Node) -> Expr {
+        let parts = || inner.values(node).into_iter();
         match node.kind() {
-            "identifier" => Expr::Name(text_of(node, self.text).into()),
+            "identifier" => Expr::name(inner.text_of(node)),
             "attribute" => {
-                let name = node.child_by_field_name("attribute").map_or("", |name| text_of(name, self.text));
+                let name = inner.word(node, "attribute").unwrap_or_default();
                 match (inner.field(node, "object"), name) {
                     (Expr::Name(object), "__class__") if object == "self" => Expr::Class,
                     (object, _) => object.member(name),
@@ -97,20 +79,23 @@ impl Reader<'_> {
             "assignment" => inner.field(node, "right"),
             "boolean_operator" => Expr::Any(parts().collect()),
             "conditional_expression" => Expr::Any(parts().step_by(2).collect()),
+            "lambda" => Expr::Closure(Expr::Unknown.into()),
             "list" | "set" | "tuple" => Expr::Container(Expr::Any(parts().collect()).into()),
             "list_comprehension" | "set_comprehension" | "generator_expression" => {
                 Expr::Container(inner.field(node, "body").into())
             }
             "dictionary" => Expr::Container(Expr::Any(parts().collect()).into()),
             "pair" => inner.field(node, "value"),
-            "string" | "concatenated_string" | "integer" | "float" | "true" | "false" => Expr::Outside,
+            "string" | "concatenated_string" | "integer" | "float" | "true" | "false" => Expr::outside(""),
             _ => Expr::Unknown,
         }
     }
+}
 
+impl Reader<'_, Python> {
     fn call(&self, call: Node) -> Expr {
         let name = call.child_by_field_name("function").map_or("", |callee| text_of(callee, self.text));
-        let arguments = call.child_by_field_name("arguments").map(children).unwrap_or_default();
+        let arguments = children_at(call, "arguments");
         match (name, &arguments[..]) {
             ("super", _) => Expr::Super,
             ("type", &[object]) if text_of(object, self.text) == "self" => Expr::Class,
@@ -119,18 +104,19 @@ impl Reader<'_> {
                 Expr::Container(Expr::Element(self.value(all).into()).into())
             }
             (name, &[written, _]) if last_name(name) == "cast" => written_type(text_of(written, self.text), 0),
-            _ => Expr::Call(self.field(call, "function").into()),
+            _ => self.field(call, "function").called(),
         }
     }
 
     /// Each name in a pattern, which gets `value` only if it is the whole of it.
     fn pattern(&self, target: Node, value: Expr) -> Vec<Binding> {
         match (target.kind(), &children(target)[..]) {
-            ("identifier" | "attribute", _) => vec![Binding::new(self.value(target), value, false)],
+            ("identifier" | "attribute", _) => vec![Binding::new(self.value(target), value, Role::Assigned)],
             ("as_pattern_target", &[only]) => self.pattern(only, value),
-            ("subscript", _) => vec![Binding::new(self.field(target, "value"), Expr::Container(value.into()), false)],
-            (_, parts) if self.depth < MAX_DEPTH => {
-                let inner = Self { depth: self.depth + 1, ..*self };
+            ("subscript", _) => {
+                vec![Binding::new(self.field(target, "value"), Expr::Container(value.into()), Role::Assigned)]
+            }
+            (_, parts) if let Some(inner) = self.deeper() => {
                 parts.iter().flat_map(|part| inner.pattern(*part, Expr::Unknown)).collect()
             }
             _ => Vec::new(),
@@ -143,13 +129,12 @@ impl Reader<'_> {
         };
         match node.kind() {
             "assignment" => {
-                let declared =
-                    node.child_by_field_name("type").map(|written| written_type(text_of(written, self.text), 0));
+                let declared = self.declared(node, "type");
                 let mut bindings = into("left", self.field(node, "right"));
                 // Storing under a key binds nothing new, so it must not make a global's name a local.
                 let is_element = node.child_by_field_name("left").is_some_and(|left| left.kind() == "subscript");
                 bindings.retain(|it| !is_element || !matches!(it.target, Expr::Name(_)));
-                bindings.extend(declared.map(|value| Binding::new(self.field(node, "left"), value, true)));
+                bindings.extend(declared.map(|value| Binding::new(self.field(node, "left"), value, Role::Declared)));
                 bindings
             }
             "named_expression" => into("name", self.field(node, "value")),
@@ -162,7 +147,7 @@ impl Reader<'_> {
             "as_pattern" => {
                 let value = children(node).first().map_or(Expr::Unknown, |first| self.value(*first));
                 let is_caught = node.parent().is_some_and(|parent| parent.kind() == "except_clause");
-                into("alias", if is_caught { value.instance() } else { Expr::Call(value.member("__enter__").into()) })
+                into("alias", if is_caught { value.instance() } else { value.member("__enter__").called() })
             }
             _ => self.imports(node),
         }
@@ -171,8 +156,7 @@ impl Reader<'_> {
     fn imports(&self, statement: Node) -> Vec<Binding> {
         let squeezed = |node: Node| text_of(node, self.text).replace(char::is_whitespace, "");
         let from = statement.child_by_field_name("module_name").map(squeezed);
-        let imported =
-            |target, value, module: &str| Binding { import: Some(module.into()), ..Binding::new(target, value, false) };
+        let imported = |target, value, module: &str| Binding::new(target, value, Role::Import(module.into()));
         let one = |named: Node| {
             let (name, alias) =
                 (squeezed(named.child_by_field_name("name").unwrap_or(named)), named.child_by_field_name("alias"));

@@ -2,13 +2,17 @@
 
 mod expressions;
 mod heads;
+mod routes;
 
 use tree_sitter::Node;
 
 use super::Hint;
+use super::modular::grammar::{Dialect, Gives, Grammar};
 use super::modular::ir::{Binding, Expr, Head};
-use super::modular::language::{Dialect, Grammar, HasModule, Language, hint_about, text_of, words_after};
-use crate::source::folder_of;
+use super::modular::language::{Language, Outlined, Surroundings};
+use super::modular::nodes::{children_at, hint_about, text_of};
+use crate::selector::last_name;
+use crate::source::{folder_of, folders_above, joined};
 use crate::words::{listed, words};
 
 pub(super) struct Python;
@@ -20,12 +24,11 @@ static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
     package_file: "__init__",
     prefers_packages: true,
-    class_keywords: "class",
+    asserts: &[("assert", "")],
     and_not: (" and ", "not "),
     constructors: heads::CONSTRUCTORS,
     call_method: "__call__",
-    element_methods: "get pop popleft setdefault",
-    container_methods: "values copy",
+    library: &[(Gives::Element, "get pop popleft setdefault"), (Gives::Elements, "values copy")],
     built_ins: "abs all any bool bytes callable dict enumerate float frozenset getattr hasattr int isinstance issubclass \
         len list max min range repr reversed round set sorted str sum tuple type zip",
     effects: &[
@@ -37,19 +40,19 @@ static GRAMMAR: Grammar = Grammar {
         ("locks", ".acquire"),
         ("aborts", "sys.exit os._exit os.abort"),
     ],
+    ..Grammar::PLAIN
 };
-
-fn joined(folder: &str, rest: &str) -> String {
-    format!("{folder}/{rest}").trim_matches('/').into()
-}
 
 impl Language for Python {
     fn grammar(&self) -> &Grammar {
         &GRAMMAR
     }
 
-    fn defined_names<'t>(&self, text: &'t str) -> Vec<&'t str> {
-        words_after("def", text).filter_map(|mut words| words.next()).collect()
+    fn outline<'t>(&self, _path: &str, text: &'t str) -> Outlined<'t> {
+        let mut outlined = Outlined::default();
+        outlined.add_functions("def", text);
+        outlined.add_types("class", ":", text);
+        outlined
     }
 
     fn head<'t>(&self, definition: Node<'t>, text: &str, is_member: bool) -> Option<Head<'t>> {
@@ -65,10 +68,10 @@ impl Language for Python {
     }
 
     /// An absolute import starts in a folder above the file that is no package, or in that folder's `src` or `lib`.
-    fn find_module(&self, file: &str, import: &str, has_module: HasModule) -> Option<String> {
+    fn find_module(&self, file: &str, import: &str, project: &dyn Surroundings) -> Option<String> {
+        let has_module = |path: &str| project.has_module(path);
         let path = import.trim_start_matches('.').replace('.', "/");
-        let mut folders =
-            std::iter::successors(Some(folder_of(file)), |folder| (!folder.is_empty()).then(|| folder_of(folder)));
+        let mut folders = folders_above(file);
         if let Some(levels_up) = (import.len() - path.len()).checked_sub(1) {
             return Some(joined(folders.nth(levels_up)?, &path)).filter(|path| path.is_empty() || has_module(path));
         }
@@ -88,16 +91,27 @@ impl Language for Python {
                 .and_then(|it| it.next_named_sibling())
                 .is_some_and(|name| name.kind() != "string" || text_of(name, text).contains('{'))
         };
-        let (kind, note, about) = match text_of(callee, text).rsplit('.').next()? {
+        let (kind, note, about) = match last_name(text_of(callee, text)) {
             _ if callee.kind() == "subscript" => {
                 ("string_key_dispatch", "what is called is looked up by a key", callee)
             }
             "getattr" if name_is_computed() => ("reflection", "a member is looked up by a computed name", call),
             "eval" | "exec" | "import_module" | "__import__" => ("reflection", "code is run from a string", call),
             "Depends" if first.is_some() => ("framework_magic", "the framework calls this dependency", call),
+            "send" | "emit"
+                if first.is_some_and(|it| text_of(it, text).starts_with("sender="))
+                    || text_of(callee, text).ends_with(".emit") =>
+            {
+                ("framework_magic", "whatever is connected to this signal runs", call)
+            }
             _ => return None,
         };
         Some(hint_about(about, text, kind, note))
+    }
+
+    fn exports(&self, assignment: Node, text: &str) -> Vec<(String, String)> {
+        let names = children_at(assignment, "right").into_iter().filter_map(|it| heads::contents(it, text));
+        names.map(|name| (name.into(), name.into())).collect()
     }
 
     fn is_test(&self, path: &str) -> bool {

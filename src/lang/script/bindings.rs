@@ -2,11 +2,12 @@
 
 use tree_sitter::Node;
 
+use super::Script;
 use super::comments::{comment, tagged};
-use super::expressions::Reader;
 use super::heads::{is_function, naming};
-use crate::lang::modular::ir::{Binding, Expr};
-use crate::lang::modular::language::{children, text_of};
+use crate::lang::modular::ir::{Binding, Expr, Role};
+use crate::lang::modular::nodes::{children, children_at, text_of};
+use crate::lang::modular::reader::Reader;
 use crate::words::listed;
 
 fn name(name: &str) -> Expr {
@@ -15,22 +16,22 @@ fn name(name: &str) -> Expr {
 
 /// Each parameter of a function.
 pub(super) fn parameters(function: Node) -> Vec<Node> {
-    let listed = function.child_by_field_name("parameters").map(children).unwrap_or_default();
+    let listed = children_at(function, "parameters");
     function.child_by_field_name("parameter").into_iter().chain(listed).collect()
 }
 
-impl Reader<'_> {
+impl Reader<'_, Script> {
     /// Each name in a pattern, with its part of `value`.
-    fn pattern(&self, target: Node, value: Expr, is_declared: bool) -> Vec<Binding> {
+    fn pattern(&self, target: Node, value: Expr, role: Role) -> Vec<Binding> {
         let Some(inner) = self.deeper() else { return Vec::new() };
-        let at = |field, value| target.child_by_field_name(field).map(|it| inner.pattern(it, value, is_declared));
-        let each = |value: Expr| children(target).into_iter().flat_map(move |it| self.part(it, &value, is_declared));
+        let at = |field, value| target.child_by_field_name(field).map(|it| inner.pattern(it, value, role));
+        let each = |value: Expr| children(target).into_iter().flat_map(move |it| self.part(it, &value, role));
         let text = text_of(target, self.text);
         match target.kind() {
             "identifier" | "property_identifier" | "private_property_identifier" | "type_identifier" => {
-                vec![Binding::new(name(text), value, is_declared)]
+                vec![Binding::new(name(text), value, role)]
             }
-            "shorthand_property_identifier_pattern" => vec![Binding::new(name(text), value.member(text), is_declared)],
+            "shorthand_property_identifier_pattern" => vec![Binding::new(name(text), value.member(text), role)],
             "pair_pattern" => {
                 at("value", value.member(self.word(target, "key").unwrap_or_default())).unwrap_or_default()
             }
@@ -41,15 +42,15 @@ impl Reader<'_> {
         }
     }
 
-    fn part(&self, target: Node, value: &Expr, is_declared: bool) -> Vec<Binding> {
-        self.deeper().map(|inner| inner.pattern(target, value.clone(), is_declared)).unwrap_or_default()
+    fn part(&self, target: Node, value: &Expr, role: Role) -> Vec<Binding> {
+        self.deeper().map(|inner| inner.pattern(target, value.clone(), role)).unwrap_or_default()
     }
 
     /// The names at `field`, with `value` and with the type that is written beside them.
     fn declare(&self, node: Node, field: &str, value: Expr) -> Vec<Binding> {
         let target = node.child_by_field_name(field).unwrap_or(node);
-        let declared = self.declared(node, "type").map(|written| self.pattern(target, written, true));
-        self.pattern(target, value, false).into_iter().chain(declared.unwrap_or_default()).collect()
+        let declared = self.declared(node, "type").map(|written| self.pattern(target, written, Role::Declared));
+        self.pattern(target, value, Role::Assigned).into_iter().chain(declared.unwrap_or_default()).collect()
     }
 
     /// `passed` is what callers are known to pass. A default is only one of those values.
@@ -67,12 +68,15 @@ impl Reader<'_> {
             Expr::Member(all, method) if parameter == 0 && listed(VISITORS, method) => Expr::Element(all.clone()),
             _ => Expr::Unknown,
         };
-        Some(Expr::Any(vec![element, Expr::Passed { callee: callee.into(), argument, parameter }]))
+        Some(Expr::Any(vec![element, callee.passes(argument, parameter)]))
     }
 
     pub fn bindings(&self, node: Node) -> Vec<Binding> {
         let value = node.child_by_field_name("value").or(node.child_by_field_name("right"));
         match node.kind() {
+            "import_statement" if node.named_child_count() == 1 => {
+                self.word(node, "source").map(Binding::bare_import).into_iter().collect()
+            }
             "import_statement" | "export_statement" => self.imports_and_exports(node),
             // An unnamed function's code belongs to the definition around it, and so do its parameters.
             _ if is_function(node) && naming(node, self.text).is_none() => {
@@ -93,9 +97,12 @@ impl Reader<'_> {
                 self.declare(node, "name", Expr::Any(choices.into_iter().flatten().map(|it| self.value(it)).collect()))
             }
             _ => {
-                let import = value.and_then(|value| self.required(value)).map(Into::into);
+                let import = value.and_then(|value| self.required(value)).map(|module| Role::Import(module.into()));
                 let bindings = self.declare(node, "name", self.field(node, "value"));
-                bindings.into_iter().map(|binding| Binding { import, ..binding }).collect()
+                bindings
+                    .into_iter()
+                    .map(|binding| Binding { role: import.unwrap_or(binding.role), ..binding })
+                    .collect()
             }
         }
     }
@@ -111,14 +118,15 @@ impl Reader<'_> {
         let (Some(left), Some(right)) = (node.child_by_field_name("left"), node.child_by_field_name("right")) else {
             return Vec::new();
         };
-        let exported =
-            |as_name: &str, value: Expr| (value != name(as_name)).then(|| Binding::new(name(as_name), value, false));
+        let exported = |as_name: &str, value: Expr| {
+            (value != name(as_name)).then(|| Binding::new(name(as_name), value, Role::Assigned))
+        };
         let property = self.word(left, "property").unwrap_or_default();
         match (self.word(left, "object"), property) {
             (Some("this"), _) => {
                 let comment = comment(node.parent().unwrap_or(node), self.text);
                 let values = tagged(&comment, "@type").map(|it| it.1).chain([self.value(right)]);
-                values.map(|value| Binding::new(name("this").member(property), value, false)).collect()
+                values.map(|value| Binding::new(name("this").member(property), value, Role::Assigned)).collect()
             }
             (Some("module"), "exports") if right.kind() == "object" => {
                 let pair = |it: Node| {
@@ -132,14 +140,17 @@ impl Reader<'_> {
             (Some("module"), "exports") => exported("default", self.value(right)).into_iter().collect(),
             (Some("exports" | "module.exports"), _) => exported(property, self.value(right)).into_iter().collect(),
             // An assignment declares nothing, so it must not hide a name from outside the function.
-            _ if declares(node, text_of(left, self.text), self.text) => self.pattern(left, self.value(right), false),
+            _ if declares(node, text_of(left, self.text), self.text) => {
+                self.pattern(left, self.value(right), Role::Assigned)
+            }
             _ => Vec::new(),
         }
     }
 
     fn imports_and_exports(&self, statement: Node) -> Vec<Binding> {
         let source = self.word(statement, "source");
-        let bind = |target, value| Binding { import: source.map(Into::into), ..Binding::new(target, value, false) };
+        let bind =
+            |target, value| Binding::new(target, value, source.map_or(Role::Assigned, |it| Role::Import(it.into())));
         let module = || source.map_or(Expr::Unknown, |source| Expr::Module(source.into()));
         let mut bindings = Vec::new();
         let mut open = children(statement);

@@ -3,26 +3,10 @@
 use tree_sitter::Node;
 
 use crate::lang::modular::ir::Expr;
-use crate::lang::modular::language::text_of;
+use crate::lang::modular::nodes::comment_above;
 
-/// The comments and decorators that lead up to a node with no blank line, nearest first.
-pub(super) fn leading<'n>(node: Node<'n>) -> Vec<Node<'n>> {
-    let before = |below: &Node<'n>| {
-        let it = below.prev_named_sibling().filter(|it| matches!(it.kind(), "comment" | "decorator"))?;
-        let ends_a_line = it.prev_sibling().is_some_and(|code| code.end_position().row == it.start_position().row);
-        let is_doc = it.end_position().row > it.start_position().row;
-        let is_near = it.end_position().row + 1 + usize::from(is_doc) >= below.start_position().row;
-        (is_near && !(it.is_extra() && ends_a_line)).then_some(it)
-    };
-    std::iter::successors(before(&node), before).collect()
-}
-
-/// The comment above a node, without its marks.
 pub(super) fn comment(node: Node, text: &str) -> String {
-    let above = leading(node);
-    let lines = above.iter().rev().filter(|it| it.kind() == "comment").flat_map(|it| text_of(*it, text).lines());
-    let bare = lines.map(|line| line.trim().trim_end_matches("*/").trim_start_matches(['/', '*']).trim());
-    bare.collect::<Vec<_>>().join("\n").trim().into()
+    comment_above(node, "decorator", text)
 }
 
 /// Each use of a tag such as `@param {Type} name`, as the name and a value of the type.

@@ -38,3 +38,6 @@
 
 (return_statement (_) @returned)
 (arrow_function body: (expression) @returned)
+
+(call_expression function: (member_expression)) @route
+[(export_statement) (assignment_expression)] @export

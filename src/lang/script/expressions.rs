@@ -2,97 +2,68 @@
 
 use tree_sitter::Node;
 
+use super::Script;
 use super::bindings::parameters;
 use crate::lang::modular::ir::Expr;
-use crate::lang::modular::language::{children, text_of};
+use crate::lang::modular::nodes::{children, text_of};
+use crate::lang::modular::reader::{Expressions, Reader};
 use crate::words::listed;
-
-const MAX_DEPTH: u32 = 32;
 
 /// Generic types whose last argument is what they hold, and those that are as good as their first.
 const CONTAINERS: &str = "Array ReadonlyArray Set ReadonlySet Map ReadonlyMap WeakMap Record Iterable";
 const WRAPPERS: &str = "Promise Partial Readonly Required NonNullable Pick Omit";
 
-pub(super) struct Reader<'t> {
-    pub text: &'t str,
-    depth: u32,
+pub(super) fn reader(text: &str) -> Reader<'_, Script> {
+    Reader::new(text)
 }
 
-pub(super) fn reader(text: &str) -> Reader<'_> {
-    Reader { text, depth: 0 }
-}
-
-impl<'t> Reader<'t> {
-    /// `None` once it is too deep to go on.
-    pub fn deeper(&self) -> Option<Self> {
-        (self.depth < MAX_DEPTH).then_some(Self { depth: self.depth + 1, ..*self })
-    }
-
-    /// The text of a field, without a string's quotes.
-    pub fn word(&self, node: Node, field: &str) -> Option<&'t str> {
-        Some(text_of(node.child_by_field_name(field)?, self.text).trim_matches(['"', '\'']))
-    }
-
-    pub fn field(&self, node: Node, name: &str) -> Expr {
-        node.child_by_field_name(name).map_or(Expr::Unknown, |child| self.value(child))
-    }
-
-    /// A value of the type that is written at a field.
-    pub fn declared(&self, node: Node, field: &str) -> Option<Expr> {
-        node.child_by_field_name(field).map(|written| self.of_type(written))
-    }
-
-    pub fn of_type(&self, node: Node) -> Expr {
-        let Some(inner) = self.deeper() else { return Expr::Unknown };
-        let parts = |node| children(node).into_iter().take(MAX_DEPTH as usize).map(|child| inner.of_type(child));
+impl Expressions for Script {
+    fn of_type(inner: &Reader<Self>, node: Node) -> Expr {
+        let parts = |node| inner.types(node).into_iter();
         match node.kind() {
             "type_annotation" | "parenthesized_type" | "readonly_type" | "union_type" | "intersection_type" => {
                 Expr::Any(parts(node).collect())
             }
             "array_type" => Expr::Container(Expr::Any(parts(node).collect()).into()),
             "function_type" => {
-                let passed = parameters(node).into_iter().filter(|it| self.word(*it, "pattern") != Some("this"));
-                Expr::Callback(passed.map(|it| inner.declared(it, "type").unwrap_or(Expr::Unknown)).collect())
+                let passed = parameters(node).into_iter().filter(|it| inner.word(*it, "pattern") != Some("this"));
+                Expr::Callback(
+                    passed.map(|it| inner.declared(it, "type").unwrap_or(Expr::Unknown)).collect(),
+                    inner.typed(node, "return_type").into(),
+                )
             }
             "this_type" => Expr::Class.instance(),
-            "predefined_type" if listed("string number boolean bigint", text_of(node, self.text)) => Expr::Outside,
-            "generic_type" => inner.generic(node, "name").unwrap_or_else(|| self.value(node).instance()),
-            "type_identifier" | "nested_type_identifier" => self.value(node).instance(),
+            "predefined_type" if listed("string number boolean bigint", text_of(node, inner.text)) => Expr::outside(""),
+            "generic_type" => inner.generic(node, "name").unwrap_or_else(|| inner.value(node).instance()),
+            "type_identifier" | "nested_type_identifier" => inner.value(node).instance(),
             _ => Expr::Unknown,
         }
     }
 
-    /// One of the library's generic types, whose name is at `field`.
-    fn generic(&self, node: Node, field: &str) -> Option<Expr> {
-        let (name, arguments) = (self.word(node, field)?, children(node.child_by_field_name("type_arguments")?));
-        if listed(WRAPPERS, name) {
-            return Some(self.of_type(*arguments.first()?));
-        }
-        arguments.last().filter(|_| listed(CONTAINERS, name)).map(|held| Expr::Container(self.of_type(*held).into()))
-    }
-
     /// For the name of a type, its class.
-    pub fn value(&self, node: Node) -> Expr {
-        let Some(inner) = self.deeper() else { return Expr::Unknown };
-        let parts = || children(node).into_iter().take(MAX_DEPTH as usize).map(|child| inner.value(child));
+    fn value(inner: &Reader<Self>, node: Node) -> Expr {
+        let parts = || inner.values(node).into_iter();
         let either = |first, second| Expr::Any(vec![inner.field(node, first), inner.field(node, second)]);
         let is_called = || node.parent().is_some_and(|call| call.child_by_field_name("function") == Some(node));
         match node.kind() {
             "identifier" | "type_identifier" | "shorthand_property_identifier" => {
-                Expr::Name(text_of(node, self.text).into())
+                Expr::Name(text_of(node, inner.text).into())
             }
             "this" => Expr::Class.instance(),
             "super" if is_called() => Expr::Super.member("constructor"),
             "super" => Expr::Super,
             "generic_type" => inner.field(node, "name"),
-            "nested_type_identifier" => inner.field(node, "module").member(self.word(node, "name").unwrap_or_default()),
-            "member_expression" => match (inner.field(node, "object"), self.word(node, "property").unwrap_or_default())
-            {
-                (object, name @ ("call" | "apply")) if is_called() => {
-                    Expr::Any(vec![object.clone().member(name), object])
+            "nested_type_identifier" => {
+                inner.field(node, "module").member(inner.word(node, "name").unwrap_or_default())
+            }
+            "member_expression" => {
+                match (inner.field(node, "object"), inner.word(node, "property").unwrap_or_default()) {
+                    (object, name @ ("call" | "apply")) if is_called() => {
+                        Expr::Any(vec![object.clone().member(name), object])
+                    }
+                    (object, name) => object.member(name),
                 }
-                (object, name) => object.member(name),
-            },
+            }
             "call_expression" => inner.call(node),
             "new_expression" => {
                 inner.generic(node, "constructor").unwrap_or_else(|| inner.field(node, "constructor").instance())
@@ -109,12 +80,24 @@ impl<'t> Reader<'t> {
                 _ => parts().next().unwrap_or(Expr::Unknown),
             },
             "assignment_expression" => inner.field(node, "right"),
-            "binary_expression" if matches!(self.word(node, "operator"), Some("||" | "??")) => either("left", "right"),
+            "binary_expression" if matches!(inner.word(node, "operator"), Some("||" | "??")) => either("left", "right"),
             "ternary_expression" => either("consequence", "alternative"),
+            "arrow_function" | "function_expression" => Expr::Closure(Expr::Unknown.into()),
             "array" => Expr::Container(Expr::Any(parts().collect()).into()),
-            "string" | "template_string" | "number" | "true" | "false" | "regex" => Expr::Outside,
+            "string" | "template_string" | "number" | "true" | "false" | "regex" => Expr::outside(""),
             _ => Expr::Unknown,
         }
+    }
+}
+
+impl<'t> Reader<'t, Script> {
+    /// One of the library's generic types, whose name is at `field`.
+    fn generic(&self, node: Node, field: &str) -> Option<Expr> {
+        let (name, arguments) = (self.word(node, field)?, children(node.child_by_field_name("type_arguments")?));
+        if listed(WRAPPERS, name) {
+            return Some(self.of_type(*arguments.first()?));
+        }
+        arguments.last().filter(|_| listed(CONTAINERS, name)).map(|held| Expr::Container(self.of_type(*held).into()))
     }
 
     /// The module that `require` or `import` is called with.
@@ -131,7 +114,7 @@ impl<'t> Reader<'t> {
         }
         match self.field(call, "function") {
             Expr::Member(function, name) if name == "bind" => *function,
-            callee => Expr::Call(callee.into()),
+            callee => callee.called(),
         }
     }
 }

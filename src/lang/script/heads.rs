@@ -1,12 +1,15 @@
 //! The head of a function or a class: the name that it goes by, its parameters, decorators and comment.
 
+use std::borrow::Cow;
+
 use tree_sitter::Node;
 
 use super::bindings::parameters;
-use super::comments::{comment, leading, tagged};
+use super::comments::{comment, tagged};
 use super::expressions::reader;
-use crate::lang::modular::ir::{Binding, Expr, Head};
-use crate::lang::modular::language::{children, quoted, text_of};
+use super::routes;
+use crate::lang::modular::ir::{Binding, Expr, Head, Role, marks};
+use crate::lang::modular::nodes::{children, leading, quoted, text_of};
 use crate::model::{Param, Signature};
 use crate::words::listed;
 
@@ -17,11 +20,25 @@ pub(super) fn is_function(node: Node) -> bool {
 }
 
 pub(super) struct Naming<'n, 't> {
-    name: &'t str,
+    name: Cow<'t, str>,
     /// The node that gives the name.
     holder: Node<'n>,
     /// Whether it is a member of something that is no definition, so that the name is not in scope.
     is_detached: bool,
+}
+
+/// In source order, without the `@`.
+pub(super) fn decorators(definition: Node, text: &str) -> Vec<String> {
+    let holders = [
+        definition.parent().filter(|it| matches!(it.kind(), "export_statement" | "public_field_definition")),
+        Some(definition),
+    ];
+    let above = leading(definition, "decorator").into_iter().rev();
+    let mut all: Vec<_> =
+        above.chain(holders.into_iter().flatten().flat_map(children)).filter(|it| it.kind() == "decorator").collect();
+    all.sort_by_key(Node::start_byte);
+    all.dedup();
+    all.into_iter().map(|it| quoted(it, text).trim_start_matches('@').into()).collect()
 }
 
 /// A function, a class or an object with functions is a definition if it has a name, or is bound to one.
@@ -41,6 +58,9 @@ pub(super) fn naming<'n, 't>(node: Node<'n>, text: &'t str) -> Option<Naming<'n,
         object.kind() == "object" && !is_exports && naming(object, text).is_none()
     };
     let own = reader.word(node, "name");
+    if let Some(route) = routes::handled_by(node, text).filter(|_| own.is_none()) {
+        return Some(Naming { name: route.into(), holder: node, is_detached: true });
+    }
     let (name, holder, is_detached) = match parent.kind() {
         "variable_declarator" | "public_field_definition" => {
             let name = parent.child_by_field_name("name").filter(|it| !it.kind().ends_with("pattern"))?;
@@ -59,7 +79,7 @@ pub(super) fn naming<'n, 't>(node: Node<'n>, text: &'t str) -> Option<Naming<'n,
         }
         _ => (own?, node, in_object(parent)),
     };
-    Some(Naming { name, holder, is_detached })
+    Some(Naming { name: name.into(), holder, is_detached })
 }
 
 pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Option<Head<'t>> {
@@ -72,22 +92,20 @@ pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Opt
     let parts: Vec<_> =
         [definition, holder, whole].iter().flat_map(|it| it.children(&mut it.walk()).collect::<Vec<_>>()).collect();
     let has = |word: &str| parts.iter().any(|it| !it.is_named() && it.kind() == word);
-    let marks = [
+    let marks = marks([
         ("async", has("async")),
         ("static", has("static")),
         ("property", has("get")),
         ("accessor", has("set")),
         ("pure", definition.kind().ends_with("signature")),
         ("constructor", is_member && name == "constructor"),
-        ("interface", definition.kind() == "interface_declaration"),
         ("object", definition.kind() == "object"),
         ("detached", is_detached),
-    ];
+    ]);
     let written = |node: Node, field| {
         Some(quoted(node.child_by_field_name(field)?, text).trim_start_matches([':', ' ']).to_owned())
     };
-    let parameter =
-        |it: Node| Param { name: written(it, "pattern").or(Some(quoted(it, text))), type_name: written(it, "type") };
+    let parameter = |it: Node| Param::new(written(it, "pattern").or(Some(quoted(it, text))), written(it, "type"));
     let params = parameters(definition).into_iter().map(parameter).collect();
 
     let mut bases = Vec::new();
@@ -102,20 +120,14 @@ pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Opt
             _ => bases.insert(0, reader.value(node)),
         }
     }
-    let above = leading(whole);
-    let mut applied: Vec<_> = above.iter().chain(&parts).filter(|it| it.kind() == "decorator").collect();
-    applied.sort_by_key(|it| it.start_byte());
-    applied.dedup();
+    let decorators = decorators(definition, text);
     let modifier = parts.iter().find(|it| it.kind() == "accessibility_modifier").map(|it| text_of(*it, text));
     let comment = comment(whole, text);
     let documented =
-        tagged(&comment, "@param").map(|(name, value)| Binding::new(Expr::Name(name.into()), value, false));
+        tagged(&comment, "@param").map(|(name, value)| Binding::new(Expr::Name(name.into()), value, Role::Assigned));
     Some(Head {
-        name: name.into(),
-        whole,
-
-        signature: is_function(definition)
-            .then(|| Signature { params, return_type: written(definition, "return_type") }),
+        kind: (definition.kind() == "interface_declaration").then_some("interface"),
+        signature: is_function(definition).then(|| Signature::new(params, written(definition, "return_type"))),
         parameters: parameters(definition)
             .into_iter()
             .flat_map(|it| reader.parameter(it, Expr::Unknown))
@@ -125,13 +137,14 @@ pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Opt
         returns: reader.declared(definition, "return_type").or_else(|| Some(tagged(&comment, "@return").next()?.1)),
         comment,
         bases,
-        decorators: applied.iter().map(|it| quoted(**it, text).trim_start_matches('@').into()).collect(),
+        routes: routes::of_method(definition, &decorators, text),
+        decorators,
         visibility: match modifier {
             Some("protected") => "protected",
             _ if modifier == Some("private") || name.starts_with('#') => "private",
             _ => "public",
         },
-        routes: Vec::new(),
-        marks: marks.iter().filter(|mark| mark.1).map(|mark| mark.0).collect(),
+        marks,
+        ..Head::new(name, whole)
     })
 }

@@ -2,17 +2,22 @@
 
 mod bindings;
 mod comments;
+mod exports;
 mod expressions;
 mod heads;
+mod paths;
+mod routes;
 
 use tree_sitter::Node;
 use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
 use super::Hint;
-use super::modular::ir::{Binding, Expr, Head};
-use super::modular::language::{Dialect, Grammar, HasModule, Language, hint_about, text_of};
-use crate::source::{extension_of, folder_of, normalize};
-use crate::words::{listed, words};
+use super::modular::grammar::{Dialect, Gives, Grammar, Spelling};
+use super::modular::ir::{Binding, Expr, Head, Route};
+use super::modular::language::{Language, Outlined, Surroundings};
+use super::modular::nodes::{hint_about, text_of, words_in};
+use crate::selector::last_name;
+use crate::source::{extension_of, folder_of, joined, name_of};
 use expressions::reader;
 
 pub(super) struct Script;
@@ -30,13 +35,10 @@ static DIALECTS: [Dialect; 3] = [
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
     package_file: "index",
-    prefers_packages: false,
-    class_keywords: "class interface",
-    and_not: (" && ", "!"),
     constructors: &["constructor"],
-    call_method: "",
-    element_methods: "at find get pop shift",
-    container_methods: "concat filter reverse slice sort values",
+    library: &[(Gives::Element, "at find get pop shift"), (Gives::Elements, "concat filter reverse slice sort values")],
+    asserts: &[("assert assert.ok console.assert invariant", "")],
+    spelling: Spelling::NameFirst(": ", ": "),
     built_ins: "Array BigInt Boolean Date Error Infinity JSON Map Math NaN Number Object Promise Set String isFinite isNaN",
     effects: &[
         (
@@ -45,14 +47,11 @@ static GRAMMAR: Grammar = Grammar {
         ),
         ("aborts", "process.exit process.abort"),
     ],
+    ..Grammar::PLAIN
 };
 
 /// A file whose lines are longer than this on average is a bundler's output.
 const MINIFIED_LINE_BYTES: usize = 500;
-
-fn is_in_word(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '$' | '#')
-}
 
 impl Language for Script {
     fn grammar(&self) -> &Grammar {
@@ -68,18 +67,16 @@ impl Language for Script {
     }
 
     /// No keyword marks a method, so this takes each word before a colon, an `=`, or parameters that are no member's.
-    fn defined_names<'t>(&self, text: &'t str) -> Vec<&'t str> {
-        let (mut names, mut rest) = (vec!["default"], text);
-        while let Some(start) = rest.find(is_in_word) {
-            let is_member = rest[..start].ends_with('.');
-            let (word, after) =
-                rest[start..].split_at(rest[start..].find(|c| !is_in_word(c)).unwrap_or(rest.len() - start));
+    fn outline<'t>(&self, path: &str, text: &'t str) -> Outlined<'t> {
+        let is_defined = |(before, word, after): (&str, &'t str, &str)| {
             let next = after.trim_start_matches(['"', '\'', '?']).trim_start();
-            let is_defined = next.starts_with('=') || (!is_member && next.starts_with(['(', '<', ':']));
-            names.extend(is_defined.then_some(word));
-            rest = after;
-        }
-        names
+            (next.starts_with('=') || !before.ends_with('.') && next.starts_with(['(', '<', ':'])).then_some(word)
+        };
+        let functions = words_in(text).filter_map(is_defined).chain(["default"]).collect();
+        let tags = name_of(path).starts_with("index.").then(|| paths::ENTRY.into()).into_iter().collect();
+        let mut outlined = Outlined { functions, tags, ..Outlined::default() };
+        outlined.add_types("class interface", ":{", text);
+        outlined
     }
 
     fn head<'t>(&self, definition: Node<'t>, text: &str, is_member: bool) -> Option<Head<'t>> {
@@ -100,17 +97,18 @@ impl Language for Script {
         function.and_then(|it| heads::naming(it, text)).map_or(Expr::Unknown, |_| self.expression(node, text))
     }
 
-    /// Only relative imports are the project's. The empty one is the file itself, which stands for its namespaces.
-    fn find_module(&self, file: &str, import: &str, has_module: HasModule) -> Option<String> {
-        let stem = |path: &str| match GRAMMAR.dialect(path) {
-            Some(_) => path[..path.len() - extension_of(path).len() - 1].to_owned(),
-            None => path.to_owned(),
+    /// The empty import is the file itself, which stands for its namespaces.
+    fn find_module(&self, file: &str, import: &str, project: &dyn Surroundings) -> Option<String> {
+        let stem = |path: String| match GRAMMAR.dialect(&path) {
+            Some(_) => path[..path.len() - extension_of(&path).len() - 1].to_owned(),
+            None => path,
         };
-        if !import.starts_with('.') {
-            return import.is_empty().then(|| stem(file));
-        }
-        let path = normalize(&format!("./{}/{import}", folder_of(file)));
-        Some(stem(&path)).filter(|path| has_module(path))
+        let candidates = match import {
+            "" => vec![file.into()],
+            _ if import.starts_with('.') => vec![joined(folder_of(file), import)],
+            _ => paths::candidates(file, import, project),
+        };
+        candidates.into_iter().map(stem).find(|path| project.has_module(path))
     }
 
     fn hint(&self, call: Node, text: &str) -> Option<Hint> {
@@ -122,12 +120,20 @@ impl Language for Script {
             }
             "eval" => ("reflection", "code is run from a string", call),
             "require" | "import" if first?.kind() != "string" => ("reflection", "the module's name is computed", call),
+            "Inject" | "inject" | "useContext" => ("framework_magic", "what this gives is injected", call),
+            name if matches!(last_name(name), "emit" | "dispatchEvent") && first.is_some() => {
+                ("framework_magic", "the listeners of this event run", call)
+            }
             _ => return None,
         };
         Some(hint_about(about, text, kind, note))
     }
 
-    fn is_test(&self, path: &str) -> bool {
-        words(path).iter().any(|word| listed("test tests spec", word))
+    fn routes(&self, call: Node, _path: &str, text: &str) -> Vec<Route> {
+        routes::of_call(call, text).into_iter().collect()
+    }
+
+    fn exports(&self, statement: Node, text: &str) -> Vec<(String, String)> {
+        exports::of(statement, text).into_iter().map(|(own, exported)| (own.into(), exported.into())).collect()
     }
 }

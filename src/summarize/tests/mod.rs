@@ -72,10 +72,10 @@ impl Bench {
                 start_line: 1,
                 end_line: 3,
             };
-            let params = vec![Param { name: Some("n".into()), type_name: Some("int".into()) }];
+            let params = vec![Param::new(Some("n".into()), Some("int".into()))];
             let detail = Detail {
                 language: "c".into(),
-                signature: Signature { params, return_type: Some("int".into()) },
+                signature: Signature::new(params, Some("int".into())),
                 source: format!("int {name}(int n) {{\n{body}\n}}"),
                 fingerprint: digest([name.as_str(), body]),
                 facts: vec![

@@ -1,0 +1,169 @@
+//! What is kept of a file: its definitions, what their names are bound to, and their calls.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use ustr::Ustr;
+
+use super::ir::{Argument, Expr, Parameter, Role};
+use super::resolve::{Lineage, Values};
+use crate::lang::questions::Remembered;
+use crate::lang::{Hint, Symbol};
+use crate::source::FileId;
+
+#[derive(Debug, Clone)]
+pub(super) struct Bound {
+    pub value: Expr,
+    /// The definition that `value` is written in.
+    pub scope: u32,
+    pub role: Role,
+    pub within: Option<Range<usize>>,
+    /// Whether it is not compiled for the target.
+    pub is_inactive: bool,
+}
+
+impl Bound {
+    pub fn new(value: Expr, scope: u32, role: Role) -> Self {
+        Self { value, scope, role, within: None, is_inactive: false }
+    }
+
+    pub fn is_import(&self) -> bool {
+        matches!(self.role, Role::Import(_) | Role::Prelude(_))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    Call,
+    Macro,
+    Access,
+    Reference,
+}
+
+pub(super) struct Site {
+    pub kind: Use,
+    pub line: u32,
+    pub callee: Expr,
+    pub arguments: Option<Vec<Argument>>,
+    /// As written.
+    pub text: Ustr,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Ref {
+    pub file: FileId,
+    pub at: u32,
+}
+
+impl Ref {
+    /// The module itself.
+    pub fn top(file: FileId) -> Self {
+        Self { file, at: 0 }
+    }
+}
+
+/// What has been worked out about a definition, and what that rests on.
+#[derive(Default)]
+pub(super) struct Known {
+    pub wildcards: OnceLock<Remembered<Values>>,
+    pub extended: OnceLock<Remembered<Values>>,
+    pub lineage: OnceLock<Remembered<Lineage>>,
+    pub parts: OnceLock<Remembered<Vec<Ref>>>,
+    pub subclasses: OnceLock<Remembered<Vec<Ref>>>,
+}
+
+/// The module itself, or anything in it that is a symbol.
+pub(super) struct Def {
+    pub symbol: Symbol,
+    pub parent: Option<u32>,
+    /// Whether it has members.
+    pub is_class: bool,
+    /// The name that it is looked up by.
+    pub key: Ustr,
+    /// What tells it and its members from their namesakes.
+    pub distinction: String,
+    /// Where its decorators start.
+    pub start: usize,
+    pub whole: Range<usize>,
+    pub body: Range<usize>,
+    pub comment: String,
+    pub receiver: Option<Ustr>,
+    pub accepts: Vec<Parameter>,
+    pub names: HashMap<Ustr, Vec<Bound>>,
+    /// The modules all of whose names it has.
+    pub wildcards: Vec<Bound>,
+    pub bases: Vec<Expr>,
+    /// The types whose members it has without deriving from them.
+    pub embedded: Vec<Expr>,
+    pub extends: Option<Expr>,
+    pub returns: Vec<Bound>,
+    pub sites: Vec<Site>,
+    pub hints: Vec<Hint>,
+    pub known: Known,
+}
+
+impl Def {
+    pub fn new(symbol: Symbol, parent: Option<u32>, whole: Range<usize>) -> Self {
+        Self {
+            symbol,
+            parent,
+            is_class: false,
+            key: Ustr::default(),
+            distinction: String::new(),
+            start: whole.start,
+            whole,
+            body: 0..0,
+            comment: String::new(),
+            receiver: None,
+            accepts: Vec::new(),
+            names: HashMap::default(),
+            wildcards: Vec::new(),
+            bases: Vec::new(),
+            embedded: Vec::new(),
+            extends: None,
+            returns: Vec::new(),
+            sites: Vec::new(),
+            hints: Vec::new(),
+            known: Known::default(),
+        }
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.symbol.kind, "function" | "method")
+    }
+
+    pub fn is(&self, kind: &str) -> bool {
+        self.symbol.kind == kind
+    }
+
+    /// Whether it only implements one interface for a type, which may have other methods of the same names.
+    pub fn implements_apart(&self) -> bool {
+        self.is_class && !self.distinction.is_empty()
+    }
+
+    pub fn has(&self, mark: &str) -> bool {
+        self.symbol.extra.contains_key(mark)
+    }
+}
+
+pub(super) struct Imported {
+    pub line: u32,
+    pub module: Ustr,
+    pub names: Vec<String>,
+}
+
+/// The first definition is the module itself.
+#[derive(Default)]
+pub(super) struct Module {
+    pub defs: Vec<Def>,
+    pub imports: Vec<Imported>,
+    pub package: Ustr,
+    /// What the whole project sees, by qualified name: the definition that binds it, and the name there.
+    pub shared: HashMap<String, Vec<(u32, Ustr)>>,
+    pub error_lines: Vec<u32>,
+    /// Why it could not be read.
+    pub skipped: Option<String>,
+    /// The limit that it passes.
+    pub problem: Option<String>,
+}

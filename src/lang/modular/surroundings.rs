@@ -1,0 +1,106 @@
+//! Which files there are around one: modules by path, a package's files, and what an import names.
+
+use std::hash::Hash;
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashMap;
+use ustr::Ustr;
+
+use super::language::{Surroundings, Table};
+use super::{Modules, Topic};
+use crate::lang::catalog::Key;
+use crate::lang::questions::{self, Remembered};
+use crate::source::{FileId, folder_of};
+
+/// Answers that are kept by their question. Two threads may work one out at once, to the same end.
+pub(super) struct Memo<K, V>(Mutex<HashMap<K, Remembered<V>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
+        let kept = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept().get(&key).cloned();
+        let known = known.unwrap_or_else(|| {
+            let answer = Remembered::compute(work);
+            kept().insert(key, answer.clone());
+            answer
+        });
+        known.get().clone()
+    }
+}
+
+impl Modules<'_> {
+    fn find_file(&self, path: &str) -> Option<FileId> {
+        questions::ask([Key::text(path)]);
+        self.tree.find(path)
+    }
+
+    /// The file of the module or package at a path with no extension.
+    pub(super) fn file_at(&self, path: &str) -> Option<FileId> {
+        let grammar = self.grammar();
+        let mut stems = [path.into(), format!("{path}/{}", grammar.package_file)];
+        stems.rotate_left(grammar.prefers_packages.into());
+        let extensions = || grammar.dialects.iter().flat_map(|dialect| dialect.extensions.split(' '));
+        let mut paths =
+            stems.iter().flat_map(|stem| extensions().map(move |it| format!("{}.{it}", stem.trim_start_matches('/'))));
+        paths.find_map(|path| self.find_file(&path).filter(|file| self.covered[file.index()]))
+    }
+
+    pub(super) fn has_module(&self, path: &str) -> bool {
+        self.file_at(path).is_some() || self.catalog.has(Topic::Under.key(path))
+    }
+
+    pub(super) fn find_module(&self, from: FileId, import: &str) -> Option<Ustr> {
+        let find = || self.language.find_module(self.tree.path(from), import, self).as_deref().map(Ustr::from);
+        self.imports.get((from, import.into()), find)
+    }
+
+    /// The files that an import of a folder sees.
+    pub(super) fn package(&self, folder: &str) -> Vec<FileId> {
+        let mut files = self.in_folder(folder);
+        files.retain(|&file| !self.language.is_test(self.tree.path(file)));
+        files
+    }
+
+    /// The files of a file's own package. Only a test sees the others.
+    pub(super) fn siblings(&self, file: FileId) -> Vec<FileId> {
+        let path = self.tree.path(file);
+        let mut files =
+            if self.language.is_test(path) { self.in_folder(folder_of(path)) } else { self.package(folder_of(path)) };
+        files.retain(|&other| self.module(other).package == self.module(file).package);
+        files
+    }
+
+    fn in_folder(&self, folder: &str) -> Vec<FileId> {
+        let mut files = self.catalog.files(&[Topic::In.key(folder)]);
+        files.retain(|&file| folder_of(self.tree.path(file)) == folder);
+        files
+    }
+}
+
+impl Surroundings for Modules<'_> {
+    fn has_module(&self, path: &str) -> bool {
+        Modules::has_module(self, path)
+    }
+
+    fn has_file(&self, path: &str) -> bool {
+        self.find_file(path).is_some()
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        self.tree.read(self.find_file(path)?).ok()
+    }
+
+    fn tagged(&self, tag: &str) -> Vec<&str> {
+        self.catalog.files(&[Topic::Tag.key(tag)]).into_iter().map(|file| self.tree.path(file)).collect()
+    }
+
+    fn table(&self, key: &str, work: &dyn Fn() -> Vec<(String, String)>) -> Table {
+        self.tables.get(key.into(), || work().into())
+    }
+}
