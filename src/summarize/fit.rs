@@ -14,7 +14,7 @@ const MARGIN_TOKENS: u32 = 64;
 
 /// The model's context, and how much of it each record may take.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Window {
+pub(crate) struct Window {
     pub context_tokens: u32,
     pub reply_tokens: u32,
 }

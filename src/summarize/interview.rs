@@ -1,73 +1,25 @@
 //! Everything said to a model for one task: parts if the function is too long, the question, and one more try.
 
-use std::cell::{Cell, RefCell};
-
 use super::fit::{self, Fitted, Window};
 use super::ledger::{Decision, Ledger};
 use super::plan::Task;
-use super::prompts::Prompts;
 use super::question::Question;
 use super::reply;
-use crate::error::Error;
-use crate::llm::dispatch::{Attempt, Dispatcher, Lost};
-use crate::llm::{Client, Request};
-use crate::model::SymbolId;
-use crate::record::{Content, digest};
-use crate::store::Store;
+use super::sender::{Sender, Setback};
+use crate::llm::Request;
+use crate::llm::dispatch::Lost;
+use crate::record::Content;
 use crate::store::records::Provenance;
 
-/// Below this the instructions leave no room for code.
-pub(crate) const SMALLEST_CONTEXT: u32 = 1500;
 /// How much of an oversized function's source is shown with the notes on its parts.
 const HEAD_BYTES: usize = 400;
 
 /// What all the interviews of a run share.
 pub(super) struct Interviewer<'a> {
     pub ledger: &'a Ledger<'a>,
-    pub client: &'a dyn Client,
-    pub dispatcher: &'a Dispatcher<'a>,
-    pub prompts: &'a Prompts,
+    pub sender: &'a Sender<'a>,
     pub project: Option<&'a str>,
     pub exists: super::Exists<'a>,
-    /// Shrinks when the server says that a prompt was too long.
-    pub window: Cell<Window>,
-}
-
-/// Why a task has no records.
-pub(super) enum Setback {
-    Lost(Lost),
-    /// The model's replies failed the checks, or the question cannot be made to fit.
-    Unusable(String),
-    Error(Error),
-}
-
-impl Setback {
-    pub fn too_large_for(window: Window) -> Self {
-        let tokens = window.context_tokens;
-        Self::Unusable(format!("it does not fit a context of {tokens} tokens; pass a larger --context-tokens"))
-    }
-
-    pub fn rejected_twice(complaints: &[String]) -> Self {
-        Self::Unusable(format!("two replies failed the checks. {}", complaints.join(" ")))
-    }
-
-    /// Gives up the job's lease. Unless the run was only halted, the job has failed, and this gives the reason.
-    pub fn end_job(self, store: &Store, job: &str) -> Result<Option<String>, Error> {
-        match self {
-            Self::Error(error) => Err(error),
-            Self::Lost(Lost::Halted) => store.release_lease(job).map(|()| None),
-            Self::Lost(Lost::TooLong(reason) | Lost::OutOfRetries(reason)) | Self::Unusable(reason) => {
-                store.write(|| store.end_job(job, Some(&reason)))?;
-                Ok(Some(reason))
-            }
-        }
-    }
-}
-
-impl From<Error> for Setback {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
 }
 
 type Records = Vec<(Content, Provenance)>;
@@ -89,49 +41,6 @@ impl Interviewer<'_> {
             outcome => outcome,
         }
     }
-
-    pub fn provenance(&self, job: &str, shed: Vec<String>) -> Provenance {
-        Provenance {
-            job: job.into(),
-            provider: self.client.provider().into(),
-            model: self.client.model().into(),
-            prompts_hash: self.prompts.hash.clone(),
-            shed,
-        }
-    }
-
-    /// Sends nothing if an interrupted run got a reply to a request of the same `identity`.
-    pub async fn send(
-        &self,
-        job: &str,
-        subjects: &[SymbolId],
-        request: &Request,
-        purpose: &str,
-        identity: &str,
-    ) -> Result<String, Setback> {
-        let Interviewer { ledger, client, dispatcher, prompts, window, .. } = self;
-        let request_key = digest([client.provider(), client.model(), &prompts.hash, purpose, identity]);
-        if let Some(reply) = ledger.store.unused_reply(job, &request_key)? {
-            return Ok(reply);
-        }
-        let log_error = RefCell::new(None);
-        let log = |attempt: Attempt| {
-            let logged = attempt.logged(purpose, *client, request);
-            if let Err(error) = ledger.store.log_request(job, subjects, &request_key, &logged) {
-                log_error.replace(Some(error));
-            }
-        };
-        let outcome = dispatcher.send(request.clone(), &log).await;
-        if let Some(error) = log_error.take() {
-            return Err(error.into());
-        }
-        if let Err(Lost::TooLong(_)) = outcome {
-            let refused = request.prompt_tokens().saturating_add(request.reply_tokens);
-            let smaller = (refused / 4 * 3).max(SMALLEST_CONTEXT);
-            window.update(|window| Window { context_tokens: window.context_tokens.min(smaller), ..window });
-        }
-        outcome.map_err(Setback::Lost)
-    }
 }
 
 struct Interview<'a> {
@@ -148,12 +57,12 @@ impl Interview<'_> {
         let checked = reply::check(&first.question, &reply, self.by.exists);
         let mut best = checked.records.map(|records| (records, first.shed));
         if !checked.complaints.is_empty() {
-            question.complaints = reply::worded(self.by.prompts, &checked.complaints)?;
+            question.complaints = reply::worded(self.by.sender.prompts, &checked.complaints)?;
             let setback = match self.ask(&mut question, "retry").await {
                 Ok((second, reply)) => {
                     let checked = reply::check(&second.question, &reply, self.by.exists);
                     best = checked.records.map(|records| (records, second.shed)).or(best);
-                    Setback::rejected_twice(&reply::worded(self.by.prompts, &checked.complaints)?)
+                    Setback::rejected_twice(&reply::worded(self.by.sender.prompts, &checked.complaints)?)
                 }
                 Err(setback @ (Setback::Error(_) | Setback::Lost(Lost::Halted))) => return Err(setback),
                 Err(setback) => setback,
@@ -164,15 +73,15 @@ impl Interview<'_> {
         if !question.functions[0].parts.is_empty() {
             shed.push("the source, which was read in parts".into());
         }
-        let provenance = self.by.provenance(self.job, shed);
+        let provenance = self.by.sender.provenance(self.job, shed);
         Ok(records.into_iter().map(|content| (content, provenance.clone())).collect())
     }
 
     /// Each turn of the loop ends it, or shrinks the window or the question.
     async fn ask(&self, question: &mut Question, purpose: &str) -> Result<(Fitted, String), Setback> {
         loop {
-            let window = self.by.window.get();
-            let outcome = match fit::fit(self.by.prompts, question, window)? {
+            let window = self.by.sender.window.get();
+            let outcome = match fit::fit(self.by.sender.prompts, question, window)? {
                 Some(fitted) => self
                     .send(&fitted.request, purpose, &fitted.question.identity())
                     .await
@@ -182,8 +91,8 @@ impl Interview<'_> {
             match outcome {
                 Ok(Some(answer)) => return Ok(answer),
                 Ok(None) => {}
-                Err(Setback::Lost(Lost::TooLong(_))) if self.by.window.get().context_tokens < window.context_tokens => {
-                }
+                Err(Setback::Lost(Lost::TooLong(_)))
+                    if self.by.sender.window.get().context_tokens < window.context_tokens => {}
                 Err(setback) => return Err(setback),
             }
         }
@@ -195,7 +104,7 @@ impl Interview<'_> {
         if question.functions.len() > 1 {
             return Err(too_small());
         }
-        let requests = fit::part_requests(self.by.prompts, question, window)?;
+        let requests = fit::part_requests(self.by.sender.prompts, question, window)?;
         let had = question.functions[0].parts.len();
         if requests.is_empty() || had > 0 && requests.len() >= had {
             return Err(too_small());
@@ -212,6 +121,6 @@ impl Interview<'_> {
 
     async fn send(&self, request: &Request, purpose: &str, identity: &str) -> Result<String, Setback> {
         let functions = self.members.iter().map(|member| self.by.ledger.plan.functions[member.0].place.function_id);
-        self.by.send(self.job, &functions.collect::<Vec<_>>(), request, purpose, identity).await
+        self.by.sender.send(self.job, &functions.collect::<Vec<_>>(), request, purpose, identity).await
     }
 }

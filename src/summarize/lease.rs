@@ -13,7 +13,7 @@ use crate::store::Store;
 const LOCK_INFIX: &str = "-run-";
 
 /// A live run, which can take leases. Dropping it gives them up.
-pub(super) struct Holder<'a> {
+pub(crate) struct Holder<'a> {
     store: &'a Store,
     database: PathBuf,
     name: String,

@@ -2,7 +2,7 @@
 //! It reads only the store, and knows nothing of HTTP or of any one provider.
 //!
 //! `plan` makes tasks of the call graph, and `ledger` decides which of them need a model. For one that does,
-//! `question` gathers what to say, `fit` cuts it to size, `interview` sends it and `reply` checks the answer.
+//! `question` gathers what to say, `fit` cuts it to size, `interview` has `sender` send it and `reply` checks the answer.
 //! `run` does that for a whole plan, under `scheduler` and `lease`. `survey` and `forecast` walk it with no model.
 //! `desk` does it one function at a time for an agent that brings its own model, and `adopt` stores imported records.
 //! `rollup` goes on from the functions to types, namespaces, files, folders and the project, in the same run.
@@ -10,7 +10,7 @@
 pub(crate) mod adopt;
 pub(crate) mod desk;
 mod expr;
-mod fit;
+pub(crate) mod fit;
 pub(crate) mod forecast;
 mod interview;
 pub(crate) mod lease;
@@ -19,10 +19,11 @@ pub(crate) mod merge;
 pub(crate) mod plan;
 pub(crate) mod prompts;
 mod question;
-mod reply;
+pub(crate) mod reply;
 pub(crate) mod rollup;
 pub(crate) mod run;
-mod scheduler;
+pub(crate) mod scheduler;
+pub(crate) mod sender;
 pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
@@ -30,8 +31,8 @@ pub(crate) mod ticket;
 mod tokens;
 
 pub(crate) use expr::Exists;
-pub(crate) use interview::SMALLEST_CONTEXT;
 pub(crate) use question::expr_problem;
+pub(crate) use sender::SMALLEST_CONTEXT;
 
 use crate::error::Result;
 use crate::llm::{Client, Provider};

@@ -10,13 +10,14 @@ use super::interview::Interviewer;
 use super::lease::Holder;
 use super::ledger::{Decision, Ledger, Verdict};
 use super::plan::{Pass, REQUEST_WEIGHT, Task};
+use super::sender::Sender;
 use super::{rollup, scheduler};
 use crate::error::{Error, Result};
 use crate::llm::dispatch::{Dispatcher, Halt, Limits, Usage};
 use crate::progress::Progress;
 
 /// How often a task that another run holds is looked at again.
-pub(super) const LEASE_POLL: Duration = Duration::from_millis(50);
+pub(crate) const LEASE_POLL: Duration = Duration::from_millis(50);
 
 /// What a run did.
 pub(crate) struct Tally {
@@ -44,15 +45,14 @@ pub(crate) async fn run(setup: &Setup<'_>, database: &Path, limits: &Limits, pro
     let holder = Holder::register(setup.store, database)?;
     let ledger = setup.ledger()?;
     let dispatcher = Dispatcher::new(setup.client, limits);
-    let interviewer = Interviewer {
-        ledger: &ledger,
+    let sender = Sender {
+        store: setup.store,
         client: setup.client,
         dispatcher: &dispatcher,
         prompts: setup.prompts,
-        project: setup.project,
-        exists: setup.exists,
         window: Cell::new(setup.window()),
     };
+    let interviewer = Interviewer { ledger: &ledger, sender: &sender, project: setup.project, exists: setup.exists };
     let run = Run { ledger: &ledger, holder: &holder, interviewer: &interviewer, progress, tally: RefCell::default() };
     let rollup_ledger = ledger.for_rollups()?;
     let rollups = rollup::run::Run {
@@ -119,7 +119,7 @@ impl Run<'_> {
                     self.tally.borrow_mut().spared.extend(&task.members);
                     return Ok(true);
                 }
-                Verdict::Ask { .. } if self.interviewer.dispatcher.halted().is_some() => return Ok(false),
+                Verdict::Ask { .. } if self.interviewer.sender.dispatcher.halted().is_some() => return Ok(false),
                 Verdict::Ask { .. } => {}
             }
             // Another run may have committed the records and let go of the lease since the look above.

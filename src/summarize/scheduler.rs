@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
-pub(super) struct Node<'a> {
+pub(crate) struct Node<'a> {
     /// The positions of the tasks that it waits for, all before its own.
     pub after: &'a [usize],
     /// How long it is expected to take, in any unit.
@@ -29,7 +29,7 @@ pub(super) fn paths_ahead(nodes: &[Node<'_>]) -> Vec<u64> {
 }
 
 /// Runs `work` on each task, `jobs()` at a time. When it gives false, all that waits for that task is left undone.
-pub(super) async fn run(nodes: &[Node<'_>], jobs: impl Fn() -> usize, work: impl AsyncFn(usize) -> bool) {
+pub(crate) async fn run(nodes: &[Node<'_>], jobs: impl Fn() -> usize, work: impl AsyncFn(usize) -> bool) {
     let mut waiters = vec![Vec::new(); nodes.len()];
     for (task, node) in nodes.iter().enumerate() {
         node.after.iter().for_each(|&earlier| waiters[earlier].push(task));

@@ -9,10 +9,11 @@ use crate::llm::dispatch::Lost;
 use crate::progress::Progress;
 use crate::record::Content;
 use crate::store::records::Provenance;
-use crate::summarize::interview::{Interviewer, Setback};
+use crate::summarize::interview::Interviewer;
 use crate::summarize::lease::Holder;
 use crate::summarize::reply;
 use crate::summarize::run::{LEASE_POLL, Outcomes};
+use crate::summarize::sender::Setback;
 
 pub(in crate::summarize) struct Run<'a> {
     pub ledger: &'a Ledger<'a>,
@@ -33,7 +34,7 @@ impl Run<'_> {
                     self.outcomes.borrow_mut().spared.insert(node);
                     return Ok(true);
                 }
-                Verdict::Ask { .. } if self.interviewer.dispatcher.halted().is_some() => return Ok(false),
+                Verdict::Ask { .. } if self.interviewer.sender.dispatcher.halted().is_some() => return Ok(false),
                 Verdict::Ask { key } => key,
             };
             // Another run may have committed the record and let go of the lease since the look above.
@@ -72,8 +73,8 @@ impl Run<'_> {
 
     /// Each turn of the loop ends it, shrinks the window, or is the one retry.
     async fn interview(&self, node: usize, job: &str) -> Result<(Content, Provenance), Setback> {
-        let (by, subject) = (self.interviewer, &self.ledger.nodes[node]);
-        let mut question = Question::gather(self.ledger, node, by.project)?;
+        let (by, subject) = (self.interviewer.sender, &self.ledger.nodes[node]);
+        let mut question = Question::gather(self.ledger, node, self.interviewer.project)?;
         let mut purpose = if subject.part_of.is_some() { "part" } else { "summary" };
         loop {
             let window = by.window.get();
