@@ -287,7 +287,7 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct LoggedRequest {
-    /// `summary`, `part` of an oversized function or roll-up, `retry` after a reply that failed the checks, or `ask`.
+    /// `summary`, `part` of an oversized function or roll-up, `retry` after a reply that failed the checks, `hint` or `ask`.
     pub purpose: String,
     /// The client.
     pub provider: String,

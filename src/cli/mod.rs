@@ -103,11 +103,11 @@ enum Command {
     Sql(sql::Arguments),
     /// Serve focal's tools to a coding agent, by the Model Context Protocol on stdin and stdout
     Mcp,
-    /// Print the calls whose targets are not known
+    /// Print the calls whose targets are not known, or have a model choose their targets
     Hints(hints::Arguments),
     /// Add a call that the source does not show, or settle a hint
     Link(link::Arguments),
-    /// Remove calls that `link` added
+    /// Remove calls that `link` or `hints --llm` added
     Unlink(link::UnlinkArguments),
     /// Print how well the project is understood, and which flags would help
     Doctor(index::Arguments),
@@ -143,7 +143,7 @@ enum Command {
     Status,
     /// Print the exact prompts and replies about a function or a roll-up
     Log(log::Arguments),
-    /// Remove the records and logs that no built function or roll-up uses
+    /// Remove the records, answers and logs that no built function, roll-up or hint uses
     Prune(prune::Arguments),
 }
 

@@ -1,9 +1,13 @@
 //! What the commands that talk to a language model share.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 use std::time::Duration;
 
+use focal::Spending;
 use focal::llm::{ClientOptions, Provider};
+
+use super::output::counted;
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
@@ -62,6 +66,34 @@ pub struct Pace {
     /// How often to send a request again after a fault of the server or the network [default: 10]
     #[arg(long, value_name = "N")]
     pub retries: Option<u32>,
+}
+
+#[derive(clap::Args)]
+pub struct RunFlags {
+    /// The most requests in flight [default: 8, or 2 for Ollama]
+    #[arg(long, short, value_name = "N", env = "FOCAL_JOBS")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub pace: Pace,
+    /// The model's context [default: what Ollama says, else 32000]
+    #[arg(long, value_name = "N")]
+    pub context_tokens: Option<u32>,
+    /// The room for one record or answer in a reply [default: 2000]
+    #[arg(long, value_name = "N")]
+    pub reply_tokens: Option<NonZeroU32>,
+    /// Stop before spending more tokens than this; the next run goes on from there
+    #[arg(long, value_name = "N")]
+    pub budget_tokens: Option<u64>,
+    /// A folder of templates that replace the built-in ones
+    #[arg(long, value_name = "DIR")]
+    pub prompts: Option<PathBuf>,
+}
+
+pub fn spent(spending: &Spending, about: &str) -> String {
+    let Spending { prompt_tokens, reply_tokens, .. } = spending;
+    let cost = spending.cost.map(|cost| format!(", costing {about}{cost:.4}")).unwrap_or_default();
+    let requests = counted(spending.requests as usize, "request");
+    format!("{requests}, {about}{prompt_tokens} prompt and {reply_tokens} reply tokens{cost}")
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -27,10 +27,9 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
             counted(report.records, "record"),
             counted(report.requests, "logged request")
         )?;
-        match report.vectors {
-            0 => Ok(()),
-            vectors => writeln!(out, "{verb} {}", counted(vectors, "vector")),
-        }
+        let mut others =
+            [(report.answers, "hint answer"), (report.vectors, "vector")].into_iter().filter(|it| it.0 > 0);
+        others.try_for_each(|(count, noun)| writeln!(out, "{verb} {}", counted(count, noun)))
     })?;
     Ok(ExitCode::SUCCESS)
 }

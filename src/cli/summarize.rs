@@ -1,13 +1,11 @@
 //! `focal summarize`.
 
 use std::io::{self, Write};
-use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use focal::{Estimate, RollupCounts, Spending, SummarizeOptions, SummarizeReport};
+use focal::{Estimate, RollupCounts, SummarizeOptions, SummarizeReport};
 
-use super::model::{self, ModelFlags, Pace};
+use super::model::{self, ModelFlags, RunFlags, spent};
 use super::names::AnyFunctions;
 use super::output::{self, counted, printable};
 use super::progress::StderrProgress;
@@ -22,9 +20,6 @@ pub struct Arguments {
     all: bool,
     #[command(flatten)]
     model: ModelFlags,
-    /// The most requests in flight [default: 8, or 2 for Ollama]
-    #[arg(long, short, value_name = "N", env = "FOCAL_JOBS")]
-    jobs: Option<NonZeroUsize>,
     /// Send nothing, and print the requests, tokens and cost that a run would take
     #[arg(long)]
     dry_run: bool,
@@ -32,19 +27,7 @@ pub struct Arguments {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    pace: Pace,
-    /// The model's context [default: what Ollama says, else 32000]
-    #[arg(long, value_name = "N")]
-    context_tokens: Option<u32>,
-    /// The room for one record in a reply [default: 2000]
-    #[arg(long, value_name = "N")]
-    reply_tokens: Option<NonZeroU32>,
-    /// Stop before spending more tokens than this; the next run goes on from there
-    #[arg(long, value_name = "N")]
-    budget_tokens: Option<u64>,
-    /// A folder of templates that replace the built-in ones
-    #[arg(long, value_name = "DIR")]
-    prompts: Option<PathBuf>,
+    run: RunFlags,
 }
 
 impl Arguments {
@@ -53,15 +36,15 @@ impl Arguments {
         options.focals = self.functions.selectors();
         options.all = self.all;
         options.force = self.force;
-        options.jobs = self.jobs;
-        options.rpm = self.pace.rpm;
-        options.tpm = self.pace.tpm;
-        options.timeout = self.pace.timeout;
-        options.retries = self.pace.retries;
-        options.context_tokens = self.context_tokens;
-        options.reply_tokens = self.reply_tokens;
-        options.budget_tokens = self.budget_tokens;
-        options.prompts.clone_from(&self.prompts);
+        options.jobs = self.run.jobs;
+        options.rpm = self.run.pace.rpm;
+        options.tpm = self.run.pace.tpm;
+        options.timeout = self.run.pace.timeout;
+        options.retries = self.run.pace.retries;
+        options.context_tokens = self.run.context_tokens;
+        options.reply_tokens = self.run.reply_tokens;
+        options.budget_tokens = self.run.budget_tokens;
+        options.prompts.clone_from(&self.run.prompts);
         options
     }
 }
@@ -134,11 +117,4 @@ fn write_estimate(out: &mut dyn Write, estimate: &Estimate) -> io::Result<()> {
         writeln!(out, "{requests} if the model confirms the old records")?;
     }
     Ok(())
-}
-
-fn spent(spending: &Spending, about: &str) -> String {
-    let Spending { prompt_tokens, reply_tokens, .. } = spending;
-    let cost = spending.cost.map(|cost| format!(", costing {about}{cost:.4}")).unwrap_or_default();
-    let requests = counted(spending.requests as usize, "request");
-    format!("{requests}, {about}{prompt_tokens} prompt and {reply_tokens} reply tokens{cost}")
 }

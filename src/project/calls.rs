@@ -76,6 +76,10 @@ pub struct PathReport {
 }
 
 impl CallSite {
+    pub(crate) fn is_link(&self) -> bool {
+        matches!(&*self.origin, "manual" | "model")
+    }
+
     pub(crate) fn is_call(&self) -> bool {
         !matches!(self.connection_type, ConnectionType::Reference | ConnectionType::Inactive)
     }

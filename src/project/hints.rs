@@ -3,8 +3,11 @@
 use serde::Serialize;
 
 use super::Project;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::progress::Progress;
+
+/// The words of `connection_hints.type`.
+const KINDS: &[&str] = &["dynamic_call", "string_key_dispatch", "reflection", "framework_magic", "db_hook"];
 
 /// Which hints to list. What is left out does not filter.
 #[derive(Debug, Clone, Default)]
@@ -12,8 +15,21 @@ use crate::progress::Progress;
 pub struct HintsOptions {
     /// The end of a file's path, or a folder.
     pub file: Option<String>,
+    /// Words of `connection_hints.type`.
+    pub kinds: Vec<String>,
     /// The most to list.
     pub limit: Option<usize>,
+}
+
+impl HintsOptions {
+    pub(super) fn check(&self) -> Result<()> {
+        let Some(unknown) = self.kinds.iter().find(|kind| !KINDS.contains(&kind.as_str())) else { return Ok(()) };
+        Err(Error::Invalid(format!("`{}` is no type of hint; use one of {}", unknown.escape_debug(), KINDS.join(", "))))
+    }
+
+    pub(super) fn wants(&self, hint: &OpenHint) -> bool {
+        self.kinds.is_empty() || self.kinds.contains(&hint.kind)
+    }
 }
 
 /// The hints that nothing has settled.
@@ -45,11 +61,14 @@ pub struct OpenHint {
 }
 
 impl Project {
-    /// Lists the open hints, each of which [`link`](Self::link) can settle.
+    /// Lists the open hints, each of which [`link`](Self::link) or [`resolve_hints`](Self::resolve_hints) can settle.
     pub fn hints(&self, options: &HintsOptions, progress: &dyn Progress) -> Result<HintsReport> {
+        options.check()?;
         self.ensure_indexed(progress)?;
         self.store.read(|| {
-            let open_in = |file: &str| self.store.open_hints(file, None);
+            let open_in = |file: &str| {
+                Ok(self.store.open_hints(file, None)?.into_iter().filter(|it| options.wants(it)).collect())
+            };
             let (hints, is_truncated) = self.gather(options.file.as_deref(), options.limit, open_in)?;
             Ok(HintsReport { hints, is_truncated })
         })

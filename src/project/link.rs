@@ -57,6 +57,7 @@ impl Project {
     }
 
     /// Removes the links from a function or a hint: those to `callee`, or all.
+    /// [`resolve_hints`](Self::resolve_hints) does not put them back.
     pub fn unlink(
         &self,
         from: &LinkSource,

@@ -60,6 +60,10 @@ impl Symbol {
     pub(crate) fn is_function(&self) -> bool {
         matches!(&*self.kind, "function" | "method")
     }
+
+    pub(crate) fn holds_methods(&self) -> bool {
+        matches!(&*self.kind, "class" | "struct" | "union" | "enum" | "interface" | "impl")
+    }
 }
 
 impl From<Symbol> for Place {

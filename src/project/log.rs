@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::Project;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Place;
+use crate::progress::Silent;
 use crate::record::LoggedRequest;
 use crate::selector::Selector;
 
@@ -20,9 +21,16 @@ pub struct RequestLog {
 }
 
 impl Project {
-    /// The requests about a built function.
+    /// The requests about a built function, or about the hints of one that is only indexed.
     pub fn log(&self, function: &Selector) -> Result<RequestLog> {
-        let function = self.find_built(function)?;
-        Ok(RequestLog { requests: self.store.requests_about(function.function_id)?, function })
+        let log =
+            |function: Place| Ok(RequestLog { requests: self.store.requests_about(function.function_id)?, function });
+        match self.find_built(function) {
+            Err(unbuilt @ Error::NotBuilt { .. }) if self.is_indexed()? => {
+                let indexed = self.find_indexed(function, &Silent).ok().map(log).transpose()?;
+                indexed.filter(|log| !log.requests.is_empty()).ok_or(unbuilt)
+            }
+            found => log(found?),
+        }
     }
 }

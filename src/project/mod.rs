@@ -22,6 +22,7 @@ pub(crate) mod next;
 pub(crate) mod prune;
 mod renames;
 pub(crate) mod report;
+pub(crate) mod resolve;
 pub(crate) mod rollups;
 pub(crate) mod schema;
 pub(crate) mod search;

@@ -8,6 +8,7 @@ pub(crate) mod corrections;
 mod declarations;
 pub(crate) mod graph;
 mod health;
+pub(crate) mod hints;
 mod index;
 mod jobs;
 pub(crate) mod legacy;

@@ -9,9 +9,9 @@ use crate::project::calls::CallSite;
 use crate::project::hints::OpenHint;
 use crate::project::list::Symbol;
 
-const SYMBOL: &str = "SELECT id, type, name, qualified_name, file, line_start, line_end FROM symbols";
+pub(super) const SYMBOL: &str = "SELECT id, type, name, qualified_name, file, line_start, line_end FROM symbols";
 
-fn symbol(row: &Row) -> rusqlite::Result<Symbol> {
+pub(super) fn symbol(row: &Row) -> rusqlite::Result<Symbol> {
     let (id, kind, name, qualified_name, file, start_line, end_line) = row.try_into()?;
     Ok(Symbol { id, kind, name, qualified_name, file, start_line, end_line })
 }

@@ -15,6 +15,8 @@ pub(super) const PART_SYSTEM: &str = "part_system.jinja";
 pub(super) const PART: &str = "part.jinja";
 pub(super) const ROLLUP_SYSTEM: &str = "rollup_system.jinja";
 pub(super) const ROLLUP: &str = "rollup.jinja";
+pub(crate) const HINT_SYSTEM: &str = "hint_system.jinja";
+pub(crate) const HINT: &str = "hint.jinja";
 pub(super) const COMPLAINT: &str = "complaint.jinja";
 
 const BUILT_IN: &[(&str, &str)] = &[
@@ -24,6 +26,8 @@ const BUILT_IN: &[(&str, &str)] = &[
     (PART, include_str!("../../prompts/part.jinja")),
     (ROLLUP_SYSTEM, include_str!("../../prompts/rollup_system.jinja")),
     (ROLLUP, include_str!("../../prompts/rollup.jinja")),
+    (HINT_SYSTEM, include_str!("../../prompts/hint_system.jinja")),
+    (HINT, include_str!("../../prompts/hint.jinja")),
     (COMPLAINT, include_str!("../../prompts/complaint.jinja")),
 ];
 

@@ -78,6 +78,12 @@ pub(super) fn rollup_schema(reply_tokens: u32, has_previous: bool) -> Value {
     object(confirms.into_iter().chain([("summary", Limits { reply_tokens }.text(1200))]))
 }
 
+/// Of a choice among a hint's candidates.
+pub(crate) fn choice_schema(reply_tokens: u32, labels: &[&str]) -> Value {
+    let targets = json!({"type": "array", "items": {"type": "string", "enum": labels}, "maxItems": labels.len()});
+    object([("reason", Limits { reply_tokens }.text(300)), ("targets", targets)])
+}
+
 /// The note in the reply about a part. Prose will do as well as JSON.
 pub(super) fn part_note(reply: &str) -> String {
     match find_json(reply) {
@@ -89,7 +95,7 @@ pub(super) fn part_note(reply: &str) -> String {
 /// Something wrong with a reply. `complaint.jinja` puts it into words.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub(super) enum Complaint {
+pub(crate) enum Complaint {
     NotJson { problem: Option<String> },
     NothingToConfirm { function: String },
     Missing { function: String },
@@ -97,6 +103,8 @@ pub(super) enum Complaint {
     EmptySummary { function: String },
     Echo { function: String, callee: String },
     Expr { function: String, expr: String, problem: String },
+    NoTargets,
+    NoCandidate { names: Vec<String> },
 }
 
 impl Complaint {
@@ -105,7 +113,7 @@ impl Complaint {
     }
 }
 
-pub(super) fn worded(prompts: &Prompts, complaints: &[Complaint]) -> crate::Result<Vec<String>> {
+pub(crate) fn worded(prompts: &Prompts, complaints: &[Complaint]) -> crate::Result<Vec<String>> {
     complaints.iter().map(|complaint| prompts.render(prompts::COMPLAINT, complaint)).collect()
 }
 

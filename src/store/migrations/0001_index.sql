@@ -218,7 +218,10 @@ FROM file_rows r JOIN files f USING (file_id);
 
 CREATE VIEW connection_hints AS
 SELECT h.id, h.type, f.path AS file, h.line, h.expression, h.note,
-    h.resolved OR EXISTS (SELECT 1 FROM links WHERE caller_id = h.symbol_id AND hint_id = h.id) AS resolved,
+    h.resolved OR EXISTS (
+        SELECT 1 FROM links l CROSS JOIN symbol_rows callee ON callee.id = l.callee_id
+        WHERE l.caller_id = h.symbol_id AND l.hint_id = h.id
+    ) AS resolved,
     h.symbol_id
 FROM hint_rows h JOIN files f USING (file_id);
 

@@ -78,6 +78,32 @@ CREATE TABLE requests (
 );
 CREATE INDEX requests_unused ON requests (job) WHERE is_unused;
 
+-- What a model chose for a hint, if only nothing. Like a record, an answer never changes and is found by its key.
+CREATE TABLE hint_answers (
+    answer_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL, -- also the job of its requests
+    is_fake INTEGER NOT NULL,
+    provider TEXT NOT NULL,
+    model TEXT NOT NULL,
+    prompts_hash TEXT NOT NULL,
+    created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
+    content_json TEXT NOT NULL
+);
+CREATE INDEX hint_answers_by_key ON hint_answers (key);
+
+-- The links that answers made, and those of hints that `focal unlink` removed, which no answer may make again.
+CREATE TABLE hint_choices (
+    hint_id INTEGER NOT NULL,
+    callee_id INTEGER NOT NULL,
+    caller_id INTEGER NOT NULL,
+    -- The question and the candidate, to know both again after a move. Empty if no run has seen the link.
+    key TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    is_unlinked INTEGER NOT NULL,
+    PRIMARY KEY (hint_id, callee_id)
+) WITHOUT ROWID;
+CREATE INDEX hint_choices_unlinked ON hint_choices (key) WHERE is_unlinked;
+
 -- Conditions that were added by hand or imported. They belong to a function, whatever record it has.
 CREATE TABLE manual_conditions (
     condition_id INTEGER PRIMARY KEY AUTOINCREMENT,
