@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::llm::ClientOptions;
 use crate::model::SymbolId;
 use crate::progress::Progress;
-use crate::search::{Filter, Heading, meaning, query, refresh};
+use crate::search::{Filter, meaning, query, refresh};
 
 const DEFAULT_LIMIT: usize = 10;
 /// How far down each ranking is read, at the least, before they are merged.
@@ -44,7 +44,7 @@ pub struct SearchReport {
 }
 
 /// A symbol or a roll-up that was found.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SearchHit {
     /// Its id in `symbols` or `rollups`.
@@ -63,12 +63,6 @@ pub struct SearchHit {
     pub end_line: Option<u32>,
     /// Empty until it has a current one.
     pub summary: String,
-}
-
-impl From<Heading> for SearchHit {
-    fn from(Heading { id, kind, name, qualified_name, file, start_line, end_line, summary }: Heading) -> Self {
-        Self { id, kind, name, qualified_name, file, start_line, end_line, summary }
-    }
 }
 
 impl Project {
@@ -121,7 +115,7 @@ impl Project {
             let ranked = named.into_iter().flatten().chain(query::merge(&[&by_words, &by_vector], depth as usize));
             let mut seen = foldhash::HashSet::default();
             let headings = ranked.filter(|id| seen.insert(*id)).filter_map(|id| store.heading(id).transpose());
-            let hits = headings.take(limit).map(|heading| heading.map(SearchHit::from)).collect::<Result<_>>()?;
+            let hits = headings.take(limit).collect::<Result<_>>()?;
             Ok(SearchReport { hits, model: located.map(|(stored, _)| stored.model), warnings })
         })
     }

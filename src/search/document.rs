@@ -5,7 +5,7 @@ use std::hash::Hash;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use crate::model::SymbolId;
+use crate::project::search::SearchHit;
 use crate::words::words;
 
 /// A passage fits the smallest embedding models, which were trained on a few hundred tokens.
@@ -15,19 +15,6 @@ const SUMMARY_PASSAGE_WORDS: usize = 256;
 const PASSAGE_BYTES: usize = 2000;
 /// Tests repeat the words of what they test, and BM25 favours a macro or a constant for being short.
 const LESSER_WEIGHT: f64 = 0.7;
-
-/// What a result shows.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Heading {
-    pub id: SymbolId,
-    pub kind: String,
-    pub name: String,
-    pub qualified_name: String,
-    pub file: String,
-    pub start_line: Option<u32>,
-    pub end_line: Option<u32>,
-    pub summary: String,
-}
 
 /// Lower-case words between spaces, for each column of the keyword index.
 #[derive(Debug, Hash)]
@@ -42,7 +29,7 @@ pub(crate) struct Words {
 
 #[derive(Debug)]
 pub(crate) struct Document {
-    pub heading: Heading,
+    pub heading: SearchHit,
     pub words: Words,
     pub passages: Vec<String>,
     /// What its score is multiplied by.
@@ -61,7 +48,7 @@ pub(super) struct Material<'a> {
 }
 
 impl Document {
-    pub(super) fn new(heading: Heading, material: &Material) -> Self {
+    pub(super) fn new(heading: SearchHit, material: &Material) -> Self {
         let mut seen = HashSet::default();
         let lines = material.above.iter().chain(material.source).map(|line| line.trim());
         let (prose, code): (Vec<_>, Vec<_>) = lines.filter(|line| seen.insert(*line)).partition(|line| is_prose(line));
@@ -94,7 +81,7 @@ impl Document {
 
     /// A hash of all but its lines.
     pub fn digest(&self) -> i64 {
-        let Heading { kind, name, qualified_name, file, summary, .. } = &self.heading;
+        let SearchHit { kind, name, qualified_name, file, summary, .. } = &self.heading;
         let mut hasher = Xxh3Default::new();
         (kind, name, qualified_name, file, summary, &self.words, &self.passages, self.weight.to_bits())
             .hash(&mut hasher);

@@ -6,7 +6,7 @@ pub(crate) mod meaning;
 pub(crate) mod query;
 pub(crate) mod refresh;
 
-pub(crate) use document::{Document, Heading, text_key};
+pub(crate) use document::{Document, text_key};
 pub(crate) use query::Match;
 
 /// The text whose vector tells one model from another. Changing it disowns every stored vector.

@@ -3,11 +3,12 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::document::{Document, Heading, Material};
+use super::document::{Document, Material};
 use crate::error::Result;
 use crate::index::Analyser;
 use crate::model::SymbolId;
 use crate::project::list::Symbol;
+use crate::project::search::SearchHit;
 use crate::source::Tree;
 use crate::store::Store;
 
@@ -71,7 +72,7 @@ impl Reader<'_> {
             let material = Material { above, source: page.source(symbol), conditions, is_function, is_test };
             let Symbol { id, kind, name, qualified_name, file, start_line, end_line } = symbol.clone();
             let (start_line, end_line) = (Some(start_line), Some(end_line));
-            drafts.push((Heading { id, kind, name, qualified_name, file, start_line, end_line, summary }, material));
+            drafts.push((SearchHit { id, kind, name, qualified_name, file, start_line, end_line, summary }, material));
         }
         let documents: Vec<_> = drafts.into_par_iter().map(|(heading, text)| Document::new(heading, &text)).collect();
         store.set_documents(Some(file), &documents)?;

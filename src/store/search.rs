@@ -6,7 +6,8 @@ use rusqlite::{Row, params};
 use super::{Json, Store};
 use crate::error::Result;
 use crate::model::SymbolId;
-use crate::search::{Document, Filter, Heading, Match, text_key};
+use crate::project::search::SearchHit;
+use crate::search::{Document, Filter, Match, text_key};
 
 const HEADING: &str = "id, kind, name, qualified_name, file, start_line, end_line, summary";
 
@@ -17,9 +18,9 @@ pub(super) const PASSES: &str = "(?1 IS NULL OR d.kind IN (SELECT value FROM jso
 /// What a word counts for in each column of `search_words`.
 const WEIGHTS: &str = "8.0, 4.0, 3.0, 2.0, 1.0, 2.0";
 
-fn heading(row: &Row) -> rusqlite::Result<Heading> {
+fn heading(row: &Row) -> rusqlite::Result<SearchHit> {
     let (id, kind, name, qualified_name, file, start_line, end_line, summary) = row.try_into()?;
-    Ok(Heading { id, kind, name, qualified_name, file, start_line, end_line, summary })
+    Ok(SearchHit { id, kind, name, qualified_name, file, start_line, end_line, summary })
 }
 
 /// A row of id, score and weight.
@@ -69,7 +70,7 @@ impl Store {
     }
 
     /// The roll-ups that have a summary, by id.
-    pub fn rollup_headings(&self) -> Result<Vec<Heading>> {
+    pub fn rollup_headings(&self) -> Result<Vec<SearchHit>> {
         let sql = "SELECT r.id, r.kind, coalesce(nullif(s.name, ''), r.name), r.name,
                 coalesce(r.file, ''), nullif(r.line, 0), s.line_end, r.summary
             FROM rollups r LEFT JOIN symbol_rows s ON s.id = r.id AND s.line_start = r.line
@@ -78,7 +79,7 @@ impl Store {
     }
 
     /// The roll-ups as they were last made searchable, by id.
-    pub fn searchable_rollups(&self) -> Result<Vec<Heading>> {
+    pub fn searchable_rollups(&self) -> Result<Vec<SearchHit>> {
         self.rows(&format!("SELECT {HEADING} FROM search_documents WHERE file_id IS NULL ORDER BY id"), [], heading)
     }
 
@@ -89,7 +90,7 @@ impl Store {
         let old = self.rows(sql, [file], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
         let mut old: HashMap<(SymbolId, i64), i64> = old.into_iter().collect();
         for document in documents {
-            let (Heading { id, start_line, end_line, .. }, digest) = (&document.heading, document.digest());
+            let (SearchHit { id, start_line, end_line, .. }, digest) = (&document.heading, document.digest());
             let Some(kept) = old.remove(&(*id, digest)) else {
                 self.insert_document(file, digest, document)?;
                 continue;
@@ -167,7 +168,7 @@ impl Store {
     }
 
     /// Of a symbol that has a roll-up too, the one with the summary.
-    pub fn heading(&self, id: SymbolId) -> Result<Option<Heading>> {
+    pub fn heading(&self, id: SymbolId) -> Result<Option<SearchHit>> {
         let sql = format!("SELECT {HEADING} FROM search_documents WHERE id = ? ORDER BY summary = '', file LIMIT 1");
         Ok(self.rows(&sql, [id], heading)?.pop())
     }
