@@ -96,7 +96,7 @@ impl Project {
         let functions = crate::summarize::survey::refresh(&self.store)?.standings;
         let survey = survey::refresh(&self.store)?;
         let rollups: HashMap<_, _> = self.store.rollups()?.into_iter().map(|it| (it.id, it)).collect();
-        let position = survey.nodes.iter().position(|node| node.id == found.id);
+        let position = survey.nodes.iter().position(|node| node.head.id == found.id);
         let (Some(position), Some(rollup)) = (position, rollups.get(&found.id)) else { return Ok(None) };
 
         let mut members = Vec::new();
@@ -105,7 +105,7 @@ impl Project {
                 Some(Described::Function(id)) => (id, functions.get(&id).map(|it| (it.state, it.record_id))),
                 Some(Described::Node(at)) => {
                     let standing = &survey.standings[at];
-                    (standing.id, Some((standing.state, standing.record_id)))
+                    (standing.head.id, Some((standing.state, standing.record_id)))
                 }
                 None => continue,
             };
@@ -134,10 +134,10 @@ impl Project {
         }
         let owners = |set: &BTreeSet<usize>| set.iter().map(|&node| nodes[node].owner()).collect::<BTreeSet<_>>();
         let (written, spared) = (owners(&outcomes.written), owners(&outcomes.spared));
-        let wholes = || (0..nodes.len()).filter(|&node| nodes[node].part_of.is_none());
+        let wholes = || (0..nodes.len()).filter(|&node| nodes[node].head.part_of.is_none());
         let finished =
-            || wholes().filter(|node| outcomes.finished.contains(node) && !spared.contains(&nodes[*node].id));
-        let summarized = || finished().filter(|&node| written.contains(&nodes[node].id));
+            || wholes().filter(|node| outcomes.finished.contains(node) && !spared.contains(&nodes[*node].head.id));
+        let summarized = || finished().filter(|&node| written.contains(&nodes[node].head.id));
         let reasons = outcomes.failures.iter().map(|(node, reason)| (nodes[*node].owner(), reason.clone()));
         Ok(Some(RollupCounts {
             total: wholes().count(),
@@ -217,7 +217,7 @@ fn ambiguous(text: &str, candidates: &[&Rollup]) -> Error {
 /// A node's members, with those of its parts in the place of the parts.
 fn without_parts(nodes: &[Node], position: usize) -> Vec<&Member> {
     let flatten = |member| match member {
-        &Member { described_by: Some(Described::Node(part)), .. } if nodes[part].part_of.is_some() => {
+        &Member { described_by: Some(Described::Node(part)), .. } if nodes[part].head.part_of.is_some() => {
             without_parts(nodes, part)
         }
         _ => vec![member],

@@ -85,9 +85,9 @@ impl Project {
         let summarized = places.len() - unfinished.len();
         let [requests, prompt_tokens, reply_tokens] = self.store.request_totals()?;
         let mut rollups = rollup::survey::refresh(&self.store)?.standings;
-        rollups.retain(|standing| standing.part_of.is_none());
+        rollups.retain(|standing| standing.head.part_of.is_none());
         let mut unfinished_rollups =
-            self.unfinished_rollups(rollups.iter().filter_map(|it| Some((it.id, it.reason.clone()?))).collect())?;
+            self.unfinished_rollups(rollups.iter().filter_map(|it| Some((it.head.id, it.reason.clone()?))).collect())?;
         unfinished_rollups.sort_by_key(|it| (it.rollup.state != State::Failed, it.rollup.state));
         Ok(Status {
             total_functions: places.len(),

@@ -238,7 +238,7 @@ impl Project {
         Ok(Estimate {
             total_functions: prepared.plan.functions.len(),
             to_summarize: functions,
-            total_rollups: prepared.plan.rollups.iter().filter(|node| node.part_of.is_none()).count(),
+            total_rollups: prepared.plan.rollups.iter().filter(|node| node.head.part_of.is_none()).count(),
             rollups_to_summarize: rollups,
             requests_if_confirmed: forecast(&setup, true)?.usage.requests,
             spending: prepared.spending(client, usage),

@@ -27,16 +27,23 @@ pub(crate) struct Declaration {
     pub is_prototype: bool,
 }
 
-/// Where a roll-up, or a part of one, stands.
+/// Which roll-up, or which part of one, and where it is.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct RollupStanding {
+pub(crate) struct RollupHead {
     pub id: SymbolId,
+    /// For a part, the roll-up that it is a part of. The fields below are that one's.
     pub part_of: Option<SymbolId>,
     pub kind: RollupKind,
     pub name: String,
     pub parent_id: Option<SymbolId>,
     pub file: Option<String>,
     pub line: Option<u32>,
+}
+
+/// Where a roll-up, or a part of one, stands.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct RollupStanding {
+    pub head: RollupHead,
     /// Its current record, or else its last.
     pub record_id: Option<i64>,
     pub state: State,
@@ -93,7 +100,8 @@ impl Store {
         let standing = |row: &Row| {
             let (id, part_of, Word(kind), name, parent_id, file, line, record_id, Word(state), reason) =
                 row.try_into()?;
-            Ok((id, RollupStanding { id, part_of, kind, name, parent_id, file, line, record_id, state, reason }))
+            let head = RollupHead { id, part_of, kind, name, parent_id, file, line };
+            Ok((id, RollupStanding { head, record_id, state, reason }))
         };
         let sql =
             "SELECT id, part_of, kind, name, parent_id, file, line, record_id, state, reason FROM rollup_standings";
@@ -101,7 +109,8 @@ impl Store {
     }
 
     pub fn set_rollup_standing(&self, standing: &RollupStanding) -> Result<()> {
-        let RollupStanding { id, part_of, kind, name, parent_id, file, line, record_id, state, reason } = standing;
+        let RollupStanding { head, record_id, state, reason } = standing;
+        let RollupHead { id, part_of, kind, name, parent_id, file, line } = head;
         let (kind, state) = (kind.as_str(), state.as_str());
         self.db
             .prepare_cached("INSERT OR REPLACE INTO rollup_standings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?

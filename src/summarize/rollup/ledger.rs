@@ -42,7 +42,8 @@ impl<'a> Ledger<'a> {
         function_record: FunctionRecord<'a>,
     ) -> Result<Self> {
         let mut records = store.last_rollup_records()?;
-        let latest = nodes.iter().map(|node| records.remove(&node.id).filter(|stamp| policy.accepts(stamp))).collect();
+        let latest =
+            nodes.iter().map(|node| records.remove(&node.head.id).filter(|stamp| policy.accepts(stamp))).collect();
         Ok(Self { store, nodes, policy, function_record, latest: RefCell::new(latest) })
     }
 
@@ -69,9 +70,9 @@ impl<'a> Ledger<'a> {
         let mut members: Vec<_> = node.members.iter().map(entry).collect();
         members.sort_unstable();
         let text: String = node.excerpt.split_whitespace().collect();
-        let scope = if node.part_of.is_some() { "part of a roll-up" } else { "roll-up" };
+        let scope = if node.head.part_of.is_some() { "part of a roll-up" } else { "roll-up" };
         digest(
-            [scope, node.kind.as_str(), &node.name, &text]
+            [scope, node.head.kind.as_str(), &node.head.name, &text]
                 .into_iter()
                 .chain(members.iter().flatten().map(String::as_str)),
         )
@@ -103,27 +104,13 @@ impl<'a> Ledger<'a> {
         let (store, subject) = (self.store, &self.nodes[node]);
         let stamp = store.write(|| {
             let stamp = store.insert_record(subject.owner(), key, self.new_stamp(content.revision()), content, by)?;
-            store.set_rollup_standing(&standing(subject, Some(stamp.record_id), State::Done, None))?;
+            let (head, record_id) = (subject.head.clone(), Some(stamp.record_id));
+            store.set_rollup_standing(&RollupStanding { head, record_id, state: State::Done, reason: None })?;
             store.end_job(key, None)?;
             Ok(stamp)
         })?;
         let changed = self.latest(node).is_none_or(|last| last.revision != stamp.revision);
         self.settle(node, stamp);
         Ok(changed)
-    }
-}
-
-pub(super) fn standing(node: &Node, record_id: Option<i64>, state: State, reason: Option<String>) -> RollupStanding {
-    RollupStanding {
-        id: node.id,
-        part_of: node.part_of,
-        kind: node.kind,
-        name: node.name.clone(),
-        parent_id: node.parent_id,
-        file: node.file.clone(),
-        line: node.line,
-        record_id,
-        state,
-        reason,
     }
 }

@@ -14,18 +14,12 @@ pub(crate) mod survey;
 
 use crate::model::SymbolId;
 use crate::record::RollupKind;
+use crate::store::rollups::RollupHead;
 
 /// A roll-up, or one part of it. In a list of nodes, each comes after those that it holds.
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
-    pub id: SymbolId,
-    /// For a part, the roll-up that it is a part of. The fields down to `line` are that one's.
-    pub part_of: Option<SymbolId>,
-    pub kind: RollupKind,
-    pub name: String,
-    pub parent_id: Option<SymbolId>,
-    pub file: Option<String>,
-    pub line: Option<u32>,
+    pub head: RollupHead,
     /// Its source, without that of the members that have records.
     pub excerpt: String,
     /// By name.
@@ -52,15 +46,16 @@ impl Node {
     fn new(kind: RollupKind, name: &str) -> Self {
         let (id, name) = (SymbolId::of([kind.as_str(), name]), name.into());
         let (part_of, parent_id, file, line, excerpt, members) = Default::default();
-        Self { id, part_of, kind, name, parent_id, file, line, excerpt, members }
+        Self { head: RollupHead { id, part_of, kind, name, parent_id, file, line }, excerpt, members }
     }
 
     /// The roll-up that its requests and records are filed under.
     pub fn owner(&self) -> SymbolId {
-        self.part_of.unwrap_or(self.id)
+        self.head.part_of.unwrap_or(self.head.id)
     }
 
     pub fn label(&self) -> String {
-        format!("{}{} {}", if self.part_of.is_some() { "a part of " } else { "" }, self.kind, self.name)
+        let RollupHead { part_of, kind, name, .. } = &self.head;
+        format!("{}{kind} {name}", if part_of.is_some() { "a part of " } else { "" })
     }
 }

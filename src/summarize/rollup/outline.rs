@@ -55,7 +55,7 @@ struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     fn add(&mut self, node: Node) -> SymbolId {
-        let id = node.id;
+        let id = node.head.id;
         self.drafts.entry(id).or_insert((node, Vec::new()));
         id
     }
@@ -63,7 +63,7 @@ impl<'a> Outline<'a> {
     /// The first to hold a node is its parent.
     fn hold(&mut self, holder: SymbolId, held: SymbolId) {
         if let Some((node, _)) = self.drafts.get_mut(&held) {
-            node.parent_id.get_or_insert(holder);
+            node.head.parent_id.get_or_insert(holder);
             self.drafts.entry(holder).and_modify(|draft| draft.1.push(held));
         }
     }
@@ -73,7 +73,7 @@ impl<'a> Outline<'a> {
             return self.add(Node::new(RollupKind::Project, PROJECT));
         }
         let node = Node::new(RollupKind::Folder, path);
-        let id = node.id;
+        let id = node.head.id;
         if !self.drafts.contains_key(&id) {
             self.add(node);
             let above = self.folder(folder_of(path));
@@ -97,12 +97,13 @@ impl<'a> Outline<'a> {
     fn namespace_of(&self, symbol: &Declaration) -> Option<SymbolId> {
         let qualifier = symbol.qualified_name.strip_suffix(&symbol.name)?;
         let name = qualifier.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_');
-        Some(Node::new(RollupKind::Namespace, name).id).filter(|id| self.drafts.contains_key(id))
+        Some(Node::new(RollupKind::Namespace, name).head.id).filter(|id| self.drafts.contains_key(id))
     }
 
     /// Adds the file and its types, still without their members.
     fn add_file(&mut self, root: &Path, path: &str, declarations: &[Declaration]) {
-        let mut file = Node { file: Some(path.into()), ..Node::new(RollupKind::File, path) };
+        let mut file = Node::new(RollupKind::File, path);
+        file.head.file = Some(path.into());
         let types: Vec<_> = declarations.iter().filter_map(|it| Some((it, self.type_node(it)?))).collect();
         if declarations.is_empty() {
             file.excerpt = excerpt::read(root, path);
@@ -127,8 +128,10 @@ impl<'a> Outline<'a> {
     fn type_node(&self, symbol: &Declaration) -> Option<Node> {
         let kind = RollupKind::from_word(&symbol.kind).filter(|kind| *kind != RollupKind::Namespace)?;
         let name = if symbol.name.is_empty() { self.aliases.get(&symbol.id)? } else { &symbol.qualified_name };
-        let (file, line) = (Some(symbol.file.clone()), Some(symbol.line_start));
-        (!symbol.is_prototype).then(|| Node { id: symbol.id, file, line, ..Node::new(kind, name) })
+        let mut node = Node::new(kind, name);
+        (node.head.id, node.head.file, node.head.line) =
+            (symbol.id, Some(symbol.file.clone()), Some(symbol.line_start));
+        (!symbol.is_prototype).then_some(node)
     }
 
     fn parent(&self, symbol: &Declaration) -> Option<&'a Declaration> {
@@ -154,7 +157,7 @@ impl<'a> Outline<'a> {
             Some(it) => it.file != symbol.file,
             None => enclosing.is_none() || is_type || is_built,
         };
-        let file = is_in_file.then(|| Node::new(RollupKind::File, &symbol.file).id);
+        let file = is_in_file.then(|| Node::new(RollupKind::File, &symbol.file).head.id);
         let namespace = self.namespace_of(symbol).filter(|_| enclosing.is_none());
         let holders = if symbol.is_prototype { [None, file, None] } else { [in_type.map(|it| it.id), file, namespace] };
         for holder in holders.into_iter().flatten() {
@@ -175,7 +178,7 @@ impl<'a> Outline<'a> {
         let Some((mut node, held)) = self.drafts.remove(&id) else { return done.get(&id).copied() };
         for held in held {
             let Some(position) = self.finish(held, nodes, done) else { continue };
-            let (kind, name) = (nodes[position].kind.to_string(), nodes[position].name.clone());
+            let (kind, name) = (nodes[position].head.kind.to_string(), nodes[position].head.name.clone());
             node.members.push(Member { kind, name, described_by: Some(Described::Node(position)) });
         }
         Some(*done.entry(id).or_insert(parts::push(nodes, node)))

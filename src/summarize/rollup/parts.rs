@@ -5,6 +5,7 @@
 
 use super::{Described, Member, Node};
 use crate::model::SymbolId;
+use crate::store::rollups::RollupHead;
 
 /// The most members with a summary in one request.
 const MOST_MEMBERS: usize = 1 << BITS_PER_LEVEL;
@@ -31,9 +32,10 @@ fn arrange(nodes: &mut Vec<Node>, whole: &Node, members: Vec<Member>, depth: u32
     split(members, depth, depth + BITS_PER_LEVEL, &mut groups);
     let part = |(group, depth): (Vec<Member>, u32)| {
         let prefix = format!("{depth}:{}", hash(&group[0]) >> (u64::BITS - depth));
-        let id = SymbolId::of([whole.id.to_string().as_str(), &prefix]);
+        let id = SymbolId::of([whole.head.id.to_string().as_str(), &prefix]);
         let members = arrange(nodes, whole, group, depth);
-        nodes.push(Node { id, part_of: Some(whole.id), excerpt: String::new(), members, ..whole.clone() });
+        let head = RollupHead { id, part_of: Some(whole.head.id), ..whole.head.clone() };
+        nodes.push(Node { head, excerpt: String::new(), members });
         Member { kind: "part".into(), name: String::new(), described_by: Some(Described::Node(nodes.len() - 1)) }
     };
     groups.into_iter().map(part).collect()
@@ -81,7 +83,7 @@ mod tests {
         let groups = |count: usize| -> BTreeSet<Vec<String>> {
             let nodes = divided((0..count).map(|number| format!("f{number}")));
             assert!(nodes.iter().all(|node| node.members.len() <= MOST_MEMBERS));
-            assert_eq!(nodes.iter().map(|node| node.id).collect::<BTreeSet<_>>().len(), nodes.len());
+            assert_eq!(nodes.iter().map(|node| node.head.id).collect::<BTreeSet<_>>().len(), nodes.len());
             let names = nodes.into_iter().map(|node| node.members.into_iter().map(|member| member.name));
             names.map(Vec::from_iter).filter(|names| !names[0].is_empty()).collect()
         };

@@ -90,10 +90,10 @@ impl Question {
         }
         Ok(Self {
             project: project.map(Into::into),
-            kind: node.kind,
-            name: node.name.clone(),
-            file: node.file.clone(),
-            is_part: node.part_of.is_some(),
+            kind: node.head.kind,
+            name: node.head.name.clone(),
+            file: node.head.file.clone(),
+            is_part: node.head.part_of.is_some(),
             source: node.excerpt.clone(),
             members,
             declarations,

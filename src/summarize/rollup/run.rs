@@ -75,7 +75,7 @@ impl Run<'_> {
     async fn interview(&self, node: usize, job: &str) -> Result<(Content, Provenance), Setback> {
         let (by, subject) = (self.interviewer.sender, &self.ledger.nodes[node]);
         let mut question = Question::gather(self.ledger, node, self.interviewer.project)?;
-        let mut purpose = if subject.part_of.is_some() { "part" } else { "summary" };
+        let mut purpose = if subject.head.part_of.is_some() { "part" } else { "summary" };
         loop {
             let window = by.window.get();
             let fitted = question.fit(by.prompts, window)?.ok_or_else(|| Setback::too_large_for(window))?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::ledger::{Ledger, Verdict, standing};
+use super::ledger::{Ledger, Verdict};
 use super::{Described, Member, Node, outline};
 use crate::error::Result;
 use crate::record::State;
@@ -25,7 +25,7 @@ pub(crate) fn refresh(store: &Store) -> Result<Survey> {
         let survey = survey(store)?;
         let stored = store.rollup_standings()?;
         let is_stored = stored.len() == survey.standings.len()
-            && survey.standings.iter().all(|standing| stored.get(&standing.id) == Some(standing));
+            && survey.standings.iter().all(|standing| stored.get(&standing.head.id) == Some(standing));
         Ok((survey, is_stored))
     })?;
     if !is_stored {
@@ -61,7 +61,8 @@ pub(crate) fn survey(store: &Store) -> Result<Survey> {
                 (state, Some(reason))
             }
         };
-        standings.push(standing(node, ledger.latest(position).map(|stamp| stamp.record_id), state, reason));
+        let record_id = ledger.latest(position).map(|stamp| stamp.record_id);
+        standings.push(RollupStanding { head: node.head.clone(), record_id, state, reason });
     }
     drop(ledger);
     Ok(Survey { nodes, standings, open_jobs })
@@ -73,7 +74,7 @@ fn unfinished_part<'s>(node: &Node, standings: &'s [RollupStanding]) -> Option<&
         Described::Node(position) => standings.get(position),
         Described::Function(_) => None,
     });
-    held.filter(|it| it.part_of.is_some() && it.state != State::Done).min_by_key(|it| it.state != State::Failed)
+    held.filter(|it| it.head.part_of.is_some() && it.state != State::Done).min_by_key(|it| it.state != State::Failed)
 }
 
 fn explain(
