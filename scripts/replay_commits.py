@@ -15,17 +15,9 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-INDEX = [
-    "symbols",
-    "calls",
-    "prototypes",
-    "relations",
-    "imports",
-    "file_manifest",
-    "connection_hints",
-    "metadata WHERE key IN ('scope', 'languages', 'files_indexed', 'total_symbols', 'complete')",
-]
-BUILT = ["functions", "call_edges", "preconditions", "postconditions", "built_functions", "facts", "built_calls"]
+EDIT_TESTS = Path(__file__).resolve().parent.parent / "tests/graph/edits"
+INDEX = (EDIT_TESTS / "index_tables.txt").read_text().splitlines()
+BUILT = (EDIT_TESTS / "built_tables.txt").read_text().splitlines()
 ROWS_SHOWN = 5
 
 

@@ -15,18 +15,9 @@ use sample::Sample;
 
 const EDITS: usize = 12;
 
-const INDEX: &[&str] = &[
-    "symbols",
-    "calls",
-    "prototypes",
-    "relations",
-    "imports",
-    "file_manifest",
-    "connection_hints",
-    "metadata WHERE key IN ('scope', 'languages', 'files_indexed', 'total_symbols', 'complete')",
-];
-const BUILT: &[&str] =
-    &["functions", "call_edges", "preconditions", "postconditions", "built_functions", "facts", "built_calls"];
+/// What is compared, a table on each line. `scripts/replay_commits.py` reads the same files.
+const INDEX: &str = include_str!("index_tables.txt");
+const BUILT: &str = include_str!("built_tables.txt");
 
 /// Builds the focals, from nothing or on what `db` holds.
 fn update(root: &Path, db: &Path, with_index: bool) {
@@ -40,9 +31,9 @@ fn update(root: &Path, db: &Path, with_index: bool) {
 }
 
 /// How often each row occurs.
-fn rows(db: &Path, tables: &[&str]) -> BTreeMap<String, usize> {
+fn rows(db: &Path, tables: &str) -> BTreeMap<String, usize> {
     let (db, mut counts) = (rusqlite::Connection::open(db).unwrap(), BTreeMap::new());
-    for table in tables {
+    for table in tables.lines() {
         let mut select = db.prepare(&format!("SELECT * FROM {table}")).unwrap();
         let columns = select.column_count();
         let cells = |row: &rusqlite::Row| (0..columns).map(|at| row.get(at)).collect::<Result<Vec<Value>, _>>();
@@ -53,7 +44,7 @@ fn rows(db: &Path, tables: &[&str]) -> BTreeMap<String, usize> {
     counts
 }
 
-fn difference(kept: &Path, fresh: &Path, tables: &[&str]) -> Vec<String> {
+fn difference(kept: &Path, fresh: &Path, tables: &str) -> Vec<String> {
     let (kept, fresh) = (rows(kept, tables), rows(fresh, tables));
     assert!(!fresh.is_empty());
     let surplus = |label: &str, these: &BTreeMap<String, usize>, those: &BTreeMap<String, usize>| {
