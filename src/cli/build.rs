@@ -76,6 +76,8 @@ fn write_text(out: &mut dyn Write, report: &BuildReport) -> io::Result<()> {
         };
         writeln!(out, "{label}: {}", some_of(&group.iter().map(|end| &end.name).collect::<Vec<_>>()))?;
     }
-    flags::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;
+    if report.uses_flags {
+        flags::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;
+    }
     report.problems.iter().try_for_each(|problem| writeln!(out, "incomplete: {problem}"))
 }

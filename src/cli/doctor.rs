@@ -35,11 +35,16 @@ fn write_text(out: &mut dyn Write, report: &DoctorReport) -> io::Result<()> {
     if report.troubled_files.len() > FILES_SHOWN {
         writeln!(out, "  and {} more (see --json)", report.troubled_files.len() - FILES_SHOWN)?;
     }
-    flags::write_basis(out, report.flags_file.as_deref(), &[])?;
-    for (label, tallies) in [("missing includes", &report.missing_includes), ("assumed macros", &report.assumed_macros)]
-    {
-        let items: Vec<_> = tallies.iter().map(|Tally { name, count, .. }| format!("{name} ({count})")).collect();
-        writeln!(out, "{label}: {}", if items.is_empty() { "none".into() } else { printable(&some_of(&items)) })?;
+    if !report.uses_flags {
+        return write_tallies(out, "missing imports", &report.missing_includes);
     }
+    flags::write_basis(out, report.flags_file.as_deref(), &[])?;
+    write_tallies(out, "missing includes", &report.missing_includes)?;
+    write_tallies(out, "assumed macros", &report.assumed_macros)?;
     report.advice.iter().try_for_each(|advice| writeln!(out, "try: {}", printable(advice)))
+}
+
+fn write_tallies(out: &mut dyn Write, label: &str, tallies: &[Tally]) -> io::Result<()> {
+    let items: Vec<_> = tallies.iter().map(|Tally { name, count, .. }| format!("{name} ({count})")).collect();
+    writeln!(out, "{label}: {}", if items.is_empty() { "none".into() } else { printable(&some_of(&items)) })
 }

@@ -52,7 +52,9 @@ pub fn run(common: &Common, arguments: IndexArguments) -> anyhow::Result<ExitCod
             counted(report.files as usize, "file"),
             counted(report.symbols as usize, "symbol")
         )?;
-        flags::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;
+        if report.uses_flags {
+            flags::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;
+        }
         report.clangd.iter().try_for_each(|clangd| write_clangd(out, clangd))?;
         for troubled in report.troubled_files.iter().take(FILES_SHOWN) {
             writeln!(out, "{}: {}: {}", troubled.status, troubled.file, troubled.reason)?;

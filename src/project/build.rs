@@ -44,6 +44,8 @@ pub struct BuildReport {
     pub cycle_sizes: Vec<usize>,
     /// What is called and not followed: outside functions, and those that were cut or not resolved.
     pub boundary: Vec<Boundary>,
+    /// Whether the project has a file that compiler flags apply to.
+    pub uses_flags: bool,
     /// The file that compiler flags came from, if they were not inferred.
     pub flags_file: Option<String>,
     /// The macros that were taken to be defined, to get past an `#error`.
@@ -174,7 +176,7 @@ impl Project {
     }
 }
 
-fn report(Updated { focals, members, flags_file }: Updated) -> BuildReport {
+fn report(Updated { focals, members, uses_flags, flags_file }: Updated) -> BuildReport {
     let edges = members.iter().flat_map(|(&id, member)| member.followed().map(move |callee| (id, callee)));
     let graph = CallGraph::new(members.keys().copied(), edges);
     let closure = graph.closure(focals.iter().map(|focal| focal.id).filter(|id| members.contains_key(id)));
@@ -203,6 +205,7 @@ fn report(Updated { focals, members, flags_file }: Updated) -> BuildReport {
         problems: distinct(problems),
         functions,
         cycle_sizes,
+        uses_flags,
         flags_file,
     }
 }

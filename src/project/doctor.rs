@@ -16,6 +16,8 @@ const ADVISED: usize = 3;
 pub struct DoctorReport {
     /// How many files are indexed, wholly or in part.
     pub files: u64,
+    /// Whether the project has a file that compiler flags apply to.
+    pub uses_flags: bool,
     /// The file that compiler flags came from, if they were not inferred.
     pub flags_file: Option<String>,
     /// Calls with a callee in the project.
@@ -54,6 +56,7 @@ impl Project {
         let tallies = |rows: Vec<_>| rows.into_iter().map(|(name, count)| Tally { name, count }).collect();
         let mut report = DoctorReport {
             files: index.files,
+            uses_flags: index.uses_flags,
             flags_file: index.flags_file,
             calls_resolved: resolved as u64,
             calls_external: external as u64,
@@ -64,11 +67,14 @@ impl Project {
             enabling_flags: tallies(self.store.enabling_flags()?),
             advice: Vec::new(),
         };
-        report.advice = advice(&report);
+        if report.uses_flags {
+            report.advice = advice(&report);
+        }
         Ok(report)
     }
 }
 
+/// All of it is about compiler flags.
 fn advice(report: &DoctorReport) -> Vec<String> {
     let guesses = report.assumed_macros.len() + report.missing_includes.len() + report.enabling_flags.len();
     let database = (report.flags_file.is_none() && guesses > 0).then(|| {

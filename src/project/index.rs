@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Project;
-use super::update::Update;
+use super::update::{Update, Updated};
 use crate::clangd::{ClangdIndex, ClangdReport};
 use crate::error::Result;
 use crate::model::Settings;
@@ -34,6 +34,8 @@ pub struct IndexReport {
     pub files: u64,
     /// How many symbols they have.
     pub symbols: u64,
+    /// Whether the project has a file that compiler flags apply to.
+    pub uses_flags: bool,
     /// The file that compiler flags came from, if they were not inferred.
     pub flags_file: Option<String>,
     /// The macros that were taken to be defined, to get past an `#error`.
@@ -75,7 +77,7 @@ impl Project {
             index: true,
             ..Update::default()
         };
-        let flags_file = self.update(update, progress)?.flags_file;
+        let Updated { uses_flags, flags_file, .. } = self.update(update, progress)?;
         let clangd = clangd.map(|index| self.correct_by(&index, progress)).transpose()?;
         let count = |key| self.store.metadata(key).map(|value| value.and_then(|value| value.parse().ok()).unwrap_or(0));
         let troubled = self.store.troubled_files()?.into_iter().map(|(file, status, reason)| TroubledFile {
@@ -86,6 +88,7 @@ impl Project {
         Ok(IndexReport {
             files: count("files_indexed")?,
             symbols: count("total_symbols")?,
+            uses_flags,
             flags_file,
             assumed_macros: self.store.assumed_macros()?.into_iter().map(|assumed| assumed.0).collect(),
             troubled_files: troubled.collect(),

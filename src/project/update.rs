@@ -35,6 +35,7 @@ pub(super) struct Updated {
     pub focals: Vec<Request>,
     /// All built functions, if there were such focals.
     pub members: HashMap<SymbolId, Member>,
+    pub uses_flags: bool,
     pub flags_file: Option<String>,
 }
 
@@ -80,6 +81,10 @@ impl Project {
         Ok(self.stored("complete")?.unwrap_or(false))
     }
 
+    fn uses_flags(&self) -> Result<bool> {
+        Ok(self.stored("uses_flags")?.unwrap_or(false))
+    }
+
     /// `remembered` comes before the settings of `focal.toml`.
     fn snapshot(&self, remembered: &Settings) -> Result<Snapshot> {
         if !self.root.is_dir() {
@@ -116,7 +121,7 @@ impl Project {
         let is_current =
             basis.files.is_some() && self.stored("basis")?.as_ref() == Some(&basis) && remembered == before;
         if is_current && update.focals.is_none() && update.change.is_none() && (!update.index || self.is_indexed()?) {
-            return Ok(Updated { flags_file, ..Updated::default() });
+            return Ok(Updated { uses_flags: self.uses_flags()?, flags_file, ..Updated::default() });
         }
         let (focals, members) = self.store.write(|| {
             update.change.map_or(Ok(()), |change| change())?;
@@ -127,7 +132,7 @@ impl Project {
             Ok(built)
         })?;
         self.refresh_records()?;
-        Ok(Updated { focals, members, flags_file })
+        Ok(Updated { focals, members, uses_flags: self.uses_flags()?, flags_file })
     }
 
     fn write_update(
@@ -170,6 +175,12 @@ impl Project {
         let members =
             index::update_closures(&analyser, store, &mut requests.into_values().collect::<Vec<_>>(), &built_redo)?;
         annotated.follow(&analyser, store, &members)?;
+        // Remembered, since opening the front ends is too dear for a call that finds nothing changed.
+        if old != *basis || basis.files.is_none() {
+            let languages = analyser.languages()?;
+            let is_compiled = |file| languages.covering(file).is_some_and(|front_end| front_end.native().is_some());
+            self.set_stored("uses_flags", &languages.indexed_files().into_iter().any(is_compiled))?;
+        }
         analyser.save()?;
         if was_indexed || update.index {
             store.describe_index(if snapshot.is_filtered() { "filtered" } else { "all" })?;

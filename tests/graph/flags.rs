@@ -155,3 +155,19 @@ fn target_picks_the_platform() {
         assert_eq!(range.rows("SELECT DISTINCT file FROM functions WHERE name LIKE 'Platform%'"), [file]);
     }
 }
+
+#[cfg(feature = "python")]
+#[test]
+fn flags_are_spoken_of_only_while_some_file_takes_them() {
+    let checkout =
+        Checkout::new("-- Makefile --\n# Runs the tests.\n-- app/a.py --\nfrom .gone import it\ndef run():\n    pass");
+    let said = || ["build run", "index", "doctor"].map(|command| checkout.run(command));
+    for said in said() {
+        assert!(!["flags", "macros", "includes", "try:"].iter().any(|word| said.contains(word)), "{said}");
+    }
+    assert_says(&checkout.run("doctor"), &["missing imports: .gone (1)"]);
+    checkout.write("b.c", "void leaf(void) {}");
+    for said in said() {
+        assert_says(&said, &["flags: inferred"]);
+    }
+}
