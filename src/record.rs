@@ -43,6 +43,10 @@ worded_enum! {
         Struct = "struct",
         /// A union.
         Union = "union",
+        /// An interface, a trait or a protocol.
+        Interface = "interface",
+        /// A block that adds methods to a type: an impl, an extension or a category.
+        Impl = "impl",
         /// A namespace, in all the files that add to it.
         Namespace = "namespace",
         /// A source file.

@@ -9,8 +9,8 @@ use crate::progress::Progress;
 use crate::selector;
 
 /// The words of `symbols.type`.
-pub(super) const KINDS: &str =
-    "function method class struct union enum typedef field variable constant macro namespace lambda module route";
+pub(super) const KINDS: &str = "function method class struct union enum interface impl typedef field variable constant \
+    macro namespace lambda module route table view index trigger event";
 
 /// Which symbols to list. What is left out does not filter.
 #[derive(Debug, Clone, Default)]

@@ -176,7 +176,11 @@ impl Project {
         }
         let paths = || rollups.iter().filter(|it| is_path(it) && !selector.has_file());
         let whole = paths().filter(|it| it.name == path).collect();
-        let exact = named.iter().copied().filter(|it| it.name == text).collect();
+        let mut exact: Vec<_> = named.iter().copied().filter(|it| it.name == text).collect();
+        // A type comes before the blocks that add methods to it, which bear its name.
+        if exact.iter().any(|it| it.kind != RollupKind::Impl) {
+            exact.retain(|it| it.kind != RollupKind::Impl);
+        }
         let ends = paths().filter(|it| crate::selector::path_matches(&it.name, text.trim_end_matches('/'))).collect();
         match [whole, exact, named, ends].into_iter().find(|found: &Vec<_>| !found.is_empty()).as_deref() {
             Some([only]) => Ok(Some((*only).clone())),

@@ -9,11 +9,11 @@ use crate::index::Analyser;
 use crate::model::SymbolId;
 use crate::project::list::Symbol;
 use crate::project::search::SearchHit;
-use crate::source::Tree;
+use crate::source::{Tree, name_of};
 use crate::store::Store;
 
 /// The kinds that are found only through the text of what holds them, or through a roll-up.
-pub(crate) const INNER_KINDS: &[&str] = &["field", "lambda", "namespace", "module"];
+pub(crate) const INNER_KINDS: &[&str] = &["field", "lambda", "namespace"];
 const MOST_LINES_ABOVE: usize = 40;
 
 pub(crate) fn refresh_rollups(store: &Store) -> Result<()> {
@@ -90,14 +90,16 @@ impl Reader<'_> {
     }
 }
 
-/// The symbols that get a document. An alias on the lines of the type that it names would only repeat that type.
+/// The symbols that get a document. An alias on the lines of the type that it names would only repeat that type,
+/// and the module that is a whole file all that is in it.
 fn searched(symbols: &[Symbol]) -> impl Iterator<Item = &Symbol> {
     let mut seen = foldhash::HashSet::default();
     let ends: foldhash::HashSet<_> =
         symbols.iter().filter(|it| it.kind != "typedef").map(|it| (&it.name, it.end_line)).collect();
     symbols.iter().filter(move |it| {
         let is_repeat = it.kind == "typedef" && ends.contains(&(&it.name, it.end_line));
-        !it.name.is_empty() && !INNER_KINDS.contains(&&*it.kind) && !is_repeat && seen.insert(it.id)
+        let is_file = it.kind == "module" && it.name == name_of(&it.file);
+        !it.name.is_empty() && !INNER_KINDS.contains(&&*it.kind) && !is_repeat && !is_file && seen.insert(it.id)
     })
 }
 

@@ -52,7 +52,7 @@ impl Store {
         self.rows(&sql, [name], head)
     }
 
-    /// Whether a class, struct or union has this name, or an alias that leads to one.
+    /// Whether a class, struct, union or interface has this name, or an alias that leads to one.
     pub fn is_compound_type(&self, name: &str) -> Result<bool> {
         let sql = "WITH RECURSIVE meant (id, type, extra_json) AS (
                        SELECT id, type, extra_json FROM symbol_rows WHERE name = ?
@@ -60,7 +60,7 @@ impl Store {
                            CROSS JOIN relation_rows r ON r.from_id = m.id CROSS JOIN symbol_rows s ON s.id = r.to_id
                            WHERE m.type = 'typedef'
                    )
-                   SELECT 1 FROM meant WHERE type IN ('class', 'struct', 'union') OR extra_json ->> 'opaque'";
+                   SELECT 1 FROM meant WHERE type IN ('class', 'struct', 'union', 'interface') OR extra_json ->> 'opaque'";
         Ok(self.db.prepare_cached(sql)?.exists([name])?)
     }
 

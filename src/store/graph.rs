@@ -25,10 +25,14 @@ pub(crate) enum Form {
 use Form::{Integer, Json, Text};
 
 const FUNCTIONS: &str = "'function', 'method', 'lambda'";
-const CLASSES: &str = "'class', 'struct', 'union', 'enum'";
+const CLASSES: &str = "'class', 'struct', 'union', 'enum', 'interface', 'impl'";
 const FIELDS: &str = "'field'";
 const VARIABLES: &str = "'variable', 'constant'";
 const MACROS: &str = "'macro'";
+const MODULES: &str = "'module'";
+const ROUTES: &str = "'route'";
+const TABLES: &str = "'table', 'view', 'index'";
+const TRIGGERS: &str = "'trigger', 'event'";
 
 /// Trimming every character but `/` from the right of a path leaves its folder.
 const TREE: &str = "
@@ -74,6 +78,7 @@ fn nodes() -> Vec<Sheet> {
             'kind', kind, 'text', condition_text, 'expr', expr, 'origin', origin, 'status', status
         )) AS list FROM conditions GROUP BY function_id
     ) c ON c.function_id = s.id";
+    let runnable = |types| symbols(types, ", r.summary", "LEFT JOIN functions r ON r.function_id = s.id");
     vec![
         node(
             "project",
@@ -104,13 +109,17 @@ fn nodes() -> Vec<Sheet> {
         node("field", &SYMBOL[..PLAIN], symbols(FIELDS, "", "")),
         node("variable", &SYMBOL[..PLAIN], symbols(VARIABLES, "", "")),
         node("macro", &SYMBOL[..PLAIN], symbols(MACROS, "", "")),
+        node("module", &SYMBOL[..=PLAIN], runnable(MODULES)),
+        node("route", &SYMBOL[..=PLAIN], runnable(ROUTES)),
+        node("table", &SYMBOL[..PLAIN], symbols(TABLES, "", "")),
+        node("trigger", &SYMBOL[..=PLAIN], runnable(TRIGGERS)),
     ]
 }
 
 /// Both ends of each are nodes, since Neo4j refuses any other.
 fn relationships() -> Vec<Sheet> {
     let edge = |kind, properties, sql: String| Sheet { kind, is_node: false, properties, sql: sql + " ORDER BY 1, 2" };
-    let all = [FUNCTIONS, CLASSES, FIELDS, VARIABLES, MACROS].join(", ");
+    let all = [FUNCTIONS, CLASSES, FIELDS, VARIABLES, MACROS, MODULES, ROUTES, TABLES, TRIGGERS].join(", ");
     let is_in =
         |types: &str, id: &str| format!("EXISTS (SELECT 1 FROM symbol_rows WHERE id = {id} AND +type IN ({types}))");
     let related = |columns: &str, kind: &str| {
@@ -118,8 +127,8 @@ fn relationships() -> Vec<Sheet> {
         format!("SELECT DISTINCT {columns} FROM relations r WHERE r.type = '{kind}' AND {from} AND {to}")
     };
     let members = |types: &str| {
-        let is_in_class = is_in(CLASSES, "m.parent_id");
-        format!("SELECT DISTINCT m.parent_id, m.id FROM symbol_rows m WHERE m.type IN ({types}) AND {is_in_class}")
+        let is_member = is_in(&[CLASSES, MODULES, TABLES].join(", "), "m.parent_id");
+        format!("SELECT DISTINCT m.parent_id, m.id FROM symbol_rows m WHERE m.type IN ({types}) AND {is_member}")
     };
     let line = &[("line", Integer)];
     vec![

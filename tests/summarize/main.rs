@@ -9,6 +9,7 @@ mod hints;
 mod import;
 mod rollups;
 mod runs;
+mod symbol_types;
 
 use std::path::Path;
 use std::process::{Command, Output, Stdio};

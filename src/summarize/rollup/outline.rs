@@ -151,7 +151,7 @@ impl<'a> Outline<'a> {
         if symbol.kind == RollupKind::Namespace.as_str() || symbol.name.is_empty() && !is_type {
             return;
         }
-        let enclosing = self.enclosing(symbol).filter(|it| it.kind != RollupKind::Namespace.as_str());
+        let enclosing = self.enclosing(symbol).filter(|it| !matches!(&*it.kind, "namespace" | "module"));
         let in_type = enclosing.filter(|it| self.drafts.contains_key(&it.id));
         let is_in_file = match in_type {
             Some(it) => it.file != symbol.file,
