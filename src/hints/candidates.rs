@@ -18,6 +18,7 @@ use crate::selector::last_name;
 use crate::source::shared_folders;
 use crate::store::Store;
 use crate::store::hints::Reference;
+use crate::words::words;
 
 const MOST_CANDIDATES: usize = 100;
 /// Of those that are merely used as values in the caller's class or file.
@@ -117,7 +118,9 @@ impl<'a, 's> Finder<'a, 's> {
             }
             return Ok(self.rank(scene, clues));
         }
-        let mut tables = Vec::new();
+        // What is looked up by a key may be a local table, whose name is on the lines that fill it.
+        let mut tables: Vec<_> =
+            subject.filter(|_| hint.kind == "string_key_dispatch").map(String::from).into_iter().collect();
         for (at, text) in [&hint.expression, &site.line].into_iter().chain(sources(scene)).enumerate() {
             let mut mentions = Mentions::of(text);
             let is_local = |name: &String| {
@@ -126,6 +129,7 @@ impl<'a, 's> Finder<'a, 's> {
                 is_bound && !mentions::has_member(text, name)
             };
             mentions.names.retain(|name| !is_local(name));
+            mentions.receivers.retain(|name| !is_local(name));
             self.add_namesakes(scene, &mentions, &if at == 0 { Clue::Named } else { Clue::NamedNearby }, &mut clues);
             tables.extend(mentions.names.into_iter().chain(mentions.receivers));
         }
@@ -145,7 +149,7 @@ impl<'a, 's> Finder<'a, 's> {
         {
             note(
                 &mut clues,
-                self.among(scene, scene.symbols, |it| it.kind == "method" && spans(class, it.start_line)),
+                self.among(scene, |it| it.kind == "method" && spans(class, it.start_line)),
                 &Clue::Sibling,
             );
         }
@@ -237,40 +241,54 @@ impl<'a, 's> Finder<'a, 's> {
             tables.retain(|table| table.file == *here);
         }
         let clue = Clue::Stored { table: name.into() };
-        for table in &tables {
-            self.add_values(&table.file, |it| spans(table, it.line), &clue, clues)?;
-            let inside = self.store.symbols_in(&table.file)?;
-            note(clues, self.among(scene, &inside, |it| spans(table, it.start_line)), &clue);
+        tables.sort_by(|a, b| a.file.cmp(&b.file));
+        for tables in tables.chunk_by(|a, b| a.file == b.file) {
+            let (file, is_inside) = (&tables[0].file, |line| tables.iter().any(|table| spans(table, line)));
+            self.add_values(file, |it| is_inside(it.line), &clue, clues)?;
+            for table in tables {
+                note(clues, self.functions.within(table).filter(|&at| self.functions[at].id != scene.owner.id), &clue);
+            }
         }
-        let words = |line: u32| {
-            let text = scene.lines.get((line as usize).wrapping_sub(1)).filter(|text| text.len() <= LINE_BYTES);
+        let uses_on = |line: u32| {
+            let text = scene
+                .lines
+                .get((line as usize).wrapping_sub(1))
+                .filter(|text| text.len() <= LINE_BYTES && text.contains(name));
             mentions::words(text.map_or("", String::as_str)).filter(|(word, _)| *word == name)
         };
-        if is_looked_up || is_here {
-            self.add_values(here, |it| words(it.line).next().is_some(), &clue, clues)?;
+        // The name of a field, such as `db`, is on too many lines to say anything.
+        if is_looked_up || is_here && tables.iter().any(|table| table.kind != "field") {
+            self.add_values(here, |it| uses_on(it.line).next().is_some(), &clue, clues)?;
             // As in `table.key = function () {}`, or a definition under `@table.register`.
-            let is_entry = |it: &Symbol| words(it.start_line).any(|(_, after)| after.starts_with(['.', '[']));
-            note(clues, self.among(scene, scene.symbols, is_entry), &clue);
+            let is_entry = |it: &Symbol| uses_on(it.start_line).any(|(_, after)| after.starts_with(['.', '[']));
+            note(clues, self.among(scene, is_entry), &clue);
         }
         Ok(())
     }
 
-    /// The functions of `symbols` that are meant, but for the hint's own.
-    fn among(&self, scene: &Scene, symbols: &[Symbol], is_meant: impl Fn(&Symbol) -> bool) -> Vec<usize> {
-        let meant = symbols.iter().filter(|it| it.id != scene.owner.id && is_meant(it));
+    /// The functions of the hint's file that are meant, but for its own.
+    fn among(&self, scene: &Scene, is_meant: impl Fn(&Symbol) -> bool) -> Vec<usize> {
+        let meant = scene.symbols.iter().filter(|it| it.is_function() && it.id != scene.owner.id && is_meant(it));
         meant.filter_map(|it| self.functions.position(it.id)).collect()
     }
 
-    /// Among equals: the product before its tests, then the nearest.
+    /// Among equals: the product before its tests, then a name that is like what is called, then the nearest.
     fn rank(&self, scene: &Scene, clues: Clues) -> Ranking {
         let (here, total) = (&scene.hint.file, clues.len());
+        let called = words(mentions::subject(&scene.hint.expression).unwrap_or_default());
         let is_in_test = self.languages.is_test(here);
         let mut ranked: Vec<_> = clues.into_iter().map(|(at, clues)| (&self.functions[at], clues)).collect();
         ranked.sort_by_cached_key(|(function, clues)| {
             let score: u32 = clues.iter().map(Clue::score).sum();
             let is_product = is_in_test || !self.languages.is_test(&function.file);
+            let likeness = words(&function.name).iter().filter(|word| word.len() > 1 && called.contains(word)).count();
             let nearness = (function.file == *here, shared_folders(&function.file, here));
-            (Reverse((score, is_product, nearness)), &function.qualified_name, &function.file, function.start_line)
+            (
+                Reverse((score, is_product, likeness, nearness)),
+                &function.qualified_name,
+                &function.file,
+                function.start_line,
+            )
         });
         let mut bystanders = HashSet::default();
         let strongest = ranked.into_iter().filter_map(|(function, clues)| Some((function, clues.into_iter().min()?)));

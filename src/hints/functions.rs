@@ -1,4 +1,4 @@
-//! The project's functions, found by name or by either end of it. Each is known by its position.
+//! The project's functions, found by name, by either end of it or by place. Each is known by its position.
 
 use foldhash::HashMap;
 
@@ -9,6 +9,8 @@ pub(super) struct Functions {
     by_name: Vec<Symbol>,
     /// Positions, by the name read backwards.
     by_ending: Vec<usize>,
+    /// Positions, by file and first line.
+    by_place: Vec<usize>,
     by_id: HashMap<SymbolId, usize>,
 }
 
@@ -16,12 +18,21 @@ impl Functions {
     pub fn new(by_name: Vec<Symbol>) -> Self {
         let mut by_ending: Vec<_> = (0..by_name.len()).collect();
         by_ending.sort_by(|&a, &b| by_name[a].name.bytes().rev().cmp(by_name[b].name.bytes().rev()));
+        let mut by_place = by_ending.clone();
+        by_place.sort_by_key(|&at| (&by_name[at].file, by_name[at].start_line));
         let by_id = by_name.iter().enumerate().map(|(at, function)| (function.id, at)).collect();
-        Self { by_name, by_ending, by_id }
+        Self { by_name, by_ending, by_place, by_id }
     }
 
     pub fn position(&self, id: SymbolId) -> Option<usize> {
         self.by_id.get(&id).copied()
+    }
+
+    /// Those that start on a symbol's lines.
+    pub fn within(&self, symbol: &Symbol) -> impl Iterator<Item = usize> {
+        let place = |at: &usize| (&self[*at].file, self[*at].start_line);
+        let first = self.by_place.partition_point(|at| place(at) < (&symbol.file, symbol.start_line));
+        self.by_place[first..].iter().copied().take_while(move |at| place(at) <= (&symbol.file, symbol.end_line))
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = usize> {

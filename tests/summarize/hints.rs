@@ -187,6 +187,19 @@ async fn what_is_unlinked_stays_so_through_edits_and_moves_until_it_is_linked_by
 }
 
 #[tokio::test]
+async fn a_module_or_a_class_may_be_the_caller() {
+    let (checkout, model) = (Checkout(tempfile::tempdir().unwrap()), Model::choosing(&["start"]).await);
+    checkout.edit("commands.py", |_| COMMANDS.replace("def dispatch(key):", "TABLE[FIRST]()\n\nclass Boot:"));
+    let report = checkout.json(&model.hints(""));
+    assert_eq!((&report["requests"], checkout.count(MODELS_EDGES)), (&json!(2), 2));
+    rename(&checkout, "commands.py", "moved.py");
+    let report = checkout.json(&model.hints(""));
+    checkout.text(&format!("unlink --hint {}", report["hints"][0]["id"]));
+    checkout.text(&model.hints(""));
+    assert_eq!((model.questions().await.len(), checkout.count(MODELS_EDGES)), (2, 1));
+}
+
+#[tokio::test]
 async fn a_fake_run_neither_links_nor_stands_in_the_way_of_a_real_one() {
     let (checkout, model) = (project(), Model::choosing(&["start"]).await);
     assert_eq!([(); 2].map(|()| checkout.json("hints --llm fake")["requests"].take()), [2, 0]);
