@@ -43,6 +43,10 @@ worded_enum! {
         Struct = "struct",
         /// A union.
         Union = "union",
+        /// An interface, a trait or a protocol.
+        Interface = "interface",
+        /// A block that adds methods to a type: an impl, an extension or a category.
+        Impl = "impl",
         /// A namespace, in all the files that add to it.
         Namespace = "namespace",
         /// A source file.
@@ -287,7 +291,7 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct LoggedRequest {
-    /// `summary`, `part` of an oversized function or roll-up, `retry` after a reply that failed the checks, or `ask`.
+    /// `summary`, `part` of an oversized function or roll-up, `retry` after a reply that failed the checks, `hint` or `ask`.
     pub purpose: String,
     /// The client.
     pub provider: String,

@@ -9,8 +9,8 @@ use crate::progress::Progress;
 use crate::selector;
 
 /// The words of `symbols.type`.
-pub(super) const KINDS: &str =
-    "function method class struct union enum typedef field variable constant macro namespace lambda module route";
+pub(super) const KINDS: &str = "function method class struct union enum interface impl typedef field variable constant \
+    macro namespace lambda module route table view index trigger event";
 
 /// Which symbols to list. What is left out does not filter.
 #[derive(Debug, Clone, Default)]
@@ -59,6 +59,10 @@ pub struct Symbol {
 impl Symbol {
     pub(crate) fn is_function(&self) -> bool {
         matches!(&*self.kind, "function" | "method")
+    }
+
+    pub(crate) fn holds_methods(&self) -> bool {
+        matches!(&*self.kind, "class" | "struct" | "union" | "enum" | "interface" | "impl")
     }
 }
 

@@ -3,16 +3,17 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::document::{Document, Heading, Material};
+use super::document::{Document, Material};
 use crate::error::Result;
 use crate::index::Analyser;
 use crate::model::SymbolId;
 use crate::project::list::Symbol;
-use crate::source::Tree;
+use crate::project::search::SearchHit;
+use crate::source::{Tree, name_of};
 use crate::store::Store;
 
 /// The kinds that are found only through the text of what holds them, or through a roll-up.
-pub(crate) const INNER_KINDS: &[&str] = &["field", "lambda", "namespace", "module"];
+pub(crate) const INNER_KINDS: &[&str] = &["field", "lambda", "namespace"];
 const MOST_LINES_ABOVE: usize = 40;
 
 pub(crate) fn refresh_rollups(store: &Store) -> Result<()> {
@@ -71,7 +72,7 @@ impl Reader<'_> {
             let material = Material { above, source: page.source(symbol), conditions, is_function, is_test };
             let Symbol { id, kind, name, qualified_name, file, start_line, end_line } = symbol.clone();
             let (start_line, end_line) = (Some(start_line), Some(end_line));
-            drafts.push((Heading { id, kind, name, qualified_name, file, start_line, end_line, summary }, material));
+            drafts.push((SearchHit { id, kind, name, qualified_name, file, start_line, end_line, summary }, material));
         }
         let documents: Vec<_> = drafts.into_par_iter().map(|(heading, text)| Document::new(heading, &text)).collect();
         store.set_documents(Some(file), &documents)?;
@@ -89,14 +90,16 @@ impl Reader<'_> {
     }
 }
 
-/// The symbols that get a document. An alias on the lines of the type that it names would only repeat that type.
+/// The symbols that get a document. An alias on the lines of the type that it names would only repeat that type,
+/// and the module that is a whole file all that is in it.
 fn searched(symbols: &[Symbol]) -> impl Iterator<Item = &Symbol> {
     let mut seen = foldhash::HashSet::default();
     let ends: foldhash::HashSet<_> =
         symbols.iter().filter(|it| it.kind != "typedef").map(|it| (&it.name, it.end_line)).collect();
     symbols.iter().filter(move |it| {
         let is_repeat = it.kind == "typedef" && ends.contains(&(&it.name, it.end_line));
-        !it.name.is_empty() && !INNER_KINDS.contains(&&*it.kind) && !is_repeat && seen.insert(it.id)
+        let is_file = it.kind == "module" && it.name == name_of(&it.file);
+        !it.name.is_empty() && !INNER_KINDS.contains(&&*it.kind) && !is_repeat && !is_file && seen.insert(it.id)
     })
 }
 

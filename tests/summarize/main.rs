@@ -5,9 +5,11 @@ mod ask;
 mod commands;
 mod conditions;
 mod export;
+mod hints;
 mod import;
 mod rollups;
 mod runs;
+mod symbol_types;
 
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
