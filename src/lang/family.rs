@@ -29,6 +29,8 @@ pub(super) trait Family: Sync {
 pub(super) static FAMILIES: &[&dyn Family] = &[
     #[cfg(feature = "python")]
     &super::python::Python,
+    #[cfg(feature = "sql")]
+    &super::sql::Sql,
     #[cfg(feature = "javascript")]
     &super::script::Script,
 ];

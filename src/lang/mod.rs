@@ -18,6 +18,8 @@ pub(crate) mod questions;
 mod script;
 mod slot;
 mod snapshot;
+#[cfg(feature = "sql")]
+mod sql;
 
 use ustr::Ustr;
 

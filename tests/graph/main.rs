@@ -6,6 +6,8 @@ mod cases;
 mod checkout;
 mod clangd;
 mod closures;
+#[cfg(feature = "sql")]
+mod database_code;
 mod diffs;
 mod durability;
 mod edits;

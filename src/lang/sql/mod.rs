@@ -1,0 +1,185 @@
+//! The front end for SQL: PostgreSQL, MySQL, SQLite and T-SQL.
+//!
+//! No one grammar parses their routines, so it reads tokens. `statements` cuts a file, and `lower` makes its `ir` when it
+//! is first needed. `history` replays what migrations do to a definition, and `resolve` picks the one that a name means.
+//! A result rests on the text of each file that was looked at for it, and on each name that was looked for.
+
+mod calls;
+mod comments;
+mod condition;
+mod cursor;
+mod definitions;
+mod describe;
+mod flow;
+mod head;
+mod history;
+mod ir;
+mod keywords;
+mod lex;
+mod lower;
+mod migration;
+mod outline;
+mod report;
+mod resolve;
+mod routines;
+mod shape;
+mod statements;
+mod tables;
+mod uses;
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+use super::catalog::{Catalog, Key};
+use super::family::Family;
+use super::{Anatomy, Calls, FileReport, FrontEnd, Function, Outline, Preference, questions};
+use crate::model::{Detail, Place, SymbolId};
+use crate::source::{self, FileId, Tree};
+use crate::words::{listed, words};
+use describe::Describer;
+use head::Kind;
+use history::{Memo, Step};
+use ir::{Def, Ref, Script};
+use outline::Topic;
+use resolve::Bearer;
+
+const LANGUAGE: &str = "sql";
+const EXTENSIONS: &str = "sql psql pgsql ddl";
+
+/// What is in these is installed or built, and is no part of the project.
+const FOREIGN_FOLDERS: &str = "node_modules site-packages dist-packages __pycache__ venv target build dist";
+
+pub(super) struct Sql;
+
+impl Family for Sql {
+    fn name(&self) -> &'static str {
+        LANGUAGE
+    }
+
+    fn reads(&self, path: &str) -> bool {
+        EXTENSIONS.split(' ').any(|extension| extension.eq_ignore_ascii_case(source::extension_of(path)))
+            && !source::folder_of(path).split('/').any(|folder| listed(FOREIGN_FOLDERS, folder))
+    }
+
+    fn outline(&self, path: &str, text: &str) -> Outline {
+        outline::outline(path, text)
+    }
+
+    fn open<'t>(&'static self, tree: &'t Tree, catalog: Catalog, covered: Vec<bool>) -> Box<dyn FrontEnd + 't> {
+        let (scripts, (steps, bearers, orders)) = (tree.ids().map(|_| OnceLock::new()).collect(), Default::default());
+        Box::new(Scripts { tree, catalog, covered, scripts, steps, bearers, orders })
+    }
+
+    fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
+        (language == LANGUAGE).then(|| condition::names(expr))
+    }
+}
+
+struct Scripts<'t> {
+    tree: &'t Tree,
+    catalog: Catalog,
+    covered: Vec<bool>,
+    scripts: Vec<OnceLock<Box<Script>>>,
+    steps: Memo<Vec<Step>>,
+    bearers: Memo<Vec<Bearer>>,
+    orders: Memo<HashMap<FileId, usize>>,
+}
+
+impl Scripts<'_> {
+    fn script(&self, file: FileId) -> &Script {
+        let path = self.tree.path(file);
+        questions::ask([Key::text(path)]);
+        self.scripts[file.index()].get_or_init(|| lower::lower(path, self.tree.read(file)).into())
+    }
+
+    /// What an excluded or ignored file defines or changes counts for nothing.
+    fn files_with(&self, topic: Topic, name: &str) -> Vec<FileId> {
+        let mut files = self.catalog.files(&[topic.key(name)]);
+        questions::ask(files.iter().map(|file| Key::text(self.tree.path(*file))));
+        files.retain(|file| !self.tree.file(*file).include_only);
+        files
+    }
+
+    fn def(&self, at: Ref) -> &Def {
+        &self.script(at.file).defs[at.at as usize]
+    }
+
+    fn refs(&self, file: FileId) -> impl Iterator<Item = Ref> + use<> {
+        (0..self.script(file).defs.len() as u32).map(move |at| Ref { file, at })
+    }
+
+    fn handle(&self, at: Ref) -> Function {
+        Function { id: self.def(at).symbol.id, unit: at.file, at: at.at }
+    }
+}
+
+fn ref_of(function: &Function) -> Ref {
+    Ref { file: function.unit, at: function.at }
+}
+
+impl FrontEnd for Scripts<'_> {
+    fn covers(&self, file: FileId) -> bool {
+        self.covered[file.index()]
+    }
+
+    fn files_defining(&self, name: &str) -> Vec<FileId> {
+        self.files_with(Topic::Touches, &name.to_lowercase())
+    }
+
+    fn functions_in(&self, file: FileId) -> Vec<Function> {
+        self.refs(file).filter(|at| self.def(*at).object.kind == Kind::Routine).map(|at| self.handle(at)).collect()
+    }
+
+    fn file_of(&self, function: Function) -> FileId {
+        function.unit
+    }
+
+    fn place(&self, function: Function) -> Place {
+        let symbol = &self.def(ref_of(&function)).symbol;
+        Place {
+            function_id: symbol.id,
+            name: symbol.name.clone(),
+            qualified_name: symbol.qualified_name.clone(),
+            file: self.tree.path(function.unit).into(),
+            start_line: symbol.line_start,
+            end_line: symbol.line_end,
+        }
+    }
+
+    fn preference(&self, function: Function) -> Preference {
+        let fate = self.fate(ref_of(&function));
+        Preference {
+            foreign: fate.is_down,
+            inactive: !fate.is_in_force(),
+            auxiliary: super::is_auxiliary(self.tree.path(function.unit)),
+            weak: self.script(function.unit).migration.is_none(),
+        }
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        words(path).iter().any(|word| listed("test tests testing", word))
+    }
+
+    fn calls(&self, functions: &[Function]) -> Vec<Calls> {
+        functions.iter().map(|function| self.calls_of(ref_of(function))).collect()
+    }
+
+    fn describe(&self, functions: &[Function]) -> Vec<Detail> {
+        let mut describer = Describer::new(self);
+        functions.iter().map(|function| describer.detail(ref_of(function))).collect()
+    }
+
+    fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
+        let mut describer = Describer::new(self);
+        functions.iter().map(|function| describer.anatomy(ref_of(function))).collect()
+    }
+
+    fn report(&self, file: FileId, wants_calls: &dyn Fn(SymbolId) -> bool) -> FileReport {
+        self.file_report(file, wants_calls)
+    }
+
+    fn notes(&self, unit: FileId) -> (Vec<String>, Vec<String>) {
+        (Vec::new(), self.script(unit).problems.clone())
+    }
+}

@@ -1,0 +1,115 @@
+//! A file's rows of the index.
+
+use serde_json::{Value, json};
+
+use super::Scripts;
+use super::head::Kind;
+use super::ir::{Action, Change, Ref};
+use super::shape::Shape;
+use crate::lang::{FileReport, Import, Relation, RelationKind, Symbol};
+use crate::model::SymbolId;
+use crate::source::FileId;
+
+impl Scripts<'_> {
+    fn shape(&self, at: Ref) -> Shape {
+        let (def, mut shape) = (self.def(at), Shape::default());
+        def.edits.iter().for_each(|edit| shape.apply(&def.object.name, edit, at.file));
+        for (file, change) in self.fate(at).changes {
+            let Action::Alter(edits) = &change.action else { continue };
+            edits.iter().for_each(|edit| shape.apply(&change.object.name, edit, file));
+        }
+        shape
+    }
+
+    fn alterations(&self, file: FileId) -> impl Iterator<Item = &Change> {
+        self.script(file).changes.iter().filter(|change| matches!(change.action, Action::Alter(_)))
+    }
+
+    /// The tables and views that a definition reads, writes, alters, is on, or names in a foreign key.
+    pub(super) fn tables_used_by(&self, at: Ref) -> Vec<Ref> {
+        let def = self.def(at);
+        let altered = self.alterations(at.file).take(if at.at == 0 { usize::MAX } else { 0 }).map(|it| &it.object.name);
+        let names = def.uses.accesses.iter().map(|access| &access.table).chain(&def.object.table).chain(altered);
+        let mut used: Vec<_> = names.flat_map(|name| self.tables(name, at)).collect();
+        if def.object.kind == Kind::Table {
+            let user = |file| if file == at.file { at } else { Ref { file, at: 0 } };
+            used.extend(self.shape(at).referenced().flat_map(|(name, file)| self.tables(name, user(file))));
+        }
+        used.sort();
+        used.dedup();
+        used
+    }
+
+    fn migration(&self, at: Ref) -> Option<Value> {
+        let script = self.script(at.file);
+        let migration = script.migration.as_ref()?;
+        let direction = match script.is_down(&self.def(at).span) && (at.at > 0 || migration.is_down) {
+            true => "down",
+            false if migration.rank.is_repeatable => "repeatable",
+            false => "up",
+        };
+        Some(json!({
+            "series": if migration.series.is_empty() { "." } else { &migration.series },
+            "version": Some(&migration.version).filter(|version| !version.is_empty()),
+            "order": self.order(at.file, &migration.series),
+            "direction": direction,
+        }))
+    }
+
+    fn symbol(&self, at: Ref) -> Symbol {
+        let def = self.def(at);
+        let mut symbol = def.symbol.clone();
+        let mut note = |key: &str, value| _ = symbol.extra.insert(key.into(), value);
+        self.migration(at).into_iter().for_each(|migration| note("migration", migration));
+        let fate = self.fate(at);
+        fate.end.into_iter().for_each(|(key, file)| note(key, json!(self.tree.path(file))));
+        fate.names[1..].last().into_iter().for_each(|name| note("renamed_to", json!(name.qualified())));
+        let place = |(file, change): &(FileId, &Change)| format!("{}:{}", self.tree.path(*file), change.span.line);
+        let mut altered_in: Vec<_> = fate.changes.iter().map(place).collect();
+        altered_in.dedup();
+        if !altered_in.is_empty() {
+            note("altered_in", json!(altered_in));
+        }
+        match def.object.kind {
+            Kind::Table => symbol.extra.extend(self.shape(at).entries()),
+            Kind::Module if self.alterations(at.file).next().is_some() => {
+                let alteration = |it: &Change| json!({ "table": it.object.name.qualified(), "line": it.span.line });
+                note("alters", self.alterations(at.file).map(alteration).collect());
+            }
+            _ => {}
+        }
+        symbol
+    }
+
+    pub(super) fn file_report(&self, file: FileId, wants_calls: &dyn Fn(SymbolId) -> bool) -> FileReport {
+        let script = self.script(file);
+        let import = |(source, line): &(String, u32)| {
+            let resolved = self.included(file, source);
+            Import {
+                line: *line,
+                source: source.clone(),
+                resolved,
+                symbols: Vec::new(),
+                is_missing: resolved.is_none(),
+            }
+        };
+        let wanted = || self.refs(file).filter(|at| wants_calls(self.def(*at).symbol.id));
+        let relations = |at: Ref| {
+            let (from, line) = (self.def(at).symbol.id, self.def(at).symbol.line_start);
+            let relation = move |to| Relation { kind: RelationKind::UsesType, from, to: self.def(to).symbol.id, line };
+            self.tables_used_by(at).into_iter().map(relation)
+        };
+        FileReport {
+            language: super::LANGUAGE,
+            lines: script.defs[0].symbol.line_end,
+            skipped: script.skipped.clone(),
+            problems: script.problems.clone(),
+            error_lines: script.error_lines.clone(),
+            assumed: Vec::new(),
+            symbols: self.refs(file).map(|at| self.symbol(at)).collect(),
+            calls: wanted().map(|at| (self.def(at).symbol.id, self.calls_of(at))).collect(),
+            imports: script.includes.iter().map(import).collect(),
+            relations: wanted().flat_map(relations).collect(),
+        }
+    }
+}
