@@ -3,6 +3,7 @@
 use super::Scripts;
 use super::head::Kind;
 use super::ir::{Ref, Site};
+use super::keywords::SELDOM_CALLED;
 use crate::lang::{Call, Calls, Hint, Target};
 use crate::model::ConnectionType;
 
@@ -52,6 +53,7 @@ impl Scripts<'_> {
         }
         let note = match found.len() {
             1 => return,
+            0 if site.name.schema.is_none() && SELDOM_CALLED.has(&site.name.key) => return,
             0 => {
                 let (name, namesakes) =
                     (site.name.qualified().to_lowercase(), self.resolve(Kind::Routine, &site.name, None, caller));

@@ -1,6 +1,6 @@
 //! Reads names, groups and lists from a run of tokens.
 
-use super::lex::{Class, Token};
+use super::token::{Class, Token};
 use crate::words::listed;
 
 const MAX_QUOTE_BYTES: usize = 160;

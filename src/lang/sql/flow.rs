@@ -4,8 +4,8 @@
 
 use super::cursor::{Cursor, items, key_at, key_before, quoted, spelled};
 use super::keywords::BODY_STATEMENTS;
-use super::lex::Token;
 use super::statements::opens_block;
+use super::token::Token;
 use crate::lang::Branch;
 use crate::model::{Fact, FactKind, Origin};
 use crate::source::Lines;
@@ -258,6 +258,7 @@ impl<'a> Walk<'a> {
             "raise" if !listed("notice warning info log debug", next) => self.exit(at),
             "signal" | "resignal" | "raise_application_error" if is_first => self.exit(at),
             "throw" => self.exit(at),
+            "leave" if is_first && self.open.iter().all(|open| open.construct != Construct::Loop) => self.exit(at),
             "new" if is_first && next == "." && matches!(key_at(self.tokens, at + 3), "=" | ":=") => {
                 self.fact(FactKind::Writes, spelled(&self.tokens[at..at + 3]), None, at);
             }

@@ -1,7 +1,7 @@
 //! How a statement that creates, alters or drops something begins. The outline and the full reading share this.
 
 use super::cursor::{Cursor, Name, items, key_at, key_before, outermost};
-use super::lex::{Class, Token};
+use super::token::{Class, Token};
 use crate::words::listed;
 
 const MODIFIERS: &str = "or replace alter temp temporary global local private unlogged unique clustered nonclustered \
@@ -80,7 +80,8 @@ impl<'a> Head<'a> {
         if matches!((rest.key(), key_at(tokens, rest.at + 1)), ("event", "trigger") | ("aggregate", "function")) {
             rest.next();
         }
-        let kind = Kind::of(rest.next()?.key)?;
+        let word = rest.next()?.key;
+        let kind = if (verb, word) == ("drop", "key") { Kind::Index } else { Kind::of(word)? };
         rest.eat("concurrently");
         let _ = rest.eat("if not exists") || rest.eat("if exists");
         rest.eat("only");

@@ -7,11 +7,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 
-use super::Scripts;
 use super::cursor::Name;
+use super::head::Kind;
 use super::ir::{Action, Change, Entry, Object, Ref, Span};
 use super::migration::{Migration, Rank};
 use super::outline::Topic;
+use super::{Scripts, is_test};
 use crate::lang::questions::Remembered;
 use crate::source::{FileId, shared_folders};
 
@@ -107,7 +108,8 @@ impl Scripts<'_> {
         })
     }
 
-    /// The changes that other runs make to a definition in `file`. A mere script that drops it may never be run.
+    /// The changes that other runs make to a definition in `file`. A file that is no migration may never be run, so it
+    /// only alters, and only what is in no migration either.
     fn foreign_changes<'a>(&self, steps: &'a [Step], file: FileId, own: &Run, object: &Object) -> Vec<&'a Step> {
         let defines = |step: &&Step| {
             matches!(step.entry, Entry::Def(_)) && self.subject(step.moment.file, step.entry).0.may_be(object)
@@ -115,10 +117,14 @@ impl Scripts<'_> {
         let mut changes = Vec::new();
         for run in steps.chunk_by(|a, b| a.moment.run == b.moment.run).filter(|run| run[0].moment.run != *own) {
             let counts = |step: &&Step| match step.entry {
-                Entry::Change(at) => match self.script(step.moment.file).changes[at as usize].action {
-                    Action::Alter(_) => true,
-                    _ => matches!(step.moment.run, Run::Series(_)),
-                },
+                Entry::Change(_) if is_test(self.tree.path(step.moment.file)) && !is_test(self.tree.path(file)) => {
+                    false
+                }
+                Entry::Change(_) if matches!(step.moment.run, Run::Series(_)) => true,
+                Entry::Change(at) => {
+                    matches!(own, Run::File(_))
+                        && matches!(self.script(step.moment.file).changes[at as usize].action, Action::Alter(_))
+                }
                 Entry::Def(_) => false,
             };
             if !run.iter().any(|step| counts(&step)) || run.iter().any(|step| defines(&step)) {
@@ -193,7 +199,30 @@ impl Scripts<'_> {
             }
             break;
         }
+        if fate.is_in_force() {
+            fate.end = self.loss_of_table(at).map(|file| ("dropped_in", file));
+        }
         fate
+    }
+
+    /// The file that later drops the table of an index or trigger, and that along with it.
+    fn loss_of_table(&self, at: Ref) -> Option<FileId> {
+        let def = self.def(at);
+        let (mut table, mut since) =
+            (Object::new(Kind::Table, def.object.table.clone()?), self.moment(at.file, &def.span));
+        for _ in 0..MAX_RENAMES {
+            let steps = self.steps(&table.name.key);
+            let later = steps[steps.partition_point(|step| step.moment <= since)..].iter();
+            let (moment, action) = later.take_while(|step| step.moment.run == since.run).find_map(|step| {
+                let (script, Entry::Change(at)) = (self.script(step.moment.file), step.entry) else { return None };
+                let Change { object, action, span } = &script.changes[at as usize];
+                let counts = object.may_be(&table) && !script.is_down(span) && !matches!(action, Action::Alter(_));
+                counts.then(|| (step.moment.clone(), action))
+            })?;
+            let Action::Rename(name) = action else { return Some(moment.file) };
+            (table.name, since) = (name.clone(), moment);
+        }
+        None
     }
 
     /// A migration's place in its series, from 1.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::cursor::Name;
 use super::flow::Flow;
 use super::head::Kind;
+use super::lex::Dialect;
 use super::migration::Migration;
 use super::tables::Edit;
 use super::uses::Uses;
@@ -148,6 +149,7 @@ pub(super) struct Script {
     pub triggers: foldhash::HashMap<String, Vec<u32>>,
     /// Each file that it runs, as written, and the line.
     pub includes: Vec<(String, u32)>,
+    pub dialect: Option<Dialect>,
     pub migration: Option<Migration>,
     /// Where the statements start that undo a migration.
     pub down_from: Option<usize>,

@@ -29,10 +29,10 @@ words! {
 }
 
 words! {
-    /// What may stand before parentheses and is yet no function: types, kinds of index, and parts of clauses.
-    NOT_CALLED = "bigint binary bit brin btree character cube datetime2 datetimeoffset decimal double enum float gin \
+    /// Types, kinds of index and parts of clauses. Before parentheses they are no call, unless the project defines one.
+    SELDOM_CALLED = "bigint binary bit brin btree character cube datetime2 datetimeoffset decimal double enum float gin \
         gist hash index int integer key list nchar next number numeric nvarchar option query range rollup smallint \
-        spgist tinyint varbinary varchar varchar2 conflict"
+        spgist tinyint varbinary varchar varchar2 conflict operator record try_cast"
 }
 
 words! {

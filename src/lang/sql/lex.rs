@@ -5,57 +5,18 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memmem};
 
+use super::token::{Class, Token};
+
 /// A longer `[name]`, `$tag$` or `{{ placeholder }}` is taken to be something else.
 const MAX_NAME_BYTES: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
-    Word,
-    /// A name in quotes or brackets.
-    Quoted,
-    String,
-    Number,
-    Mark,
-    /// What ends a batch: `GO`, a lone `/`, or the delimiter that a script has chosen.
-    Break,
-    /// From a backslash to the end of its line.
-    Command,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Token<'t> {
-    pub class: Class,
-    /// A word in lower case, or a mark. It is empty for the rest, so that no string passes for a keyword.
-    pub key: &'t str,
-    pub text: &'t str,
-    pub start: usize,
-}
-
-impl Token<'_> {
-    pub fn end(&self) -> usize {
-        self.start + self.text.len()
-    }
-
-    pub fn is_name(&self) -> bool {
-        matches!(self.class, Class::Word | Class::Quoted)
-    }
-
-    /// Where the contents of a string are.
-    pub fn inside(&self) -> Range<usize> {
-        let (opening, closer) = match self.text.strip_prefix('$').and_then(|rest| rest.find('$')) {
-            Some(tag) => (tag + 2, &self.text[..tag + 2]),
-            None => (self.text.find('\'').map_or(0, |quote| quote + 1), "'"),
-        };
-        let rest = &self.text[opening..];
-        self.start + opening..self.start + opening + rest.strip_suffix(closer).unwrap_or(rest).len()
-    }
-
-    /// What a string says.
-    pub fn contents(&self) -> String {
-        let inside = self.inside();
-        let text = &self.text[inside.start - self.start..inside.end - self.start];
-        if self.text.starts_with('$') { text.into() } else { text.replace("''", "'") }
-    }
+pub(super) enum Dialect {
+    /// Or SQLite, which takes MySQL's backticks.
+    MySql,
+    Postgres,
+    TransactSql,
+    Oracle,
 }
 
 #[derive(Clone)]
@@ -65,7 +26,8 @@ pub(super) struct Lexer<'t> {
     at: usize,
     previous_key: &'t str,
     delimiter: Option<&'t str>,
-    is_mysql: bool,
+    /// By the first thing that only one dialect writes.
+    pub dialect: Option<Dialect>,
     nests_comments: bool,
     /// The text is itself in single quotes, so its own are doubled.
     doubles_quotes: bool,
@@ -86,7 +48,7 @@ impl<'t> Lexer<'t> {
             at: range.start,
             previous_key: "",
             delimiter: None,
-            is_mysql: false,
+            dialect: None,
             nests_comments: true,
             doubles_quotes: false,
             unclosed: None,
@@ -108,7 +70,7 @@ impl<'t> Lexer<'t> {
 
     pub fn set_delimiter(&mut self, delimiter: &'t str) {
         self.delimiter = Some(delimiter).filter(|it| !matches!(*it, "" | ";"));
-        self.is_mysql = true;
+        self.dialect.get_or_insert(Dialect::MySql);
     }
 
     pub fn peek_key(&self) -> &'t str {
@@ -128,6 +90,10 @@ impl<'t> Lexer<'t> {
 
     pub fn starts_line(&self, at: usize) -> bool {
         matches!(self.text.as_bytes()[..at].iter().rfind(|it| !matches!(it, b' ' | b'\t')), None | Some(b'\n'))
+    }
+
+    fn is_mysql(&self) -> bool {
+        self.dialect == Some(Dialect::MySql)
     }
 
     fn rest(&self, at: usize) -> &'t [u8] {
@@ -162,7 +128,7 @@ impl<'t> Lexer<'t> {
 
     fn comment_end(&mut self) -> usize {
         let (mut at, mut depth) = (self.at + 2, 1);
-        while self.nests_comments && !self.is_mysql {
+        while self.nests_comments && !self.is_mysql() {
             let Some(next) = memchr2(b'*', b'/', self.rest(at)) else { break };
             at += next;
             match self.rest(at) {
@@ -185,11 +151,11 @@ impl<'t> Lexer<'t> {
             self.at = match self.rest(self.at) {
                 [0..=b' ', ..] => self.at + 1,
                 [b'-', b'-', ..] => self.line_end(self.at),
-                [b'#', ..] if self.is_mysql && !self.is_at_delimiter(self.at) => self.line_end(self.at),
+                [b'#', ..] if self.is_mysql() && !self.is_at_delimiter(self.at) => self.line_end(self.at),
                 [b'#', b' ', ..] if self.starts_line(self.at) => self.line_end(self.at),
                 // MySQL runs what is in `/*!50003 ... */`, and its dumps put whole triggers there.
                 [b'/', b'*', b'!', version @ ..] if version.first().is_some_and(u8::is_ascii_digit) => {
-                    self.is_mysql = true;
+                    self.dialect.get_or_insert(Dialect::MySql);
                     self.at + 3 + version.iter().take_while(|it| it.is_ascii_digit()).count()
                 }
                 [b'*', b'/', after @ ..] if after.first() != Some(&b'*') => self.at + 2,
@@ -268,7 +234,7 @@ impl<'t> Lexer<'t> {
 
     fn measure(&mut self) -> Option<(Class, usize)> {
         let at = self.at;
-        let has_escapes = self.is_mysql && self.previous_key != "escape";
+        let has_escapes = self.is_mysql() && self.previous_key != "escape";
         Some(match self.rest(at) {
             [] => return None,
             _ if self.is_at_delimiter(at) => (Class::Break, at + self.delimiter?.len()),
@@ -288,7 +254,7 @@ impl<'t> Lexer<'t> {
             }
             [b'"', ..] => (Class::Quoted, self.quoted_end(at, has_escapes)),
             [b'`', ..] => {
-                self.is_mysql = true;
+                self.dialect.get_or_insert(Dialect::MySql);
                 (Class::Quoted, self.quoted_end(at, false))
             }
             [b'[', ..] if let Some(end) = self.bracketed_end() => (Class::Quoted, end),
@@ -315,7 +281,13 @@ impl<'t> Iterator for Lexer<'t> {
         let (class, end) = self.measure()?;
         let start = std::mem::replace(&mut self.at, end);
         let key = if matches!(class, Class::Word | Class::Mark) { &self.lower[start..end] } else { "" };
-        self.is_mysql |= key == "auto_increment" || key == "innodb";
+        self.dialect = self.dialect.or(match (class, key) {
+            (_, "auto_increment" | "innodb") => Some(Dialect::MySql),
+            (_, "varchar2") => Some(Dialect::Oracle),
+            (Class::String, _) if self.rest(start).starts_with(b"$") => Some(Dialect::Postgres),
+            (Class::Break, _) if self.lower[start..].starts_with("go") => Some(Dialect::TransactSql),
+            _ => None,
+        });
         self.previous_key = key;
         Some(Token { class, key, text: &self.text[start..end], start })
     }

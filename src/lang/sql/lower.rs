@@ -7,10 +7,11 @@ use super::cursor::{Cursor, Name, digest, key_at};
 use super::head::{Head, Kind};
 use super::ir::{Action, Change, Def, Entry, Object, Script, Span};
 use super::keywords::{BODY_STATEMENTS, SCRIPT_STATEMENTS};
-use super::lex::{Class, Lexer, Token};
+use super::lex::Lexer;
 use super::migration::{self, Migration};
 use super::statements::{MAX_TOKENS, Piece, Statement, Statements, opens_block};
 use super::tables::{self, Edit};
+use super::token::{Class, Token};
 use super::uses::Setting;
 use super::{comments, definitions, routines};
 use crate::lang::Symbol;
@@ -100,6 +101,7 @@ impl<'t> Lowerer<'t> {
                 }
             }
         }
+        self.script.dialect = statements.lexer.dialect;
         statements.lexer.unclosed.into_iter().for_each(|offset| self.error(offset));
     }
 
@@ -221,6 +223,11 @@ impl<'t> Lowerer<'t> {
         if head.kind == Kind::Table && !rest.eat("owner to") {
             let edits;
             (edits, is_whole) = tables::alteration(rest.rest());
+            for edit in &edits {
+                let Edit::DropIndex(name) = edit else { continue };
+                let index = Object { table: Some(object.name.clone()), ..Object::new(Kind::Index, name.clone()) };
+                self.change(index, Action::Drop, span.clone());
+            }
             self.inline_indexes(&object.name, &edits).into_iter().for_each(|index| self.define(index));
             self.change(object.clone(), Action::Alter(edits), span.clone());
         }

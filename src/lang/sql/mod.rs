@@ -25,6 +25,7 @@ mod routines;
 mod shape;
 mod statements;
 mod tables;
+mod token;
 mod uses;
 
 use std::sync::OnceLock;
@@ -114,6 +115,13 @@ impl Scripts<'_> {
     }
 }
 
+/// A migration's own name does not count, since it may mention any table.
+fn is_test(path: &str) -> bool {
+    let (folders, name) = (words(source::folder_of(path)), words(source::name_of(path)));
+    let name_counts = migration::Migration::at(path).is_none();
+    folders.iter().chain(name.iter().filter(|_| name_counts)).any(|word| listed("test tests testing", word))
+}
+
 fn ref_of(function: &Function) -> Ref {
     Ref { file: function.unit, at: function.at }
 }
@@ -158,7 +166,7 @@ impl FrontEnd for Scripts<'_> {
     }
 
     fn is_test(&self, path: &str) -> bool {
-        words(path).iter().any(|word| listed("test tests testing", word))
+        is_test(path)
     }
 
     fn calls(&self, functions: &[Function]) -> Vec<Calls> {

@@ -7,7 +7,8 @@ use super::Scripts;
 use super::cursor::Name;
 use super::head::Kind;
 use super::history::{MAX_RENAMES, Moment, Run};
-use super::ir::{Access, Action, Entry, Operation, Ref};
+use super::ir::{Access, Entry, Operation, Ref};
+use super::lex::Dialect;
 use super::outline::Topic;
 use crate::lang::catalog::Key;
 use crate::lang::{is_auxiliary, questions};
@@ -28,6 +29,7 @@ pub(super) struct Bearer {
     is_in_force: bool,
     is_down: bool,
     is_auxiliary: bool,
+    dialect: Option<Dialect>,
 }
 
 impl Scripts<'_> {
@@ -62,17 +64,19 @@ impl Scripts<'_> {
             moment: moment.clone(),
             is_in_force: fate.is_in_force() && held + 1 == fate.names.len(),
             is_down: fate.is_down,
+            dialect: self.script(at.file).dialect,
             is_auxiliary: is_auxiliary(self.tree.path(at.file)),
         })
     }
 
     /// The best definitions of a name that `user` has. Several are equally likely.
     pub(super) fn resolve(&self, kind: Kind, name: &Name, arguments: Option<usize>, user: Ref) -> Vec<Ref> {
-        let bearers = self.bearers(&name.key);
+        let (bearers, dialect) = (self.bearers(&name.key), self.script(user.file).dialect);
         let is_system = name.schema.as_ref().is_some_and(|it| listed(SYSTEM_SCHEMAS, &it.to_ascii_lowercase()));
         let fits = |it: &&Bearer| {
             it.kind.namespace() == kind
                 && it.name.may_be(name)
+                && it.dialect.zip(dialect).is_none_or(|(its, own)| its == own)
                 && !(is_system && it.name.schema.is_none())
                 && arguments.is_none_or(|count| it.arity.contains(&count))
                 && (!it.is_down || it.at.file == user.file)
@@ -132,25 +136,10 @@ impl Scripts<'_> {
                 own => own.iter().any(|table| tables.contains(table)),
             };
             def.operations.contains(&access.operation)
-                && def.object.table.as_ref().is_some_and(|table| is_on_it(table) && !self.loses_table(trigger, table))
+                && def.object.table.as_ref().is_some_and(is_on_it)
                 && self.fate(trigger).is_in_force()
         });
         triggers
-    }
-
-    /// Whether a trigger's table is dropped after it is made, which takes it along.
-    fn loses_table(&self, trigger: Ref, table: &Name) -> bool {
-        let since = self.moment(trigger.file, &self.def(trigger).span);
-        let steps = self.steps(&table.key);
-        let later = steps.iter().filter(|step| step.moment.run == since.run && step.moment > since);
-        let mut ends = later.filter_map(|step| {
-            let (script, Entry::Change(at)) = (self.script(step.moment.file), step.entry) else { return None };
-            let change = &script.changes[at as usize];
-            let is_of_it = change.object.kind.namespace() == Kind::Table && change.object.name.may_be(table);
-            Some(&change.action)
-                .filter(|it| is_of_it && !script.is_down(&change.span) && !matches!(it, Action::Alter(_)))
-        });
-        matches!(ends.next(), Some(Action::Drop))
     }
 
     /// The file that a client's command runs. Where the client starts is not known, so each folder above is tried.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cursor::{Cursor, items, key_at, key_before, outermost, spelled, unquoted};
 use super::head::starts_batch;
 use super::ir::Operation;
-use super::lex::{Class, Token};
+use super::token::{Class, Token};
 use crate::model::{Param, Signature};
 use crate::words::listed;
 

@@ -21,7 +21,9 @@ fn same(a: &str, b: &str) -> bool {
 
 impl Shape {
     fn change(&mut self, name: &str, change: impl FnOnce(&mut Column)) {
-        self.columns.iter_mut().find(|column| same(&column.name, name)).map(change);
+        if let Some(column) = self.columns.iter_mut().find(|column| same(&column.name, name)) {
+            change(column);
+        }
     }
 
     /// A constraint with no name gets the one that PostgreSQL would give it.
@@ -67,7 +69,7 @@ impl Shape {
                     self.primary_key.0 = new;
                 }
             }
-            Edit::Index(_) => {}
+            Edit::Index(_) | Edit::DropIndex(_) => {}
         }
     }
 

@@ -2,7 +2,8 @@
 
 use super::cursor::{key_at, key_before};
 use super::head::{Head, Kind, starts_batch};
-use super::lex::{Class, Lexer, Token};
+use super::lex::Lexer;
+use super::token::{Class, Token};
 use crate::words::listed;
 
 /// The rest of a longer statement is passed over, which bounds the memory that a dump takes.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::cursor::{Cursor, Name, items, key_at, key_before, outermost, spelled, unquoted};
-use super::lex::{Class, Token};
+use super::token::{Class, Token};
 use crate::words::listed;
 
 /// What may follow a column's type or its default.
@@ -54,6 +54,7 @@ pub(super) enum Edit {
     PrimaryKey(Option<String>, Vec<String>),
     ForeignKey(ForeignKey),
     Index(InlineIndex),
+    DropIndex(Name),
     DropConstraint(String),
     RenameConstraint(String, String),
 }
@@ -205,6 +206,10 @@ fn clause(verb: &str, mut rest: Cursor) -> Option<Vec<Edit>> {
         "add" if is_column => column(rest, Edit::Add)?,
         "add" if rest.key() != "partition" => element(Some(rest.rest()).filter(|item| !item.is_empty())?)?,
         "drop" if is_constraint => vec![Edit::DropConstraint(word(&mut rest)?)],
+        "drop" if !is_column && (rest.eat("index") || rest.eat("key")) => {
+            rest.eat("if exists");
+            vec![Edit::DropIndex(rest.name()?)]
+        }
         "drop" if rest.eat("primary key") => vec![Edit::PrimaryKey(None, Vec::new())],
         "rename" if is_constraint => vec![Edit::RenameConstraint(word(&mut rest)?, unquoted(rest.nth(1)?))],
         _ if is_other || is_constraint => Vec::new(),

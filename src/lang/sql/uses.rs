@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::cursor::{Cursor, Name, key_at, key_before, quoted};
 use super::ir::{Access, Operation, Site};
-use super::keywords::{AFTER_TABLES, BEFORE_EXPRESSION, BODY_STATEMENTS, NOT_CALLED, RESERVED};
-use super::lex::{Class, Token};
+use super::keywords::{AFTER_TABLES, BEFORE_EXPRESSION, BODY_STATEMENTS, RESERVED};
+use super::token::{Class, Token};
 use crate::source::Lines;
 use crate::words::listed;
 
@@ -279,7 +279,12 @@ impl Scan<'_> {
             after.key() == "(" && listed("select with values insert update delete (", key_at(self.tokens, after.at + 1))
         };
         if is_named_query {
-            self.named_queries.insert(name.key, if before == "recursive" { at } else { self.pairs[after.at].0 });
+            // T-SQL and SQLite let it name itself after `UNION` with no `RECURSIVE`.
+            let (mut from, close) = (after.at + 1, self.pairs[after.at].0);
+            while from < close && self.tokens[from].key != "union" {
+                from = 1 + if self.tokens[from].key == "(" { self.pairs[from].0 } else { from };
+            }
+            self.named_queries.insert(name.key, from);
         } else if expects_table && (!has_list || key_at(self.tokens, end + 1) == "nolock") {
             self.read(name, at, rest);
         } else if has_list && self.is_call(at, end) {
@@ -306,14 +311,13 @@ impl Scan<'_> {
     /// Whether a name before parentheses stands where an expression can. Elsewhere it is a type, an alias or a table.
     fn is_call(&self, at: usize, end: usize) -> bool {
         let is_qualified = end > at + 1;
-        let is_in_expression = self.tokens[..at].last().is_none_or(|before| match (before.class, before.key) {
+        self.tokens[..at].last().is_none_or(|before| match (before.class, before.key) {
             (Class::Mark, ")") => matches!(key_before(self.tokens, self.pairs[at - 1].0), "top" | "on"),
             (Class::Mark, key) => !matches!(key, "::" | "."),
             (Class::Number, _) => key_before(self.tokens, at - 1) == "top",
             (_, "as") => is_qualified,
             (_, key) => BEFORE_EXPRESSION.has(key),
-        });
-        is_in_expression && (is_qualified || !NOT_CALLED.has(self.tokens[at].key))
+        })
     }
 
     fn call(&mut self, name: Name, at: usize, arguments: usize) {
