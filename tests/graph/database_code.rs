@@ -261,10 +261,30 @@ INSERT INTO teams VALUES (1);
     assert_eq!(
         checkout.rows("SELECT extra_json -> 'migration', extra_json -> '$.alters[#-1]' FROM symbols WHERE type = 'module' AND file LIKE 'db/%'"),
         [
+            r#"{"series":"db","version":"10","order":2,"direction":"up"} {"table":"elsewhere","line":9}"#,
             r#"{"series":"db","version":"10","order":null,"direction":"down"}"#,
             r#"{"series":"db","version":"9","order":1,"direction":"up"}"#,
-            r#"{"series":"db","version":"10","order":2,"direction":"up"} {"table":"elsewhere","line":9}"#,
         ]
+    );
+}
+
+#[test]
+fn columns_are_inherited_and_a_foreign_key_follows_its_table() {
+    let checkout = indexed(
+        r#"-- 1_start.sql --
+CREATE TABLE {{ get "schema" }}.base (id int NOT NULL);
+CREATE TABLE gone ();
+CREATE TABLE child (a int REFERENCES base, b int REFERENCES gone) INHERITS (base);
+CREATE TABLE circular (LIKE circular);
+-- 2_rename.sql --
+ALTER TABLE "{{ get "schema" }}"."base" RENAME TO root;
+DROP TABLE gone CASCADE;
+"#,
+    );
+    assert_eq!(columns(&checkout), ["child a int true", "child b int true", "child id int false", "root id int false"]);
+    assert_eq!(
+        checkout.rows("SELECT value ->> 'table' FROM symbols, json_each(extra_json, '$.foreign_keys')"),
+        ["root"]
     );
 }
 

@@ -78,18 +78,29 @@ pub(super) fn read(lowerer: &mut Lowerer, head: &Head, statement: &Statement) ->
 fn table_code<'a>(lowerer: &mut Lowerer, def: &mut Def, mut rest: Cursor<'a>) -> Option<&'a [Token<'a>]> {
     let code = Some(rest.rest()).filter(|code| !code.is_empty())?;
     if rest.eat("partition of") {
-        note(def, "partition_of", json!(rest.name()?.qualified()));
+        let parent = rest.name()?;
+        note(def, "partition_of", json!(parent.qualified()));
+        def.parents.push(parent);
         return Some(&[]);
     }
     if rest.eat("using") {
         note(def, "using", json!(rest.name()?.written));
     }
     if rest.key() == "(" && key_at(code, rest.at + 1) != "select" {
+        let list = rest.group()?;
         let is_whole;
-        (def.edits, is_whole) = tables::definition(rest.group()?);
+        (def.edits, is_whole) = tables::definition(list);
         if !is_whole {
             lowerer.error(def.span.bytes.start);
         }
+        def.parents.extend(
+            items(list).into_iter().filter(|it| it[0].key == "like").filter_map(|it| Cursor::new(it, 1).name()),
+        );
+    }
+    if rest.eat("like") {
+        def.parents.push(rest.name()?);
+    } else if rest.eat("inherits") {
+        def.parents.extend(items(rest.group()?).into_iter().filter_map(|item| Cursor::new(item, 0).name()));
     }
     Some(code)
 }

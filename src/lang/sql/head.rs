@@ -1,12 +1,9 @@
 //! How a statement that creates, alters or drops something begins. The outline and the full reading share this.
 
 use super::cursor::{Cursor, Name, items, key_at, key_before, outermost};
+use super::keywords::{MODIFIERS, OPTIONS};
 use super::token::{Class, Token};
 use crate::words::listed;
-
-const MODIFIERS: &str = "or replace alter temp temporary global local private unlogged unique clustered nonclustered \
-    columnstore fulltext spatial bitmap materialized recursive virtual foreign constraint editionable noneditionable \
-    force no noforce external secure transient";
 
 /// What `ALTER` can do short of giving a new definition.
 const ALTERATIONS: &str = "owner rename set reset depends";
@@ -73,8 +70,8 @@ impl<'a> Head<'a> {
     pub fn read(tokens: &'a [Token<'a>]) -> Option<Self> {
         let mut rest = Cursor::new(tokens, 0);
         let verb = Some(rest.next()?.key).filter(|verb| matches!(*verb, "create" | "alter" | "drop" | "rename"))?;
-        rest.skip_any(MODIFIERS);
-        if matches!(rest.key(), "algorithm" | "definer" | "sql") {
+        rest.until(|_, token| !MODIFIERS.has(token.key));
+        if OPTIONS.has(rest.key()) {
             rest.until(|_, token| Kind::of(token.key).is_some());
         }
         if matches!((rest.key(), key_at(tokens, rest.at + 1)), ("event", "trigger") | ("aggregate", "function")) {
@@ -86,6 +83,11 @@ impl<'a> Head<'a> {
         let _ = rest.eat("if not exists") || rest.eat("if exists");
         rest.eat("only");
         Some(Self { verb, kind, words: &tokens[..rest.at], rest })
+    }
+
+    /// Whether a head can go on with this word after its verb.
+    pub fn can_follow_verb(word: &str) -> bool {
+        Kind::of(word).is_some() || word == "key" || OPTIONS.has(word) || MODIFIERS.has(word)
     }
 
     pub fn says(&self, word: &str) -> bool {

@@ -108,14 +108,28 @@ pub(super) struct Def {
     pub flow: Flow,
     /// What makes up a table.
     pub edits: Vec<Edit>,
+    /// The tables that lend a table their columns.
+    pub parents: Vec<Name>,
     /// What fires a trigger.
     pub operations: Vec<Operation>,
 }
 
 impl Def {
     pub fn new(symbol: Symbol, object: Object, span: Span) -> Self {
-        let (comment, uses, flow, edits, operations) = Default::default();
-        Self { symbol, object, span, comment, yields: false, uses, arity: 0..usize::MAX, flow, edits, operations }
+        let (comment, uses, flow, edits, parents, operations) = Default::default();
+        Self {
+            symbol,
+            object,
+            span,
+            comment,
+            yields: false,
+            uses,
+            arity: 0..usize::MAX,
+            flow,
+            edits,
+            parents,
+            operations,
+        }
     }
 }
 

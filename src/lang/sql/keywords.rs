@@ -69,3 +69,15 @@ words! {
     CONSTANTS = "null true false unknown found current_date current_time current_timestamp current_user session_user \
         localtime localtimestamp sysdate"
 }
+
+words! {
+    /// What may stand between `CREATE` and the kind of thing.
+    MODIFIERS = "or replace alter temp temporary global local private unlogged unique clustered nonclustered \
+        columnstore fulltext spatial bitmap materialized recursive virtual foreign constraint editionable \
+        noneditionable force no noforce external secure transient"
+}
+
+words! {
+    /// What MySQL says there with a value.
+    OPTIONS = "algorithm definer sql"
+}

@@ -182,6 +182,10 @@ impl<'t> Lexer<'t> {
             }
             return self.never_ends();
         }
+        // A placeholder may have quotes of its own.
+        if self.rest(at).starts_with(b"{{") && quote == b'"' {
+            at = self.near_end(at, b"}}").unwrap_or(at);
+        }
         while let Some(next) = memchr2(quote, b'\\', self.rest(at)) {
             at += next;
             at += match self.rest(at) {

@@ -33,7 +33,7 @@ pub(super) fn outline(path: &str, text: &str) -> Outline {
     for start in VERBS.into_iter().flat_map(|verb| memmem::find_iter(lower.as_bytes(), verb)) {
         let mut lexer = Lexer::new(lower, lower, start..lower.floor_char_boundary(start + MAX_HEAD_BYTES));
         let mut tokens: Vec<_> = lexer.next().filter(|verb| VERBS.contains(&verb.key)).into_iter().collect();
-        if tokens.is_empty() {
+        if tokens.is_empty() || !Head::can_follow_verb(lexer.peek_key()) {
             continue;
         }
         // A table's columns say nothing of interest here, and a later verb has its own turn.

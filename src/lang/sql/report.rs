@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Scripts;
+use super::cursor::Name;
 use super::head::Kind;
 use super::ir::{Action, Change, Ref};
 use super::shape::Shape;
@@ -10,15 +11,45 @@ use crate::lang::{FileReport, Import, Relation, RelationKind, Symbol};
 use crate::model::SymbolId;
 use crate::source::FileId;
 
+/// How many tables one table takes columns from.
+const MAX_PARENTS: usize = 32;
+
 impl Scripts<'_> {
     fn shape(&self, at: Ref) -> Shape {
+        self.shape_below(at, &mut Vec::new())
+    }
+
+    /// `seen` has the tables whose columns are being taken, none of which is gone through twice.
+    fn shape_below(&self, at: Ref, seen: &mut Vec<Ref>) -> Shape {
         let (def, mut shape) = (self.def(at), Shape::default());
+        seen.push(at);
+        for parent in def.parents.iter().filter_map(|name| self.tables(name, at).first().copied()) {
+            if !seen.contains(&parent) && seen.len() < MAX_PARENTS {
+                shape.inherit(self.shape_below(parent, seen));
+            }
+        }
         def.edits.iter().for_each(|edit| shape.apply(&def.object.name, edit, at.file));
         for (file, change) in self.fate(at).changes {
             let Action::Alter(edits) = &change.action else { continue };
             edits.iter().for_each(|edit| shape.apply(&change.object.name, edit, file));
         }
         shape
+    }
+
+    /// What a foreign key of a table means, when it is declared in `file`.
+    fn referenced(&self, table: Ref, name: &Name, file: FileId) -> Vec<Ref> {
+        self.tables(name, if file == table.file { table } else { Ref { file, at: 0 } })
+    }
+
+    /// A table's `columns` and `foreign_keys`. A key follows its table to a new name, and is dropped with it.
+    fn table_entries(&self, at: Ref) -> [(String, Value); 2] {
+        let is_in_force = self.fate(at).is_in_force();
+        self.shape(at).entries(|name, file| {
+            let Some(mut fate) = self.referenced(at, name, file).first().map(|table| self.fate(*table)) else {
+                return Some(name.clone());
+            };
+            (fate.is_in_force() || !is_in_force).then(|| fate.names.pop())?
+        })
     }
 
     fn alterations(&self, file: FileId) -> impl Iterator<Item = &Change> {
@@ -29,11 +60,17 @@ impl Scripts<'_> {
     pub(super) fn tables_used_by(&self, at: Ref) -> Vec<Ref> {
         let def = self.def(at);
         let altered = self.alterations(at.file).take(if at.at == 0 { usize::MAX } else { 0 }).map(|it| &it.object.name);
-        let names = def.uses.accesses.iter().map(|access| &access.table).chain(&def.object.table).chain(altered);
+        let names = def
+            .uses
+            .accesses
+            .iter()
+            .map(|access| &access.table)
+            .chain(&def.object.table)
+            .chain(&def.parents)
+            .chain(altered);
         let mut used: Vec<_> = names.flat_map(|name| self.tables(name, at)).collect();
         if def.object.kind == Kind::Table {
-            let user = |file| if file == at.file { at } else { Ref { file, at: 0 } };
-            used.extend(self.shape(at).referenced().flat_map(|(name, file)| self.tables(name, user(file))));
+            used.extend(self.shape(at).referenced().flat_map(|(name, file)| self.referenced(at, name, file)));
         }
         used.sort();
         used.dedup();
@@ -71,7 +108,7 @@ impl Scripts<'_> {
             note("altered_in", json!(altered_in));
         }
         match def.object.kind {
-            Kind::Table => symbol.extra.extend(self.shape(at).entries()),
+            Kind::Table => symbol.extra.extend(self.table_entries(at)),
             Kind::Module if self.alterations(at.file).next().is_some() => {
                 let alteration = |it: &Change| json!({ "table": it.object.name.qualified(), "line": it.span.line });
                 note("alters", self.alterations(at.file).map(alteration).collect());

@@ -26,11 +26,20 @@ impl Shape {
         }
     }
 
+    pub fn inherit(&mut self, parent: Self) {
+        parent.columns.into_iter().for_each(|column| self.add(column));
+    }
+
+    fn add(&mut self, column: Column) {
+        if !self.columns.iter().any(|it| same(&it.name, &column.name)) {
+            self.columns.push(column);
+        }
+    }
+
     /// A constraint with no name gets the one that PostgreSQL would give it.
     pub fn apply(&mut self, table: &Name, edit: &Edit, file: FileId) {
         match edit.clone() {
-            Edit::Add(column) if self.columns.iter().any(|it| same(&it.name, &column.name)) => {}
-            Edit::Add(column) => self.columns.push(column),
+            Edit::Add(column) => self.add(column),
             Edit::Redefine(new) => self.change(&new.name.clone(), |column| {
                 *column = Column { type_name: new.type_name.or(column.type_name.take()), ..new };
             }),
@@ -78,20 +87,21 @@ impl Shape {
         self.foreign_keys.iter().map(|(_, key, file)| (&key.table, *file))
     }
 
-    /// Its entries in `extra_json`.
-    pub fn entries(&self) -> [(String, Value); 2] {
+    /// Its entries in `extra_json`. `final_name` is given each table that `referenced` gives, and says if it remains.
+    pub fn entries(&self, final_name: impl Fn(&Name, FileId) -> Option<Name>) -> [(String, Value); 2] {
         let column = |it: &Column| {
             json!(Column { primary_key: self.primary_key.1.iter().any(|name| same(name, &it.name)), ..it.clone() })
         };
-        let foreign_key = |(_, key, _): &(_, ForeignKey, _)| {
-            json!({
-                "name": key.name, "columns": key.columns, "table": key.table.qualified(), "references": key.references,
+        let foreign_key = |(_, key, file): &(_, ForeignKey, _)| {
+            let table = final_name(&key.table, *file)?.qualified();
+            Some(json!({
+                "name": key.name, "columns": key.columns, "table": table, "references": key.references,
                 "on_delete": key.on_delete, "on_update": key.on_update,
-            })
+            }))
         };
         [
             ("columns".into(), self.columns.iter().map(column).collect()),
-            ("foreign_keys".into(), self.foreign_keys.iter().map(foreign_key).collect()),
+            ("foreign_keys".into(), self.foreign_keys.iter().filter_map(foreign_key).collect()),
         ]
     }
 }
