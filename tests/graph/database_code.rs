@@ -162,7 +162,7 @@ fn each_dialect_gives_its_tables_triggers_events_and_imports() {
         r"-- my/a.sql --
 SOURCE my/b.sql;
 CREATE TABLE `log` (`key` varchar(9) CHARACTER SET utf8 NOT NULL, at TIMESTAMP DEFAULT NULL, UNIQUE KEY by_at (at), KEY gone (`key`(3)));
-ALTER TABLE log CHANGE at seen DATETIME NOT NULL DEFAULT NOW(), DROP INDEX gone;
+ALTER TABLE log CHANGE at seen DATETIME NOT NULL DEFAULT NOW(), DROP INDEX gone, ADD COLUMN (x int, y int);
 CREATE EVENT sweeping ON SCHEDULE EVERY 1 DAY ON COMPLETION PRESERVE DO CALL sweep();
 -- my/b.sql --
 CREATE PROCEDURE sweep() BEGIN DELETE FROM log; PREPARE s FROM @q; EXECUTE s; END;
@@ -186,6 +186,8 @@ CREATE TRIGGER checked ON dbo.[Order Lines] FOR UPDATE, DELETE AS EXEC sp_execut
             "Order Lines Qty int true (1)",
             "log key varchar(9) false",
             "log seen DATETIME false NOW()",
+            "log x int true",
+            "log y int true",
             "notes body true",
             "notes id INTEGER false key"
         ]
@@ -195,9 +197,9 @@ CREATE TRIGGER checked ON dbo.[Order Lines] FOR UPDATE, DELETE AS EXEC sp_execut
         [
             r#"event sweeping {"schedule":"EVERY 1 DAY"}"#,
             r#"function sweep {"procedure":true}"#,
-            r#"index by_at {"table":"log","columns":["at"],"unique":true}"#,
+            r#"index by_at {"table":"log","unique":true,"columns":["at"]}"#,
             r#"index by_qty {"table":"Order Lines","columns":["Qty"]}"#,
-            r#"index gone {"table":"log","columns":["key"],"dropped_in":"my/a.sql"}"#,
+            r#"index gone {"table":"log","dropped_in":"my/a.sql","columns":["key"]}"#,
             r#"trigger checked {"table":"dbo.Order Lines","timing":"after","operations":["update","delete"]}"#,
             r#"trigger copy {"table":"notes","timing":"after","operations":["insert"]}"#,
         ]
@@ -269,19 +271,28 @@ INSERT INTO teams VALUES (1);
 }
 
 #[test]
-fn columns_are_inherited_and_a_foreign_key_follows_its_table() {
+fn columns_are_taken_over_and_keys_and_indexes_follow_their_tables() {
     let checkout = indexed(
         r#"-- 1_start.sql --
 CREATE TABLE {{ get "schema" }}.base (id int NOT NULL);
 CREATE TABLE gone ();
 CREATE TABLE child (a int REFERENCES base, b int REFERENCES gone) INHERITS (base);
 CREATE TABLE circular (LIKE circular);
+CREATE TABLE copied AS SELECT c.a, b + 1 AS spare FROM child c;
+CREATE INDEX kept ON copied (a);
+CREATE INDEX lost ON copied (a, spare);
 -- 2_rename.sql --
 ALTER TABLE "{{ get "schema" }}"."base" RENAME TO root;
 DROP TABLE gone CASCADE;
+ALTER TABLE copied RENAME spare TO unused;
+ALTER TABLE copied DROP unused;
 "#,
     );
-    assert_eq!(columns(&checkout), ["child a int true", "child b int true", "child id int false", "root id int false"]);
+    assert_eq!(
+        columns(&checkout),
+        ["child a int true", "child b int true", "child id int false", "copied a true", "root id int false"]
+    );
+    assert_eq!(checkout.rows("SELECT name FROM symbols WHERE extra_json ->> 'dropped_in' NOT NULL"), ["gone", "lost"]);
     assert_eq!(
         checkout.rows("SELECT value ->> 'table' FROM symbols, json_each(extra_json, '$.foreign_keys')"),
         ["root"]

@@ -46,7 +46,7 @@ pub(super) fn read(lowerer: &mut Lowerer, head: &Head, statement: &Statement) ->
             let mut rest = Cursor::after(rest.rest(), "on")?;
             rest.until(|_, token| token.key == "(");
             let code = rest.rest();
-            note(&mut def, "columns", json!(column_list(&mut rest)));
+            def.indexed = column_list(&mut rest);
             code
         }
         Kind::Trigger => {
@@ -97,7 +97,9 @@ fn table_code<'a>(lowerer: &mut Lowerer, def: &mut Def, mut rest: Cursor<'a>) ->
             items(list).into_iter().filter(|it| it[0].key == "like").filter_map(|it| Cursor::new(it, 1).name()),
         );
     }
-    if rest.eat("like") {
+    if let Some(query) = Cursor::after(code, "select").filter(|_| def.edits.is_empty()) {
+        def.edits = tables::selected(query);
+    } else if rest.eat("like") {
         def.parents.push(rest.name()?);
     } else if rest.eat("inherits") {
         def.parents.extend(items(rest.group()?).into_iter().filter_map(|item| Cursor::new(item, 0).name()));

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::cursor::Name;
 use super::head::Kind;
 use super::ir::{Action, Change, Entry, Object, Ref, Span};
+use super::lex::Dialect;
 use super::migration::{Migration, Rank};
 use super::outline::Topic;
 use super::{Scripts, is_test};
@@ -205,22 +206,34 @@ impl Scripts<'_> {
         fate
     }
 
-    /// The file that later drops the table of an index or trigger, and that along with it.
+    /// The file that later drops the table of an index or trigger, or a column of an index, and that along with it.
     fn loss_of_table(&self, at: Ref) -> Option<FileId> {
         let def = self.def(at);
-        let (mut table, mut since) =
-            (Object::new(Kind::Table, def.object.table.clone()?), self.moment(at.file, &def.span));
-        for _ in 0..MAX_RENAMES {
-            let steps = self.steps(&table.name.key);
+        let mut table = Object::new(Kind::Table, def.object.table.clone()?);
+        let (mut since, mut columns) = (self.moment(at.file, &def.span), def.indexed.clone());
+        // MySQL keeps an index while it has any column.
+        let least =
+            if self.script(at.file).dialect == Some(Dialect::MySql) { columns.len().min(1) } else { columns.len() };
+        'names: for _ in 0..MAX_RENAMES {
+            let (steps, run) = (self.steps(&table.name.key), since.run.clone());
             let later = steps[steps.partition_point(|step| step.moment <= since)..].iter();
-            let (moment, action) = later.take_while(|step| step.moment.run == since.run).find_map(|step| {
-                let (script, Entry::Change(at)) = (self.script(step.moment.file), step.entry) else { return None };
+            for Step { moment, entry } in later.take_while(|step| step.moment.run == run) {
+                let (script, Entry::Change(at)) = (self.script(moment.file), *entry) else { continue };
                 let Change { object, action, span } = &script.changes[at as usize];
-                let counts = object.may_be(&table) && !script.is_down(span) && !matches!(action, Action::Alter(_));
-                counts.then(|| (step.moment.clone(), action))
-            })?;
-            let Action::Rename(name) = action else { return Some(moment.file) };
-            (table.name, since) = (name.clone(), moment);
+                match action {
+                    _ if script.is_down(span) || !object.may_be(&table) => {}
+                    Action::Drop => return Some(moment.file),
+                    Action::Rename(name) => {
+                        (table.name, since) = (name.clone(), moment.clone());
+                        continue 'names;
+                    }
+                    Action::Alter(edits) => edits.iter().for_each(|edit| edit.apply_to_names(&mut columns)),
+                }
+                if columns.len() < least {
+                    return Some(moment.file);
+                }
+            }
+            break;
         }
         None
     }

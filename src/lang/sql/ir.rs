@@ -110,13 +110,15 @@ pub(super) struct Def {
     pub edits: Vec<Edit>,
     /// The tables that lend a table their columns.
     pub parents: Vec<Name>,
+    /// The columns or expressions of an index.
+    pub indexed: Vec<String>,
     /// What fires a trigger.
     pub operations: Vec<Operation>,
 }
 
 impl Def {
     pub fn new(symbol: Symbol, object: Object, span: Span) -> Self {
-        let (comment, uses, flow, edits, parents, operations) = Default::default();
+        let (comment, uses, flow, edits, parents, indexed, operations) = Default::default();
         Self {
             symbol,
             object,
@@ -128,6 +130,7 @@ impl Def {
             flow,
             edits,
             parents,
+            indexed,
             operations,
         }
     }

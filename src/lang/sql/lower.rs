@@ -189,7 +189,7 @@ impl<'t> Lowerer<'t> {
             let object = Object { table: Some(table.clone()), ..Object::new(Kind::Index, index.name.clone()) };
             let mut def =
                 self.draft(object, Span { bytes: index.bytes.clone(), line: self.line(index.bytes.start), digest: 0 });
-            def.symbol.extra.insert("columns".into(), json!(index.columns));
+            def.indexed.clone_from(&index.columns);
             def.symbol.extra.extend(index.is_unique.then(|| ("unique".into(), json!(true))));
             Some(def)
         };

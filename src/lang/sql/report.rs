@@ -108,6 +108,7 @@ impl Scripts<'_> {
             note("altered_in", json!(altered_in));
         }
         match def.object.kind {
+            Kind::Index => note("columns", json!(def.indexed)),
             Kind::Table => symbol.extra.extend(self.table_entries(at)),
             Kind::Module if self.alterations(at.file).next().is_some() => {
                 let alteration = |it: &Change| json!({ "table": it.object.name.qualified(), "line": it.span.line });

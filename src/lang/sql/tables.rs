@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::cursor::{Cursor, Name, items, key_at, key_before, outermost, spelled, unquoted};
+use super::keywords::RESERVED;
 use super::token::{Class, Token};
 use crate::words::listed;
 
@@ -18,6 +19,12 @@ pub(super) struct Column {
     pub nullable: bool,
     pub default: Option<String>,
     pub primary_key: bool,
+}
+
+impl Column {
+    fn new(name: String, type_name: Option<String>) -> Self {
+        Self { name, type_name, nullable: true, default: None, primary_key: false }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -57,6 +64,19 @@ pub(super) enum Edit {
     DropIndex(Name),
     DropConstraint(String),
     RenameConstraint(String, String),
+}
+
+impl Edit {
+    /// Removes or renames a column in a list of some.
+    pub fn apply_to_names(&self, columns: &mut Vec<String>) {
+        match self {
+            Self::Remove(name) => columns.retain(|it| !it.eq_ignore_ascii_case(name)),
+            Self::Rename(old, new) => {
+                columns.iter_mut().filter(|it| it.eq_ignore_ascii_case(old)).for_each(|it| it.clone_from(new))
+            }
+            _ => {}
+        }
+    }
 }
 
 /// The names, or the expressions, in the parentheses that come next.
@@ -101,7 +121,7 @@ fn foreign_key(mut rest: Cursor, name: Option<String>, columns: Vec<String>) -> 
 
 fn column(mut rest: Cursor, as_edit: fn(Column) -> Edit) -> Option<Vec<Edit>> {
     let (name, type_name) = (word(&mut rest)?, up_to_option(&mut rest, 0));
-    let mut column = Column { name, type_name, nullable: true, default: None, primary_key: false };
+    let mut column = Column::new(name, type_name);
     let (mut keys, mut constraint) = (Vec::new(), None);
     while !rest.rest().is_empty() {
         if rest.eat("not null") {
@@ -170,6 +190,21 @@ pub(super) fn definition(list: &[Token]) -> (Vec<Edit>, bool) {
     gather(items(list).into_iter().map(element).collect())
 }
 
+/// The columns that the query of `CREATE TABLE ... AS` names. Their types are not written.
+pub(super) fn selected(mut rest: Cursor) -> Vec<Edit> {
+    if rest.eat("distinct") && rest.eat("on") {
+        rest.group();
+    }
+    let tokens = rest.rest();
+    let list = rest.until(|at, token| listed("from union where", token.key) && key_before(tokens, at) != "distinct");
+    let column = |item: &[Token]| {
+        let last = item.last().filter(|it| it.is_name() && !RESERVED.has(it.key))?;
+        let is_named = item.len() == 1 || listed("as . )", key_before(item, item.len() - 1));
+        is_named.then(|| Edit::Add(Column::new(unquoted(last), None)))
+    };
+    items(list).into_iter().filter_map(column).collect()
+}
+
 fn gather(parts: Vec<Option<Vec<Edit>>>) -> (Vec<Edit>, bool) {
     let is_whole = parts.iter().all(Option::is_some);
     (parts.into_iter().flatten().flatten().collect(), is_whole)
@@ -183,13 +218,20 @@ pub(super) fn alteration(clauses: &[Token]) -> (Vec<Edit>, bool) {
         let _ = rest.eat("with check") || rest.eat("with nocheck");
         // T-SQL says `ADD` or `DROP` once for a whole list.
         if listed("add drop alter modify change rename", rest.key()) {
-            verb = rest.next()?.key;
+            verb = rest.key();
+            rest.next();
         } else if key_at(item, 1) == "=" || listed("owner enable disable set validate convert force", rest.key()) {
             verb = "";
         }
-        clause(verb, rest)
+        // MySQL and Oracle may put several in parentheses.
+        let mut ahead = rest;
+        ahead.eat("column");
+        match ahead.group().filter(|_| matches!(verb, "add" | "drop" | "modify")) {
+            Some(list) => items(list).into_iter().map(|item| clause(verb, Cursor::new(item, 0))).collect(),
+            None => vec![clause(verb, rest)],
+        }
     };
-    gather(items(clauses).into_iter().map(clause).collect())
+    gather(items(clauses).into_iter().flat_map(clause).collect())
 }
 
 fn clause(verb: &str, mut rest: Cursor) -> Option<Vec<Edit>> {
@@ -197,11 +239,6 @@ fn clause(verb: &str, mut rest: Cursor) -> Option<Vec<Edit>> {
     let is_constraint = verb != "add" && (rest.eat("constraint") || verb == "drop" && rest.eat("foreign key"));
     let _ = rest.eat("if not exists") || rest.eat("if exists");
     let is_other = !is_column && listed("index key check partition system period", rest.key());
-    if let Some(list) = rest.group().filter(|_| matches!(verb, "add" | "drop" | "modify")) {
-        let each =
-            items(list).into_iter().map(|item| (item[0].key != "(").then(|| clause(verb, Cursor::new(item, 0)))?);
-        return Some(each.collect::<Option<Vec<_>>>()?.concat());
-    }
     Some(match verb {
         "add" if is_column => column(rest, Edit::Add)?,
         "add" if rest.key() != "partition" => element(Some(rest.rest()).filter(|item| !item.is_empty())?)?,
