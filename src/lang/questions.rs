@@ -1,9 +1,10 @@
 //! Records the questions that an answer rests on, even those with no answer. They are what an edit invalidates.
 
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::catalog::Key;
 
@@ -46,5 +47,27 @@ impl<T> Remembered<T> {
     pub fn get(&self) -> &T {
         ask(self.1.iter().copied());
         &self.0
+    }
+}
+
+/// Answers that are kept by their question. Two threads may work one out at once, to the same end.
+pub(crate) struct Memo<K, V>(Mutex<HashMap<K, Remembered<V>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
+        let kept = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept().get(&key).cloned();
+        let known = known.unwrap_or_else(|| {
+            let answer = Remembered::compute(work);
+            kept().insert(key, answer.clone());
+            answer
+        });
+        known.get().clone()
     }
 }

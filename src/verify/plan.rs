@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::diagnostics::Fault;
 use super::log::Slot;
 use super::report::VerifyOptions;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::index::{self, Analyser};
 use crate::lang::probe::{Check, FIRST_SLOT_LINE, Instrumented, Probe};
 use crate::model::{FactKind, Origin, Place};
@@ -84,7 +84,16 @@ impl Plan {
             plan.slots += 1 + checks.len() as u32 + mutants;
             plan.targets.push(Target { place, fingerprint, conditions, slot, checks, code: Instrumented::default() });
         }
-        let is_wanted = |target: &Target| mutants > 0 || !target.checks.is_empty();
+        let languages = analyser.languages()?;
+        let is_served = |target: &Target| languages.at(&target.place.file).is_none_or(|it| it.native().is_some());
+        if let Some(first) = plan.targets.first().filter(|_| !plan.targets.iter().any(is_served)) {
+            return Err(Error::Invalid(format!(
+                "{} is not C or C++, and `focal verify` serves only those",
+                first.place
+            )));
+        }
+        // One in another language is asked for only so that the report says why it is skipped.
+        let is_wanted = |target: &Target| mutants > 0 || !target.checks.is_empty() || !is_served(target);
         let by_id: HashMap<_, _> =
             plan.targets.iter().filter(|it| is_wanted(it)).map(|it| (it.place.function_id, it)).collect();
         let places: Vec<_> = by_id.values().map(|target| &target.place).collect();

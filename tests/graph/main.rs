@@ -6,8 +6,6 @@ mod cases;
 mod checkout;
 mod clangd;
 mod closures;
-#[cfg(feature = "sql")]
-mod database_code;
 mod diffs;
 mod durability;
 mod edits;
@@ -17,15 +15,12 @@ mod files;
 mod flags;
 #[cfg(target_os = "linux")]
 mod harness;
+mod languages;
 mod limits;
 #[cfg(unix)]
 mod links;
-#[cfg(feature = "python")]
-mod python;
 mod queries;
 mod report;
-#[cfg(feature = "javascript")]
-mod script;
 mod search;
 mod source;
 mod sql;

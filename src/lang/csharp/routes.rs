@@ -50,8 +50,9 @@ pub(super) fn of_call(reader: &Reader<CSharp>, call: Node) -> Option<Route> {
     let before =
         std::iter::successors(Some(call), |it| it.child_by_field_name("function")?.child_by_field_name("expression"));
     let paths = before.filter(|it| *it == call || name(*it) == Some("MapGroup"));
-    let mut parts =
-        paths.map(|it| string_of(*children_at(it, "arguments").first()?, reader.text)).collect::<Option<Vec<_>>>()?;
+    let mut parts = paths
+        .map(|it| string_of(children_at(it, "arguments").first()?.named_child(0)?, reader.text))
+        .collect::<Option<Vec<_>>>()?;
     parts.reverse();
     let after = std::iter::successors(Some(call), |it| {
         it.parent().filter(|it| it.kind() == "member_access_expression")?.parent()

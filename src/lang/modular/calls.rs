@@ -2,15 +2,19 @@
 
 use ustr::Ustr;
 
+use super::grammar::Sharing;
 use super::ir::Expr;
 use super::module::{Ref, Site, Use};
 use super::resolve::{Resolver, Value, Values, View, distinct};
 use super::{Modules, Topic};
 use crate::lang::{Call, Calls, Hint, Target};
 use crate::model::ConnectionType;
+use crate::source::shared_folders;
 
 /// How many files are read for the namesakes that a hint lists.
 const MAX_CANDIDATE_FILES: usize = 8;
+
+const UNKNOWN_TYPE: &str = "its object's type is not known";
 
 /// How many macros are followed for one invocation.
 const MAX_MACROS: usize = 16;
@@ -71,7 +75,9 @@ impl Modules<'_> {
         let (named_as, overriding_as) = match site.kind {
             Use::Reference => (ConnectionType::Reference, ConnectionType::Reference),
             _ if named.len() > steps.len().max(1) => (ConnectionType::Indirect, ConnectionType::Override),
-            _ if overriders.is_empty() && !named.iter().any(|it| self.def(*it).has("pure")) => (ConnectionType::Direct, ConnectionType::Override),
+            _ if overriders.is_empty() && !named.iter().any(|it| self.def(*it).has("pure")) => {
+                (ConnectionType::Direct, ConnectionType::Override)
+            }
             _ => (ConnectionType::Virtual, ConnectionType::Override),
         };
         let targets = named.iter().map(|it| (named_as, *it)).chain(overriders.iter().map(|it| (overriding_as, *it)));
@@ -86,8 +92,29 @@ impl Modules<'_> {
                 calls.native.push(calls.calls.len());
                 return calls.calls.push(call(ConnectionType::Direct, name, Target::External));
             }
+            // What the library's types derive from is not known, so what is added to one may be another's too.
+            Otherwise::Library
+                if let (Expr::Member(_, name), Sharing::Project) = (&site.callee, self.grammar().sharing) =>
+            {
+                let is_added = |it| {
+                    let class = Resolver::new(self).class_around(it).map(|class| self.def(class));
+                    class.is_some_and(|class| class.is("impl"))
+                        && site.arguments.as_ref().is_none_or(|all| Resolver::new(self).takes(it, all))
+                };
+                self.grammar()
+                    .has_extensions
+                    .then(|| self.namesakes(*name, "its object's bases are not known", &is_added))
+                    .flatten()
+            }
             Otherwise::Library => None,
-            Otherwise::Unknown if let Expr::Member(_, name) = site.callee => self.namesakes(name),
+            Otherwise::Unknown if let Expr::Member(_, name) = site.callee => {
+                let may_be_member = |it| self.def(it).is("method") || !self.grammar().is_typed;
+                let takes = |it| {
+                    self.grammar().constructors.is_empty()
+                        || site.arguments.as_ref().is_none_or(|all| Resolver::new(self).takes(it, all))
+                };
+                self.namesakes(name, UNKNOWN_TYPE, &|it| may_be_member(it) && takes(it))
+            }
             Otherwise::Unknown | Otherwise::Held => Some("what it holds is not known".into()),
         };
         let Some(note) = doubt else {
@@ -107,7 +134,7 @@ impl Modules<'_> {
             (seen, Expr::Name(name)) if seen.is_empty() => {
                 let name = name.trim_end_matches('!');
                 let mut files = self.catalog.files(&[Topic::Shares.key(name)]);
-                files.sort_by_key(|&it| crate::source::shared_folders(self.tree.path(it), self.tree.path(scope.file)));
+                files.sort_by_key(|&it| shared_folders(self.tree.path(it), self.tree.path(scope.file)));
                 let mut all = files.into_iter().rev().flat_map(|file| self.refs(file)).filter(is_macro);
                 all.find(|it| self.def(*it).symbol.name == name).into_iter().collect()
             }
@@ -165,6 +192,13 @@ impl Modules<'_> {
             Search { modules: self, resolver: &resolver, site, caller }.add(object, name, values, &mut found);
         }
         found.named = distinct(found.named);
+        // Two programs or libraries of one project may each define the same thing.
+        let (all, from) = (found.named.clone(), self.tree.path(caller.file));
+        let identity = |it: Ref| (&self.def(it).symbol.qualified_name, &self.def(it).distinction);
+        let nearness = |it: Ref| shared_folders(self.tree.path(it.file), from);
+        let is_outdone =
+            |it: Ref| all.iter().any(|other| identity(*other) == identity(it) && nearness(*other) > nearness(it));
+        found.named.retain(|it| self.grammar().sharing != Sharing::Project || !is_outdone(*it));
         let mut seen: foldhash::HashSet<_> = found.named.iter().copied().collect();
         found.overriders.retain(|it| !self.def(*it).has("pure") && seen.insert(*it));
         // Reading a property calls it, and reading anything else does not. What is called is read too.
@@ -179,15 +213,16 @@ impl Modules<'_> {
         found
     }
 
-    /// The note for a call of a member of something unknown. There is none if only a library can have that name.
-    fn namesakes(&self, name: Ustr) -> Option<String> {
+    /// The note for a hint, if some of the project's functions may be meant.
+    fn namesakes(&self, name: Ustr, doubt: &str, may_be_meant: &dyn Fn(Ref) -> bool) -> Option<String> {
         let files = self.files_with(&name);
-        let all = files.iter().take(MAX_CANDIDATE_FILES).flat_map(|&file| &self.module(file).defs);
-        let may_be_member = |it: &&super::module::Def| it.is("method") || it.is_function() && !self.grammar().is_typed;
-        let namesakes = all.filter(may_be_member).filter(|it| it.symbol.name == *name);
-        let mut namesakes = distinct(namesakes.map(|it| &*it.symbol.qualified_name));
-        namesakes.extend((files.len() > MAX_CANDIDATE_FILES).then_some("and more"));
-        (!namesakes.is_empty()).then(|| format!("its object's type is not known; candidates: {}", namesakes.join(", ")))
+        let all = files.iter().take(MAX_CANDIDATE_FILES).flat_map(|&file| self.refs(file));
+        let meant =
+            all.filter(|it| self.def(*it).is_function() && self.def(*it).symbol.name == *name && may_be_meant(*it));
+        let mut names = distinct(meant.map(|it| &*self.def(it).symbol.qualified_name));
+        let is_cut = files.len() > MAX_CANDIDATE_FILES && (!names.is_empty() || doubt == UNKNOWN_TYPE);
+        names.extend(is_cut.then_some("and more"));
+        (!names.is_empty()).then(|| format!("{doubt}; candidates: {}", names.join(", ")))
     }
 }
 

@@ -50,29 +50,42 @@ impl Modules<'_> {
         functions.iter().map(|at| one(at).unwrap_or_default()).collect()
     }
 
-    /// A class without the bodies of its methods, or a variable's first assignment.
-    fn definition(&self, at: Ref) -> Definition {
+    /// A class without the bodies of its methods, or a variable's first assignment, and what a record rests on of that.
+    /// A class's methods are no part of that, since those that are called have records of their own.
+    fn definition(&self, at: Ref) -> (Definition, String) {
         let (def, text) = (self.def(at), self.tree.read(at.file).unwrap_or_default());
-        let methods = self.module(at.file).defs.iter().filter(|it| it.parent == Some(at.at) && it.is_function());
-        let (mut shown, mut from) = (String::new(), def.start);
-        for method in methods.filter(|it| !it.body.is_empty()) {
-            shown += text.get(from..method.body.start).unwrap_or_default().trim_end();
-            shown += " ...";
-            from = method.body.end;
+        let is_inside = |it: &&Def| it.parent == Some(at.at) && (it.is_function() || it.is_class);
+        let (mut shown, mut essence, mut from) = (String::new(), String::new(), def.start);
+        for member in self.module(at.file).defs.iter().filter(is_inside) {
+            let lines: Vec<_> = text.get(from..member.start).unwrap_or_default().split('\n').collect();
+            let is_comment = |line: &&&str| line.trim_start().starts_with(['/', '*', '#']);
+            let (indent, above) = lines.split_last().unwrap_or((&"", &[]));
+            let comment_lines = above.iter().skip(1).rev().take_while(is_comment).count();
+            let before =
+                above[..above.len() - comment_lines].iter().chain([indent]).copied().collect::<Vec<_>>().join("\n");
+            let head_end = if member.body.is_empty() { member.whole.end } else { member.body.start };
+            shown += &before;
+            shown += text.get(member.start..head_end).unwrap_or_default().trim_end();
+            shown += if member.body.is_empty() { "" } else { " ..." };
+            essence += &before;
+            from = member.whole.end;
         }
-        shown += text.get(from..def.whole.end).unwrap_or_default();
+        for part in [&mut shown, &mut essence] {
+            *part += text.get(from..def.whole.end).unwrap_or_default();
+        }
         if !def.is_class && shown.len() > MAX_DEFINITION_BYTES {
             let rest = shown.split_off(shown.floor_char_boundary(MAX_DEFINITION_BYTES));
             shown += &format!(" ... rest_{}", &crate::record::digest(rest.split_whitespace())[..8]);
         }
         let (symbol, file) = (&def.symbol, self.tree.path(at.file).into());
-        Definition {
+        let definition = Definition {
             kind: symbol.kind.into(),
             name: symbol.qualified_name.clone(),
             file,
             line: symbol.line_start,
             text: shown.into(),
-        }
+        };
+        (definition, essence)
     }
 }
 
@@ -167,7 +180,7 @@ impl<'s> Subject<'s> {
     }
 
     /// Its class, and the classes and variables of modules that it names.
-    fn context(&self) -> Vec<Definition> {
+    fn context(&self) -> Vec<(Definition, String)> {
         let (modules, resolver) = (self.modules, Resolver::new(self.modules));
         let mut used: Vec<_> = resolver.class_around(self.at).into_iter().collect();
         let mut seen = foldhash::HashSet::default();
@@ -249,13 +262,13 @@ impl<'s> Subject<'s> {
     }
 
     pub fn detail(&self) -> Detail {
-        let (def, context, facts, mut hasher) = (self.def(), self.context(), self.facts(), blake3::Hasher::new());
+        let (context, essences): (Vec<_>, Vec<_>) = self.context().into_iter().unzip();
+        let (def, facts, mut hasher) = (self.def(), self.facts(), blake3::Hasher::new());
         hash_tree(self.node, self.text, &mut hasher);
         let effects = facts.iter().filter(|fact| fact.kind == FactKind::Effect).map(|fact| fact.text.as_str());
         // The comment and the decorators may stand outside its node.
         let said = [&def.comment].into_iter().chain(&def.symbol.decorators).flat_map(|it| it.split_whitespace());
-        for word in context.iter().flat_map(|definition| definition.text.split_whitespace()).chain(effects).chain(said)
-        {
+        for word in essences.iter().flat_map(|essence| essence.split_whitespace()).chain(effects).chain(said) {
             hasher.update(word.as_bytes());
         }
         let line_start = self.text[..def.start].rfind('\n').map_or(0, |newline| newline + 1);
@@ -300,7 +313,7 @@ impl<'s> Subject<'s> {
             needs: self
                 .context()
                 .into_iter()
-                .map(|definition| Needed { definition, comment: String::new(), distance: 0 })
+                .map(|(definition, _)| Needed { definition, comment: String::new(), distance: 0 })
                 .collect(),
         }
     }

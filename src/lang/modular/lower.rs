@@ -208,8 +208,7 @@ impl Lowerer<'_> {
     fn add_route(&mut self, Route { method, path, middleware, handler }: Route, node: Node, scope: u32) {
         let (name, (text, value)) = (format!("{method} {path}"), handler.unwrap_or((String::new(), Expr::Unknown)));
         let at = self.add("route", [&name, &name, ""], node, scope);
-        let said =
-            json!({"method": method, "path": path, "middleware": middleware, "handler": text, "handler_id": null});
+        let said = json!({"method": method, "path": path, "middleware": middleware, "handler": Some(&text).filter(|it| !it.is_empty()), "handler_id": null});
         self.def(at).symbol.extra = said.as_object().cloned().unwrap_or_default();
         self.add_site(Use::Reference, Some(Callee { value, text, line: line_of(node), arguments: None }), at);
     }

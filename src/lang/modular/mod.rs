@@ -25,6 +25,7 @@ use serde_json::json;
 use ustr::Ustr;
 
 use super::catalog::{Catalog, Key};
+use super::questions::Memo;
 use super::{
     Access, Anatomy, Calls, Declared, FileReport, FrontEnd, Function, Import, Preference, Relation, RelationKind,
     Symbol, questions,
@@ -35,7 +36,6 @@ use grammar::{Dialect, Grammar, Sharing, Spelling};
 use language::{Language, Table};
 use module::{Def, Imported, Module, Ref};
 use resolve::{Resolver, Value};
-use surroundings::Memo;
 
 #[derive(Clone, Copy)]
 enum Topic {

@@ -81,7 +81,7 @@ pub(crate) fn enclosing<'n>(node: Node<'n>, kinds: &str) -> Option<Node<'n>> {
 
 /// What is between a string literal's quotes, or `None` for anything else.
 pub(crate) fn string_of<'t>(node: Node, text: &'t str) -> Option<&'t str> {
-    let written = text_of(node, text).trim_start_matches('@');
+    let written = Some(text_of(node, text).trim_start_matches('@')).filter(|_| node.kind().contains("string"))?;
     ['"', '\'', '`'].into_iter().find_map(|quote| written.strip_prefix(quote)?.strip_suffix(quote))
 }
 

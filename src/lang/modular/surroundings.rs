@@ -1,38 +1,12 @@
 //! Which files there are around one: modules by path, a package's files, and what an import names.
 
-use std::hash::Hash;
-use std::sync::{Mutex, PoisonError};
-
-use foldhash::HashMap;
 use ustr::Ustr;
 
 use super::language::{Surroundings, Table};
 use super::{Modules, Topic};
 use crate::lang::catalog::Key;
-use crate::lang::questions::{self, Remembered};
+use crate::lang::questions;
 use crate::source::{FileId, folder_of};
-
-/// Answers that are kept by their question. Two threads may work one out at once, to the same end.
-pub(super) struct Memo<K, V>(Mutex<HashMap<K, Remembered<V>>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    pub fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
-        let kept = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = kept().get(&key).cloned();
-        let known = known.unwrap_or_else(|| {
-            let answer = Remembered::compute(work);
-            kept().insert(key, answer.clone());
-            answer
-        });
-        known.get().clone()
-    }
-}
 
 impl Modules<'_> {
     fn find_file(&self, path: &str) -> Option<FileId> {

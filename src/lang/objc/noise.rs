@@ -27,7 +27,15 @@ pub(super) fn blanked(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
     for (before, word, after) in words_in(text) {
         let (start, end) = (before.len(), before.len() + word.len());
-        let is_macro = PREFIXES.iter().any(|it| word.starts_with(it)) || SUFFIXES.iter().any(|it| word.ends_with(it));
+        let is_named_so =
+            PREFIXES.iter().any(|it| word.starts_with(it)) || SUFFIXES.iter().any(|it| word.ends_with(it));
+        // A constant may have such a name too.
+        let is_value = || {
+            ["=", "(", ",", "[", ":", "|", "&", "?", "!", "return", "case"]
+                .iter()
+                .any(|it| before.trim_end().ends_with(it))
+        };
+        let is_macro = is_named_so && !is_value();
         let directive = before.trim_end_matches([' ', '\t']).strip_suffix('#');
         if let Some(outer) = directive.filter(|_| !listed("import include", word)) {
             if outer.trim_end_matches([' ', '\t']).ends_with('\n') || outer.is_empty() {

@@ -126,7 +126,7 @@ impl<'d> Drawn<'d> {
         let routes = |name| {
             let nesting = self.enter(outer.clone(), Some(name));
             let route = |(action, method, is_member, end)| {
-                nesting.route(method, &[if is_member && !is_single { ":id" } else { "" }, end], action)
+                nesting.route(method, &[if is_member && !is_single { ":id" } else { "" }, end], Some(action))
             };
             ACTIONS.into_iter().filter(|it| is_wanted(it.0)).map(route).collect::<Vec<_>>()
         };
@@ -152,27 +152,26 @@ impl<'d> Drawn<'d> {
             .trim_start_matches('/')
             .rsplit_once('/')
             .map_or(path.into(), |(controller, action)| format!("{controller}#{action}"));
+        // A redirect or another application has no action, and neither has a path with parameters.
+        let is_plain = !path.contains([':', '*', '(']) && arrow.is_none() && self.options("to").is_none();
+        let target = target.or(is_plain.then_some(&implied));
         let methods = if method == "match" { self.options("via").unwrap_or(vec!["any"]) } else { vec![method] };
-        Some(
-            methods
-                .into_iter()
-                .map(|method| nesting.route(method, &[&parent, path], target.unwrap_or(&implied)))
-                .collect(),
-        )
+        Some(methods.into_iter().map(|method| nesting.route(method, &[&parent, path], target)).collect())
     }
 }
 
 impl Nesting {
     /// `target` is an action, after `controller#` if that is not the nesting's.
-    fn route(&self, method: &str, ends: &[&str], target: &str) -> Route {
+    fn route(&self, method: &str, ends: &[&str], target: Option<&str>) -> Route {
         let parts: Vec<_> = self.path.iter().map(String::as_str).chain(ends.iter().copied()).collect();
-        let handler =
-            target.split_once('#').or(self.controller.as_deref().zip(Some(target))).map(|(controller, action)| {
+        let handler = target.and_then(|it| it.split_once('#')).or(self.controller.as_deref().zip(target)).map(
+            |(controller, action)| {
                 let modules = self.modules.iter().map(String::as_str).filter(|_| !controller.starts_with('/'));
                 let names = modules.chain([controller]).flat_map(|it| it.split('/')).filter(|it| !it.is_empty());
                 let class = format!("{}Controller", names.map(camel_case).collect::<Vec<_>>().join("::"));
                 (format!("{class}::{action}"), Expr::Namespace(class.into()).instance().member(action))
-            });
+            },
+        );
         Route { handler, ..Route::new(method, &parts, self.middleware.clone()) }
     }
 }

@@ -57,7 +57,8 @@ pub(super) fn of_call(reader: &Reader<Rust>, call: Node) -> Option<Route> {
     middleware.reverse();
     let handler = first(call).filter(|_| !parts.is_empty())?;
     Some(Route {
-        handler: Some((quoted(handler, reader.text), reader.value(handler))),
+        handler: (handler.kind() != "closure_expression")
+            .then(|| (quoted(handler, reader.text), reader.value(handler))),
         ..Route::new(method, &parts, middleware)
     })
 }

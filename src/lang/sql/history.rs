@@ -3,9 +3,7 @@
 //! Statements are ordered within a *run*: a series of migrations, or else one file. Another run's changes count only if
 //! it has no definition of its own and this one is the nearest. What undoes a migration never counts.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
-use foldhash::HashMap;
+use std::sync::Arc;
 
 use super::cursor::Name;
 use super::head::Kind;
@@ -14,31 +12,24 @@ use super::lex::Dialect;
 use super::migration::{Migration, Rank};
 use super::outline::Topic;
 use super::{Scripts, is_test};
-use crate::lang::questions::Remembered;
+use crate::lang::questions::Memo;
 use crate::source::{FileId, shared_folders};
 
 /// How many names a table is followed through.
 pub(super) const MAX_RENAMES: usize = 64;
 
-/// Answers by name. Whoever uses one asks its questions again.
-pub(super) struct Memo<T>(Mutex<HashMap<String, Remembered<Arc<T>>>>);
+/// Answers by name.
+pub(super) struct ByName<T>(Memo<String, Arc<T>>);
 
-impl<T> Default for Memo<T> {
+impl<T> Default for ByName<T> {
     fn default() -> Self {
-        Self(Mutex::default())
+        Self(Memo::default())
     }
 }
 
-impl<T> Memo<T> {
+impl<T> ByName<T> {
     pub fn get(&self, key: &str, work: impl FnOnce() -> T) -> Arc<T> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(key).cloned();
-        let answer = known.unwrap_or_else(|| {
-            let answer = Remembered::compute(|| Arc::new(work()));
-            lock().insert(key.into(), answer.clone());
-            answer
-        });
-        answer.get().clone()
+        self.0.get(key.into(), || work().into())
     }
 }
 

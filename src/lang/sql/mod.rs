@@ -33,23 +33,20 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::catalog::{Catalog, Key};
-use super::family::Family;
+use super::family::{Family, is_in_foreign_folder};
 use super::{Anatomy, Calls, FileReport, FrontEnd, Function, Outline, Preference, questions};
-use crate::model::{Detail, Place, SymbolId};
+use crate::model::{Detail, Place, SymbolId, Target};
 use crate::source::{self, FileId, Tree};
 use crate::words::{listed, words};
 use describe::Describer;
 use head::Kind;
-use history::{Memo, Step};
+use history::{ByName, Step};
 use ir::{Def, Ref, Script};
 use outline::Topic;
 use resolve::Bearer;
 
 const LANGUAGE: &str = "sql";
 const EXTENSIONS: &str = "sql psql pgsql ddl";
-
-/// What is in these is installed or built, and is no part of the project.
-const FOREIGN_FOLDERS: &str = "node_modules site-packages dist-packages __pycache__ venv target build dist";
 
 pub(super) struct Sql;
 
@@ -60,14 +57,20 @@ impl Family for Sql {
 
     fn reads(&self, path: &str) -> bool {
         EXTENSIONS.split(' ').any(|extension| extension.eq_ignore_ascii_case(source::extension_of(path)))
-            && !source::folder_of(path).split('/').any(|folder| listed(FOREIGN_FOLDERS, folder))
+            && !is_in_foreign_folder(path, "vendor")
     }
 
     fn outline(&self, path: &str, text: &str) -> Outline {
         outline::outline(path, text)
     }
 
-    fn open<'t>(&'static self, tree: &'t Tree, catalog: Catalog, covered: Vec<bool>) -> Box<dyn FrontEnd + 't> {
+    fn open<'t>(
+        &'static self,
+        tree: &'t Tree,
+        _: Target,
+        catalog: Catalog,
+        covered: Vec<bool>,
+    ) -> Box<dyn FrontEnd + 't> {
         let (scripts, (steps, bearers, orders)) = (tree.ids().map(|_| OnceLock::new()).collect(), Default::default());
         Box::new(Scripts { tree, catalog, covered, scripts, steps, bearers, orders })
     }
@@ -82,9 +85,9 @@ struct Scripts<'t> {
     catalog: Catalog,
     covered: Vec<bool>,
     scripts: Vec<OnceLock<Box<Script>>>,
-    steps: Memo<Vec<Step>>,
-    bearers: Memo<Vec<Bearer>>,
-    orders: Memo<HashMap<FileId, usize>>,
+    steps: ByName<Vec<Step>>,
+    bearers: ByName<Vec<Bearer>>,
+    orders: ByName<HashMap<FileId, usize>>,
 }
 
 impl Scripts<'_> {

@@ -123,11 +123,9 @@ impl<'a> Routine<'a> {
     }
 
     pub fn signature(&self) -> Signature {
-        let param = |it: &Parameter| Param {
-            name: it.name.clone(),
-            type_name: Some(spelled(it.type_tokens)).filter(|text| !text.is_empty()),
-        };
-        Signature { params: self.parameters.iter().map(param).collect(), return_type: self.return_type.clone() }
+        let param =
+            |it: &Parameter| Param::new(it.name.clone(), Some(spelled(it.type_tokens)).filter(|text| !text.is_empty()));
+        Signature::new(self.parameters.iter().map(param).collect(), self.return_type.clone())
     }
 
     /// A procedure is given its outputs too, and a function is not.

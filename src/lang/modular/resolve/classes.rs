@@ -157,6 +157,10 @@ impl<'m> Resolver<'m> {
         self.lineage(class).classes.contains(&ancestor)
     }
 
+    pub(super) fn has_outside_base(&self, class: Ref) -> bool {
+        !self.lineage(class).outside.is_empty()
+    }
+
     /// What the parts of one class have under a name. `None` if nothing, or no function that fits.
     fn in_parts(&self, parts: &[Ref], name: Ustr, fits: Fits) -> Option<Values> {
         let (mut found, mut is_bound) = (Vec::new(), false);
@@ -242,7 +246,7 @@ impl<'m> Resolver<'m> {
                     let qualified = grammar.qualify(&self.def(*class).symbol.qualified_name, &name);
                     (grammar.sharing == Sharing::Project).then(|| self.shared(&qualified, class.file)).flatten()
                 };
-                let is_open_ended = || matches!(object, Value::Super(_)) || !self.lineage(*class).outside.is_empty();
+                let is_open_ended = || matches!(object, Value::Super(_)) || self.has_outside_base(*class);
                 let is_elsewhere =
                     || (grammar.is_typed || is_open_ended()).then(|| of_library().unwrap_or_else(outside));
                 declared().or_else(nested).or_else(is_elsewhere).unwrap_or_default()

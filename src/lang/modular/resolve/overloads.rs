@@ -52,7 +52,10 @@ impl Resolver<'_> {
             (Value::Instance(class), Value::Instance(base)) if self.derives(*class, *base) => 2,
             (Value::Container(given), Value::Container(wanted)) => 2 + self.fit(given, wanted).signum(),
             (_, Value::Callback(..)) if is_function(given) => 2,
+            (Value::Instance(class), Value::Outside(_)) => i32::from(self.has_outside_base(*class)) - 1,
             (_, Value::Outside(_)) => 0,
+            // An extension may make it conform.
+            (Value::Outside(_), Value::Instance(wanted)) if self.def(*wanted).is("interface") => 1,
             _ => -4,
         }
     }

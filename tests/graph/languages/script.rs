@@ -1,5 +1,6 @@
 //! What JavaScript and TypeScript have beyond their call graph, which `tests/cases/script-*.txt` hold.
 
+use super::{HINTS, ROUTES, assert_refreshes};
 use crate::checkout::{Checkout, assert_says};
 
 const BANK: &str = "-- bank.ts --
@@ -72,4 +73,55 @@ fn translations_bundles_and_deep_code_are_marked() {
     for (file, reason) in [("de.ts", "XML"), ("bundle.js", "minified"), ("deep.js", "nested deeper")] {
         assert_says(&checkout.status_of(file), &[reason]);
     }
+}
+
+#[test]
+fn routes_have_their_handlers_and_symbols_their_exports() {
+    let checkout = Checkout::new(
+        "-- server.js --
+const { list } = require('./users');
+app.get('/users', auth, [audit], list);
+router.route('/a/:id').put((request) => { bus.emit('put'); (() => list())(); });
+axios.get('/remote', options);
+-- users.js --
+function list() {}
+function hidden() {}
+module.exports = { list, all: list };
+-- cats.ts --
+@UseGuards(Auth)
+@Controller('cats')
+export default class Cats {
+  @Get(':id')
+  one() {}
+}
+",
+    );
+    checkout.run("index");
+    assert_eq!(
+        checkout.rows(ROUTES),
+        [
+            r#"GET /cats/:id Cats.one found ["UseGuards(Auth)"]"#,
+            r#"GET /users list found ["auth","audit"]"#,
+            "PUT /a/:id PUT /a/:id found []"
+        ]
+    );
+    assert_eq!(checkout.rows(HINTS), ["framework_magic bus.emit('put')"]);
+    assert_eq!(
+        checkout.rows("SELECT name, exports_json FROM symbols WHERE exports_json != '[]'"),
+        [r#"Cats ["default"]"#, r#"cats.ts ["default"]"#, r#"list ["list","all"]"#, r#"users.js ["all","list"]"#]
+    );
+    assert_eq!(checkout.closure("server.js:3"), ["PUT /a/:id", "list"]);
+}
+
+#[test]
+fn a_change_to_the_configuration_moves_a_call() {
+    let checkout = Checkout::new(
+        "-- a.ts --\nimport { go } from '@/b';\nfunction run() { go(); }\n\
+         -- x/b.ts --\nexport function go() {}\n-- y/b.ts --\nexport function go() {}\n",
+    );
+    let to = |folder| format!(r#"{{"compilerOptions": {{"paths": {{"@/*": ["{folder}/*"]}}}}}}"#);
+    assert_refreshes(
+        &checkout,
+        &[("tsconfig.json", to("x")), ("tsconfig.json", to("y")), ("tsconfig.json", "{".into())],
+    );
 }

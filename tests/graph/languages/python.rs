@@ -1,5 +1,6 @@
 //! What Python has beyond its call graph, which `tests/cases/python-*.txt` hold.
 
+use super::{ROUTES, assert_refreshes};
 use crate::checkout::{Checkout, assert_says};
 
 const BANK: &str = "-- bank.py --
@@ -58,7 +59,10 @@ fn docstrings_asserts_and_raises_are_facts() {
     );
     assert_says(&checkout.run("search money"), &["Account.take"]);
     assert_says(&checkout.error("harness take --out h"), &["not C or C++"]);
-    assert_says(&checkout.run("verify take --run true"), &["serves only C and C++"]);
+    assert_says(&checkout.error("verify take --run true"), &["not C or C++"]);
+    checkout.write("a.c", "int other(void) { return 0; }\n");
+    checkout.run("build other");
+    assert_says(&checkout.run("verify --run true"), &["Account._log", "serves only C and C++"]);
 }
 
 #[test]
@@ -123,32 +127,16 @@ fn a_refreshed_database_equals_a_fresh_one_and_only_a_real_edit_costs() {
     let checkout = Checkout::new(
         "-- app.py --\nimport lib.base\ndef run(it: lib.base.Base):\n    it.go()\n    helper()\nfrom extra import *\n",
     );
-    let state = || {
-        checkout.run("index");
-        checkout.run("build run");
-        [
-            "SELECT caller_id, callee_id, callee_name, call_line, connection_type FROM calls",
-            "SELECT * FROM symbols",
-            "SELECT * FROM connection_hints",
-            "SELECT * FROM imports",
-            "SELECT qualified_name, start_line, fingerprint FROM built_functions",
-        ]
-        .map(|query| checkout.rows(query))
-    };
-    let mut before = state();
-    for (file, text) in [
-        ("lib/base.py", "class Base:\n    def go(self): pass\n"),
-        ("sub.py", "from lib.base import Base\nclass Sub(Base):\n    def go(self): pass\n"),
-        ("extra.py", "def helper(): pass\n"),
-        ("extra.py", "\n\ndef helper(): print()\n"),
-        ("sub.py", "class Sub:\n    def go(self): pass\n"),
-    ] {
-        checkout.write(file, text);
-        let refreshed = state();
-        checkout.forget();
-        assert!(refreshed == state() && refreshed != before, "after writing {file}");
-        before = refreshed;
-    }
+    assert_refreshes(
+        &checkout,
+        &[
+            ("lib/base.py", "class Base:\n    def go(self): pass\n"),
+            ("sub.py", "from lib.base import Base\nclass Sub(Base):\n    def go(self): pass\n"),
+            ("extra.py", "def helper(): pass\n"),
+            ("extra.py", "\n\ndef helper(): print()\n"),
+            ("sub.py", "class Sub:\n    def go(self): pass\n"),
+        ],
+    );
     checkout.run("summarize --llm fake");
     checkout.write("lib/base.py", "# Moved.\nclass Base:\n\tdef go(self):\n\t\tpass\n");
     checkout.run("status");
@@ -169,4 +157,29 @@ fn broken_deep_and_circular_code_gives_a_result() {
     assert_says(&checkout.status_of("a.py"), &["incomplete", "line 6"]);
     assert_says(&checkout.status_of("deep.py"), &["nested deeper"]);
     checkout.run("build go deep");
+}
+
+#[test]
+fn a_router_gives_its_prefix_and_a_docstring_its_types() {
+    let checkout = Checkout::new(
+        "-- api.py --
+__all__ = ['size']
+router = APIRouter(prefix='/items', dependencies=[Depends(auth)])
+@router.get('/{id}')
+def size(id, unit: str):
+    '''Measures.
+
+    :param int id: which
+    :rtype: float
+    '''
+",
+    );
+    checkout.run("index");
+    assert_eq!(checkout.rows(ROUTES), [r#"GET /items/{id} size found ["Depends(auth)"]"#]);
+    assert_eq!(
+        checkout.rows("SELECT exports_json, signature_json FROM symbols WHERE name = 'size'"),
+        [
+            r#"["size"] {"params":[{"name":"id","type":null,"doc_type":"int"},{"name":"unit","type":"str"}],"return_type":null,"doc_type":"float"}"#
+        ]
+    );
 }

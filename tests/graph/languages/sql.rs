@@ -1,5 +1,6 @@
 //! What SQL has beyond its call graph, which `tests/cases/sql-*.txt` hold.
 
+use super::assert_refreshes;
 use crate::checkout::{Checkout, assert_says};
 
 const BANK: &str = "-- tables.sql --
@@ -305,43 +306,22 @@ fn a_refreshed_database_equals_a_fresh_one() {
         |name, body| format!("CREATE OR REPLACE FUNCTION {name}() RETURNS int AS $$ {body} $$ LANGUAGE sql;\n");
     let checkout = Checkout::new("");
     checkout.write("run.sql", format!("\\i db/3_c.sql\n{}", function("run", "DELETE FROM t RETURNING helper()")));
-    let state = || {
-        checkout.run("index");
-        checkout.run("build run");
-        [
-            "SELECT caller_id, callee_id, callee_name, call_line, connection_type FROM calls",
-            "SELECT * FROM symbols",
-            "SELECT * FROM connection_hints",
-            "SELECT * FROM imports",
-            "SELECT * FROM relations",
-            "SELECT * FROM call_edges",
-            "SELECT qualified_name, start_line, fingerprint FROM built_functions",
-        ]
-        .map(|query| checkout.rows(query))
-    };
-    let mut before = state();
-    for (file, text) in [
-        ("db/2_b.sql", function("helper", "SELECT 1")),
-        ("db/1_a.sql", "CREATE TABLE t (a int);".into()),
-        ("db/3_c.sql", function("helper", "SELECT 2")),
-        ("db/4_d.sql", "ALTER TABLE t ADD b int;".into()),
-        ("db/4_d.sql", "ALTER TABLE t ADD c int;".into()),
-        ("db/5_e.sql", "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION helper();".into()),
-        ("db/6_f.sql", "DROP TRIGGER g ON t;".into()),
-        ("db/6_f.sql", "ALTER TABLE t RENAME TO u;".into()),
-        ("db/3_c.sql", format!("-- migrate:down\n{}", function("helper", "SELECT 2"))),
-        ("db/1_a.sql", String::new()),
-    ] {
-        checkout.write(file, &text);
-        let refreshed = state();
-        checkout.forget();
-        assert!(refreshed == state() && refreshed != before, "after writing {file}: {text}");
-        before = refreshed;
-    }
-    std::fs::remove_file(checkout.root.join("db/2_b.sql")).unwrap();
-    let refreshed = state();
-    checkout.forget();
-    assert!(refreshed == state() && refreshed != before);
+    assert_refreshes(
+        &checkout,
+        &[
+            ("db/2_b.sql", function("helper", "SELECT 1")),
+            ("db/1_a.sql", "CREATE TABLE t (a int);".into()),
+            ("db/3_c.sql", function("helper", "SELECT 2")),
+            ("db/4_d.sql", "ALTER TABLE t ADD b int;".into()),
+            ("db/4_d.sql", "ALTER TABLE t ADD c int;".into()),
+            ("db/5_e.sql", "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION helper();".into()),
+            ("db/6_f.sql", "DROP TRIGGER g ON t;".into()),
+            ("db/6_f.sql", "ALTER TABLE t RENAME TO u;".into()),
+            ("db/3_c.sql", format!("-- migrate:down\n{}", function("helper", "SELECT 2"))),
+            ("db/1_a.sql", " ".into()),
+            ("db/2_b.sql", String::new()),
+        ],
+    );
 }
 
 #[test]
@@ -397,7 +377,7 @@ fn dumps_deep_nesting_and_cut_statements_give_a_result() {
         format!("INSERT INTO t VALUES {}(0);\nCREATE TABLE later (a int);", "(1, now()),".repeat(70_000)),
     );
     // Every way to cut a sample short.
-    let sample = include_str!("../cases/sql-dialects.txt").to_owned() + BANK;
+    let sample = include_str!("../../cases/sql-dialects.txt").to_owned() + BANK;
     let cuts = sample
         .match_indices([' ', '(', '\''])
         .map(|(end, _)| &sample[sample[..end].rfind("CREATE").unwrap_or(0)..=end]);
