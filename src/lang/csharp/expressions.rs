@@ -53,7 +53,7 @@ impl Expressions for CSharp {
                     }
                     _ if listed(WRAPPERS, name) => arguments.next().unwrap_or(Expr::Unknown),
                     _ if is_container(name) => arguments.next_back().unwrap_or(Expr::Unknown).contained(),
-                    _ => return reader.class(node).instance(),
+                    _ => return Expr::Applied(reader.class(node).into(), arguments.collect()),
                 };
                 Expr::First(vec![reader.class(node).instance(), library])
             }

@@ -53,15 +53,20 @@ fn parameters(definition: Node) -> Vec<Node> {
 /// Its parameters, and each type parameter as any of its constraints.
 fn bindings(reader: &Reader<CSharp>, definition: Node) -> Vec<Binding> {
     let parameter = |it: Node| Some(Binding::named(reader.word(it, "name")?, reader.typed(it, "type"), Role::Declared));
-    let generic = |it: Node| Some(Binding::named(reader.word(it, "name")?, Expr::Unknown, Role::Alias));
-    let constraint = |clause: Node| {
-        let types = children_of(clause, "type_parameter_constraint").into_iter().map(|it| reader.typed(it, "type"));
-        Some(Binding::named(reader.text_of(clause.named_child(0)?), Expr::Any(types.collect()), Role::Alias))
+    let is_type = !definition.kind().contains("method") && definition.kind() != "local_function_statement";
+    let clauses = children_of(definition, "type_parameter_constraints_clause");
+    let generic = |(at, it): (usize, Node)| {
+        let name = reader.word(it, "name")?;
+        let clause = clauses.iter().filter(|clause| clause.named_child(0).is_some_and(|it| reader.text_of(it) == name));
+        let bounds = Expr::Any(clause.flat_map(|it| children(*it)).map(|it| reader.typed(it, "type")).collect());
+        Some(Binding::named(name, if is_type { Expr::Parameter(at, bounds.into()) } else { bounds }, Role::Alias))
     };
-    let generics =
-        child_of(definition, "type_parameter_list").map(children).unwrap_or_default().into_iter().filter_map(generic);
-    let constraints = children_of(definition, "type_parameter_constraints_clause").into_iter().filter_map(constraint);
-    parameters(definition).into_iter().filter_map(parameter).chain(generics).chain(constraints).collect()
+    let generics = child_of(definition, "type_parameter_list").map(children).unwrap_or_default();
+    parameters(definition)
+        .into_iter()
+        .filter_map(parameter)
+        .chain(generics.into_iter().enumerate().filter_map(generic))
+        .collect()
 }
 
 fn function<'t>(reader: &Reader<CSharp>, definition: Node<'t>, head: Head<'t>) -> Option<Head<'t>> {

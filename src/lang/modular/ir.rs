@@ -11,6 +11,9 @@ use crate::model::Signature;
 /// The member that says what a class's elements are. Read as a type, it is any of the library's containers.
 pub(crate) const ELEMENT: &str = "[]";
 
+/// The member that says what a generic pointer leads to.
+pub(crate) const POINTEE: &str = "*";
+
 /// As much of an expression or a type as says what it may be.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Expr {
@@ -28,6 +31,10 @@ pub(crate) enum Expr {
     Call(Box<Expr>, Vec<Expr>),
     /// A value of this type.
     Instance(Box<Expr>),
+    /// A value of a generic class, with its type arguments.
+    Applied(Box<Expr>, Vec<Expr>),
+    /// The type argument at a place of the class that the code is in, with what is known of any such type.
+    Parameter(usize, Box<Expr>),
     /// One of the library's containers, of these.
     Container(Box<Expr>),
     Element(Box<Expr>),

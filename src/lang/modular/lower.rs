@@ -231,7 +231,8 @@ impl Lowerer<'_> {
             self.note_import(module, &binding, line_of(node));
         }
         let Binding { target, value, role, within, kind, visibility } = binding;
-        let bound = Bound { value, scope, role, within, is_inactive: is_inactive || self.def(scope).has("inactive") };
+        let is_inactive = is_inactive || self.def(scope).has("inactive");
+        let mut bound = Bound { within, is_inactive, ..Bound::new(value, scope, role) };
         let (holder, name) = match target {
             Expr::Name(name) => (scope, name),
             Expr::Member(object, name) if self.def(scope).receiver.is_some_and(|it| *object == Expr::Name(it)) => {
@@ -255,6 +256,7 @@ impl Lowerer<'_> {
             });
             let at = self.add(kind, [plain, &self.qualified(plain, holder), ""], node, holder);
             self.def(at).symbol.visibility = visibility;
+            bound.symbol = (!self.def(holder).is_class).then_some(at);
         }
         self.add_name(holder, name, bound);
     }

@@ -21,11 +21,13 @@ pub(super) struct Bound {
     pub within: Option<Range<usize>>,
     /// Whether it is not compiled for the target.
     pub is_inactive: bool,
+    /// The variable, constant or alias that it made.
+    pub symbol: Option<u32>,
 }
 
 impl Bound {
     pub fn new(value: Expr, scope: u32, role: Role) -> Self {
-        Self { value, scope, role, within: None, is_inactive: false }
+        Self { value, scope, role, within: None, is_inactive: false, symbol: None }
     }
 
     pub fn is_import(&self) -> bool {

@@ -6,8 +6,9 @@ use tree_sitter::Node;
 
 use super::Rust;
 use super::heads::{attributes, visibility};
-use crate::lang::modular::ir::{Binding, ELEMENT, Expr, Role};
-use crate::lang::modular::nodes::{children, children_at, enclosing, fields};
+use super::types::type_arguments;
+use crate::lang::modular::ir::{Binding, ELEMENT, Expr, POINTEE, Role};
+use crate::lang::modular::nodes::{children, children_at, children_of, enclosing, fields};
 use crate::lang::modular::reader::Reader;
 use crate::selector::last_name;
 
@@ -163,13 +164,12 @@ impl<'t> Reader<'t, Rust> {
                 let (value, of) =
                     (self.typed(node, "type"), enclosing(node, "impl_item").and_then(|it| self.word(it, "trait")));
                 let implied = match of.map(|it| last_name(it.split('<').next().unwrap_or(it))) {
-                    Some("Deref") => Some(Binding::new(Expr::Class, value.clone(), Role::Alias)),
-                    Some("Iterator" | "IntoIterator" | "Index") if name != "IntoIter" => {
-                        Some(Binding::named(ELEMENT, value.clone(), Role::Alias))
-                    }
-                    _ => None,
+                    Some("Deref") => vec![Expr::Class, Expr::name(POINTEE)],
+                    Some("Iterator" | "IntoIterator" | "Index") if name != "IntoIter" => vec![Expr::name(ELEMENT)],
+                    _ => Vec::new(),
                 };
-                [item(name, value, Role::Alias, None)].into_iter().chain(implied).collect()
+                let implied = implied.into_iter().map(|target| Binding::new(target, value.clone(), Role::Alias));
+                implied.chain([item(name, value.clone(), Role::Alias, None)]).collect()
             }
             "const_item" => vec![item(name, self.typed(node, "type"), Role::Declared, Some("constant"))],
             "static_item" => vec![item(name, self.typed(node, "type"), Role::Declared, Some("variable"))],
@@ -206,17 +206,27 @@ impl<'t> Reader<'t, Rust> {
         }
     }
 
-    /// Each type parameter of an item, as any of its bounds.
+    /// Each type parameter of an item, as any of its bounds. That of a type, or of an impl's type, has its place there.
     pub(super) fn type_parameters(&self, item: Node) -> Vec<Binding> {
-        let clauses = children(item).into_iter().filter(|it| it.kind() == "where_clause").flat_map(children);
-        let bound = |it: Node| {
-            Some(Binding::named(
-                self.word(it, "name").or(self.word(it, "left"))?,
-                self.typed(it, "bounds"),
-                Role::Alias,
-            ))
+        let declared = children_at(item, "type_parameters").into_iter().filter(|it| it.kind() != "lifetime_parameter");
+        let declared: Vec<_> = declared.collect();
+        let clauses = children_of(item, "where_clause").into_iter().flat_map(children);
+        let bounded: Vec<_> = declared.iter().copied().chain(clauses).collect();
+        let name = |it: Node| self.word(it, "name").or(self.word(it, "left"));
+        let places: Vec<_> = match (item.kind(), item.child_by_field_name("type")) {
+            ("impl_item", Some(written)) => {
+                let plain = written.child_by_field_name("type").filter(|_| written.kind() == "reference_type");
+                type_arguments(plain.unwrap_or(written)).into_iter().map(|it| Some(self.text_of(it))).collect()
+            }
+            ("struct_item" | "enum_item" | "union_item", _) => declared.iter().map(|it| name(*it)).collect(),
+            _ => Vec::new(),
         };
-        let all = children_at(item, "type_parameters").into_iter().chain(clauses).filter_map(bound);
-        all.filter(|it| it.target != Expr::name("Self")).collect()
+        let bind = |parameter: &Node| {
+            let bounds = bounded.iter().filter(|it| name(**it) == name(*parameter)).map(|it| self.typed(*it, "bounds"));
+            let (bounds, place) = (Expr::Any(bounds.collect()), places.iter().position(|it| *it == name(*parameter)));
+            let value = place.map_or(bounds.clone(), |at| Expr::Parameter(at, bounds.into()));
+            Some(Binding::named(name(*parameter).filter(|it| *it != "Self")?, value, Role::Alias))
+        };
+        bounded.iter().filter_map(bind).collect()
     }
 }

@@ -21,7 +21,7 @@ impl Expressions for Rust {
         match node.kind() {
             "identifier" if reader.text_of(node) == "Self" => Expr::Class,
             "identifier" => reader.local(node),
-            "self" => Expr::Class.instance(),
+            "self" => Expr::Type("Self".into()),
             "scoped_identifier" => reader.path(node),
             "field_expression" => {
                 reader.field(node, "value").member(&format!(".{}", reader.word(node, "field").unwrap_or_default()))
@@ -79,7 +79,22 @@ impl Reader<'_, Rust> {
             ("field_expression", _) => {
                 self.field(callee, "value").member(self.word(callee, "field").unwrap_or_default())
             }
+            _ if self.text_of(callee) == "Default::default" => {
+                self.expected(callee).unwrap_or(Expr::Unknown).member("default")
+            }
             _ => self.value(callee),
+        }
+    }
+
+    /// The type that the place of a call asks for.
+    fn expected(&self, callee: Node) -> Option<Expr> {
+        let holder = callee.parent()?.parent()?;
+        let built = || Some(self.path(holder.parent()?.parent()?.child_by_field_name("name")?).instance());
+        match holder.kind() {
+            "base_field_initializer" => built(),
+            "field_initializer" => Some(built()?.member(&format!(".{}", self.word(holder, "field")?))),
+            "block" => self.declared(holder.parent()?, "return_type"),
+            _ => self.declared(holder, "type"),
         }
     }
 

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Rust, routes};
-use crate::lang::modular::ir::{Expr, Head, Parameter, Role, marks};
+use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
 use crate::lang::modular::nodes::{
     child_of, children_at, comment_above, enclosing, leading, quoted, text_of, words_in,
 };
@@ -60,7 +60,7 @@ fn function<'t>(reader: &Reader<Rust>, item: Node<'t>, head: Head<'t>) -> Head<'
     }
 }
 
-fn implementation<'t>(reader: &Reader<Rust>, item: Node<'t>, head: Head<'t>) -> Option<Head<'t>> {
+fn implementation<'t>(reader: &Reader<Rust>, item: Node<'t>, mut head: Head<'t>) -> Option<Head<'t>> {
     let (written, of) = (item.child_by_field_name("type")?, item.child_by_field_name("trait"));
     let plain =
         std::iter::successors(Some(written), |it| it.child_by_field_name("type").or(it.child_by_field_name("trait")))
@@ -71,6 +71,9 @@ fn implementation<'t>(reader: &Reader<Rust>, item: Node<'t>, head: Head<'t>) -> 
     let pointee = words.find(|word| !listed(super::types::POINTERS, word.1));
     let passes_on = plain != written && pointee.is_some_and(|word| is_parameter(word.1));
     let name = quoted(plain, reader.text);
+    // In a macro's rule the type is not known, but the impl's own methods are.
+    let own = if name.starts_with('$') { Expr::Class.instance() } else { reader.of_type(written) };
+    head.parameters.push(Binding::named("Self", own, Role::Alias));
     Some(Head {
         name: if plain.kind().ends_with("identifier") { last_name(&name).into() } else { name.replace("::", ".") },
         kind: Some("impl"),
@@ -99,6 +102,11 @@ pub(super) fn head<'t>(reader: &Reader<Rust>, item: Node<'t>) -> Option<Head<'t>
         "enum_item" => of_kind("enum", head),
         "mod_item" => of_kind("namespace", head),
         "trait_item" => Head {
+            parameters: reader
+                .type_parameters(item)
+                .into_iter()
+                .chain([Binding::named("Self", Expr::Class.instance(), Role::Alias)])
+                .collect(),
             bases: children_at(item, "bounds").into_iter().map(|it| reader.of_type(it)).collect(),
             ..of_kind("interface", head)
         },

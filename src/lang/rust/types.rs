@@ -21,6 +21,10 @@ pub(super) fn is_container(name: &str) -> bool {
     listed(CONTAINERS, name) || listed(MAPS, name)
 }
 
+pub(super) fn type_arguments(generic: Node) -> Vec<Node> {
+    children_at(generic, "type_arguments").into_iter().filter(|it| it.kind() != "lifetime").collect()
+}
+
 impl Reader<'_, Rust> {
     pub(super) fn written_type(&self, node: Node) -> Expr {
         match node.kind() {
@@ -44,9 +48,9 @@ impl Reader<'_, Rust> {
 
     /// The project's own type of a name comes before the library's.
     fn generic(&self, node: Node) -> Expr {
-        let (name, own) = (last_name(self.word(node, "type").unwrap_or_default()), self.path(node).instance());
-        let arguments = children_at(node, "type_arguments").into_iter().filter(|it| it.kind() != "lifetime");
-        let mut arguments = arguments.map(|it| self.of_type(it));
+        let (name, class) = (last_name(self.word(node, "type").unwrap_or_default()), self.path(node));
+        let mut arguments = type_arguments(node).into_iter().map(|it| self.of_type(it));
+        let own = class.clone().instance();
         let mut next = || arguments.next().unwrap_or(Expr::Unknown);
         match name {
             // Such a type of the project's is an alias, whose own parameter says nothing.
@@ -58,7 +62,7 @@ impl Reader<'_, Rust> {
                 let (key, value) = (next(), next());
                 Expr::First(vec![own, Expr::Any(vec![value.clone(), Expr::Tuple(vec![key, value])]).contained()])
             }
-            _ => own,
+            _ => Expr::Applied(class.into(), arguments.collect()),
         }
     }
 

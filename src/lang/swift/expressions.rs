@@ -65,7 +65,8 @@ impl Expressions for Swift {
                 match child_of(node, "type_arguments") {
                     held if is_container(name) => Expr::First(vec![own, held.map_or(Expr::Unknown, last).contained()]),
                     Some(wrapped) if name == "Optional" => last(wrapped),
-                    _ => own,
+                    Some(arguments) => Expr::Applied(reader.value(node).into(), reader.types(arguments)),
+                    None => own,
                 }
             }
             _ => Expr::Unknown,

@@ -36,9 +36,13 @@ fn generics(reader: &Reader<Swift>, definition: Node) -> Vec<Binding> {
         .unwrap_or_default()
         .into_iter()
         .filter_map(|it| it.named_child(0));
-    let bound =
-        |it: Node| Some(Binding::named(reader.text_of(it.named_child(0)?), reader.types(it).pop()?, Role::Alias));
-    declared.into_iter().chain(constrained).filter_map(bound).collect()
+    let places = if definition.kind() == "class_declaration" { declared.len() } else { 0 };
+    let bound = |(at, it): (usize, Node)| {
+        let bounds = reader.types(it).pop()?;
+        let value = if at < places { Expr::Parameter(at, bounds.into()) } else { bounds };
+        Some(Binding::named(reader.text_of(it.named_child(0)?), value, Role::Alias))
+    };
+    declared.into_iter().chain(constrained).enumerate().filter_map(bound).collect()
 }
 
 fn of_type<'t>(reader: &Reader<Swift>, definition: Node<'t>, keyword: &str, head: Head<'t>) -> Head<'t> {

@@ -80,7 +80,7 @@ func (s Server) serve(key string) { s.hook(); s.routes[key](); reflect.ValueOf(s
 #[test]
 fn a_refreshed_database_equals_a_fresh_one() {
     let checkout = Checkout::new(
-        "-- main.go --\npackage main\nimport \"shop/lib\"\nfunc run(it lib.Shape) { it.Area(); helper() }\n",
+        "-- main.go --\npackage main\nimport \"shop/lib\"\nfunc run(it lib.Shape) { it.Area(); helper(lib.Limit) }\n",
     );
     assert_refreshes(
         &checkout,
@@ -91,6 +91,8 @@ fn a_refreshed_database_equals_a_fresh_one() {
             ("other/a.go", "package other\ntype Plot struct{}\nfunc (Plot) Area() {}\n"),
             ("other/b.go", "package other\nfunc (Plot) Name() {}\n"),
             ("other/b.go", ""),
+            ("lib/limit.go", "package lib\nconst Limit = 1\n"),
+            ("lib/limit.go", "package lib\nconst Limit = 2\n"),
             ("util.go", "package other\nfunc helper() {}\n"),
         ],
     );

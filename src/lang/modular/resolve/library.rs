@@ -10,7 +10,9 @@ impl Resolver<'_> {
     pub(super) fn elements(&self, all: &Value) -> Values {
         match all {
             Value::Container(elements) => elements.to_vec(),
-            Value::Instance(_) => self.declared_member(all, ELEMENT.into(), &|_| true).unwrap_or_default(),
+            Value::Instance(..) => {
+                self.filled(self.declared_member(all, ELEMENT.into(), &|_| true).unwrap_or_default(), Some(all))
+            }
             _ => Vec::new(),
         }
     }

@@ -4,18 +4,21 @@
 //! questions is worked out in stages, each of which uses only those before it, so none waits for itself.
 
 mod classes;
+mod generics;
 mod library;
+mod members;
 mod names;
 mod overloads;
+mod overriders;
+mod value;
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 
 use foldhash::HashMap;
-use ustr::Ustr;
 
 pub(super) use classes::Lineage;
 pub(super) use names::View;
+pub(super) use value::{Value, Values};
 
 use super::Modules;
 use super::ir::{Expr, Role};
@@ -23,42 +26,6 @@ use super::module::{Bound, Def, Ref};
 
 const MAX_STEPS: u32 = 4000;
 const MAX_NESTING: usize = 40;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Value {
-    /// Something of a library's, by its last name.
-    Outside(Ustr),
-    /// By its path, with no extension.
-    Module(Ustr),
-    Namespace(Ustr),
-    Native(Ustr),
-    /// A function or a class.
-    Defined(Ref),
-    Instance(Ref),
-    /// An object of the class, as its bases see it.
-    Super(Ref),
-    Container(Arc<[Value]>),
-    Tuple(Arc<[Values]>),
-    /// A method of the library's, with its object.
-    Method(Arc<Value>, Ustr),
-    /// An unnamed function, by what it returns.
-    Closure(Arc<[Value]>),
-    /// An unknown function, by what each parameter may be and what it returns.
-    Callback(Arc<[Values]>, Arc<[Value]>),
-}
-
-/// Empty if nothing is known.
-pub(super) type Values = Vec<Value>;
-
-impl Value {
-    pub fn defined(&self) -> Option<Ref> {
-        if let Self::Defined(at) = self { Some(*at) } else { None }
-    }
-
-    fn is_outside(&self) -> bool {
-        matches!(self, Self::Outside(_))
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
@@ -78,6 +45,8 @@ pub(super) struct Resolver<'m> {
     cuts: Cell<u32>,
     /// Those that have been followed to their end.
     followed: RefCell<HashMap<*const Expr, Values>>,
+    /// The first variable, constant or alias that a name has led to.
+    variable: Cell<Option<Ref>>,
 }
 
 pub(super) fn distinct<T: PartialEq>(all: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -97,8 +66,8 @@ fn preferring<T>(mut all: Vec<T>, better: impl Fn(&T) -> bool) -> Vec<T> {
 
 impl<'m> Resolver<'m> {
     pub fn new(modules: &'m Modules<'m>) -> Self {
-        let (steps, open, cuts, followed) = Default::default();
-        Self { modules, stage: Stage::Bodies, steps, open, cuts, followed }
+        let (steps, open, cuts, followed, variable) = Default::default();
+        Self { modules, stage: Stage::Bodies, steps, open, cuts, followed, variable }
     }
 
     /// For a question of its own.
@@ -112,6 +81,11 @@ impl<'m> Resolver<'m> {
 
     /// `scope` is the definition that it is written in.
     pub fn value(&self, expr: &Expr, scope: Ref) -> Values {
+        generics::concrete(self.generic_value(expr, scope))
+    }
+
+    /// As `value`, but a class's type parameter is left for an instance to fill in.
+    fn generic_value(&self, expr: &Expr, scope: Ref) -> Values {
         self.steps.update(|steps| steps + 1);
         if self.steps.get() > MAX_STEPS {
             return Vec::new();
@@ -119,36 +93,39 @@ impl<'m> Resolver<'m> {
         let each = |inner: &Expr, next: &dyn Fn(Value) -> Values| {
             distinct(self.value(inner, scope).into_iter().flat_map(next))
         };
-        let all = |parts: &[Expr]| parts.iter().map(|it| self.value(it, scope)).collect();
+        let all = |parts: &[Expr]| parts.iter().map(|it| self.generic_value(it, scope)).collect();
         match expr {
             Expr::Unknown => Vec::new(),
             Expr::Outside(name) => vec![Value::Outside(*name)],
-            Expr::Name(_) | Expr::Local(..) | Expr::Type(_) => {
-                distinct(self.named(expr, scope).into_iter().flat_map(|it| self.read(it, None)))
+            Expr::Name(_) | Expr::Local(..) | Expr::Type(_) | Expr::Member(..) => {
+                self.through(expr, scope, &|member, object| self.read(member, object))
             }
-            Expr::Member(object, name) => each(object, &|object| {
-                self.member(&object, *name).into_iter().flat_map(|it| self.read(it, Some(&object))).collect()
+            Expr::Call(callee, arguments) => self.through(callee, scope, &|callee, object| {
+                let callees = generics::concrete(self.got(callee, object));
+                callees.iter().flat_map(|callee| self.result(callee, object, (arguments, scope))).collect()
             }),
-            Expr::Call(callee, arguments) => {
-                let arguments = (&arguments[..], scope);
-                let Expr::Member(object, name) = &**callee else {
-                    return each(callee, &|callee| self.result(&callee, None, arguments));
-                };
-                each(object, &|object| {
-                    let callees = self.member(&object, *name).into_iter().flat_map(|it| self.got(it, Some(&object)));
-                    callees.flat_map(|callee| self.result(&callee, Some(&object), arguments)).collect()
-                })
+            Expr::Instance(written) => {
+                distinct(self.generic_value(written, scope).into_iter().filter_map(|it| self.instance(it)))
             }
-            Expr::Instance(written) => each(written, &|written| self.instance(written).into_iter().collect()),
-            Expr::Container(element) => vec![Value::Container(self.value(element, scope).into())],
+            Expr::Applied(class, arguments) => each(class, &|class| match class {
+                Value::Defined(class) if self.def(class).is_class => vec![Value::Instance(class, all(arguments))],
+                other => self.instance(other).into_iter().collect(),
+            }),
+            Expr::Parameter(at, bounds) => {
+                let parameter = |class| Value::Parameter(class, *at, self.value(bounds, scope).into());
+                self.class_around(scope).map(parameter).into_iter().collect()
+            }
+            Expr::Container(element) => vec![Value::Container(self.generic_value(element, scope).into())],
             Expr::Element(all) => each(all, &|all| self.elements(&all)),
             Expr::Tuple(parts) => vec![Value::Tuple(all(parts))],
-            Expr::Any(choices) => distinct(choices.iter().flat_map(|choice| self.value(choice, scope))),
+            Expr::Any(choices) => distinct(choices.iter().flat_map(|choice| self.generic_value(choice, scope))),
             Expr::First(choices) => self.first(choices, scope),
-            Expr::Closure(result) => vec![Value::Closure(self.value(result, scope).into())],
-            Expr::Callback(passed, result) => vec![Value::Callback(all(passed), self.value(result, scope).into())],
+            Expr::Closure(result) => vec![Value::Closure(self.generic_value(result, scope).into())],
+            Expr::Callback(passed, result) => {
+                vec![Value::Callback(all(passed), self.generic_value(result, scope).into())]
+            }
             Expr::Passed { callee, argument, parameter } => {
-                distinct(self.named(callee, scope).into_iter().flat_map(|it| self.passed(it, *argument, *parameter)))
+                self.through(callee, scope, &|callee, _| self.passed(callee, *argument, *parameter))
             }
             Expr::Module(import) => {
                 vec![self.modules.find_module(scope.file, import).map_or(Value::Outside(*import), Value::Module)]
@@ -166,19 +143,36 @@ impl<'m> Resolver<'m> {
     }
 
     /// As `value`, but a name or a member is as it is defined: a property is its function.
-    pub fn named(&self, expr: &Expr, scope: Ref) -> Values {
+    /// Each answer has the object that it is a member of, even one that is left unsaid.
+    pub fn named(&self, expr: &Expr, scope: Ref) -> Vec<(Option<Value>, Values)> {
         match (View::of(expr), expr) {
-            (Some((name, view)), _) => self.look_up(name, view, scope).1,
+            (Some((name, view)), _) => vec![self.look_up(name, view, scope)],
             (_, Expr::Member(object, name)) => {
-                distinct(self.value(object, scope).iter().flat_map(|object| self.member(object, *name)))
+                let objects = self.value(object, scope).into_iter().flat_map(|it| self.holders(it, *name));
+                objects.map(|object| (Some(object.clone()), self.member(&object, *name))).collect()
             }
-            _ => self.value(expr, scope),
+            _ => vec![(None, self.value(expr, scope))],
         }
+    }
+
+    /// What `next` makes of each thing that is named, with its object's type arguments filled in.
+    fn through(&self, expr: &Expr, scope: Ref, next: &dyn Fn(Value, Option<&Value>) -> Values) -> Values {
+        let each = |(object, members): (Option<Value>, Values)| {
+            let values = members.into_iter().flat_map(|it| next(it, object.as_ref())).collect();
+            self.filled(values, object.as_ref())
+        };
+        distinct(self.named(expr, scope).into_iter().flat_map(each))
+    }
+
+    /// The variable, constant or alias that an expression names, through any imports. It must be the first question.
+    pub fn variable(self, expr: &Expr, scope: Ref) -> Option<Ref> {
+        self.named(expr, scope);
+        self.variable.get()
     }
 
     fn first(&self, choices: &[Expr], scope: Ref) -> Values {
         let mut outside = Vec::new();
-        for values in choices.iter().map(|choice| self.value(choice, scope)) {
+        for values in choices.iter().map(|choice| self.generic_value(choice, scope)) {
             if !values.iter().all(Value::is_outside) {
                 return values;
             }
@@ -192,7 +186,7 @@ impl<'m> Resolver<'m> {
     /// A value of a type. An alias is bound to such a value already.
     fn instance(&self, written: Value) -> Option<Value> {
         match written {
-            Value::Defined(class) => self.def(class).is_class.then_some(Value::Instance(class)),
+            Value::Defined(class) => self.def(class).is_class.then(|| Value::instance_of(class)),
             Value::Module(_) | Value::Namespace(_) | Value::Method(..) => None,
             value => Some(value),
         }
@@ -224,18 +218,18 @@ impl<'m> Resolver<'m> {
     fn result(&self, callee: &Value, object: Option<&Value>, (arguments, scope): (&[Expr], Ref)) -> Values {
         let grammar = self.modules.grammar();
         match callee {
-            Value::Defined(class) if self.def(*class).is_class => vec![Value::Instance(*class)],
+            Value::Defined(class) if self.def(*class).is_class => vec![Value::instance_of(*class)],
             Value::Defined(function) => {
                 let returns = &self.def(*function).returns;
                 let returns_own_type = matches!(&returns[..], [only, ..] if only.role == Role::Declared && only.value == Expr::Class.instance());
                 match object {
-                    Some(&(Value::Defined(class) | Value::Instance(class))) if returns_own_type => {
-                        vec![Value::Instance(class)]
+                    Some(object @ (Value::Defined(_) | Value::Instance(..))) if returns_own_type => {
+                        self.instance(object.clone()).into_iter().collect()
                     }
                     _ => self.bound(returns.iter().collect(), *function),
                 }
             }
-            Value::Instance(_) => {
+            Value::Instance(..) => {
                 let methods = self.member(callee, grammar.call_method.into()).into_iter();
                 let methods = methods.filter(|it| matches!(it, Value::Defined(_) | Value::Callback(..)));
                 let results: Values = methods.flat_map(|it| self.result(&it, None, (arguments, scope))).collect();
@@ -279,7 +273,7 @@ impl<'m> Resolver<'m> {
             return Vec::new();
         }
         self.open.borrow_mut().push(key);
-        let values = self.value(expr, scope);
+        let values = self.generic_value(expr, scope);
         self.open.borrow_mut().pop();
         if self.cuts.get() == cuts {
             self.followed.borrow_mut().insert(key, values.clone());
@@ -289,6 +283,8 @@ impl<'m> Resolver<'m> {
 
     /// A written type that names something of the project's outweighs the assignments.
     fn bound(&self, all: Vec<&Bound>, holder: Ref) -> Values {
+        let symbol = all.iter().find_map(|it| it.symbol).map(|at| Ref { at, ..holder });
+        self.variable.set(self.variable.get().or(symbol));
         let of = |is_declared| {
             let chosen = all.iter().filter(|it| (it.role == Role::Declared) == is_declared);
             distinct(chosen.flat_map(|it| self.follow(&it.value, Ref { at: it.scope, ..holder })))

@@ -92,8 +92,11 @@ impl<'m> Resolver<'m> {
             let def = self.def(holder);
             if def.is_class && grammar.sees_members && self.stage == Stage::Bodies && view != View::Types {
                 let class = self.principal(holder);
-                let object =
-                    if is_static && grammar.separates_statics { Value::Defined(class) } else { Value::Instance(class) };
+                let object = if is_static && grammar.separates_statics {
+                    Value::Defined(class)
+                } else {
+                    Value::instance_of(class)
+                };
                 if let Some(values) = self.declared_member(&object, name, &|_| true) {
                     return (Some(object), values);
                 }

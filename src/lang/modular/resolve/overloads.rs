@@ -48,14 +48,16 @@ impl Resolver<'_> {
             |it: &Value| matches!(it, Value::Closure(_) | Value::Callback(..)) || self.function(it).is_some();
         match (given, wanted) {
             (Value::Outside(name), _) | (_, Value::Outside(name)) if name.is_empty() => 0,
+            (Value::Parameter(..), _) | (_, Value::Parameter(..)) => 0,
+            (Value::Instance(class, _), Value::Instance(wanted, _)) if class == wanted => 3,
             _ if given == wanted => 3,
-            (Value::Instance(class), Value::Instance(base)) if self.derives(*class, *base) => 2,
+            (Value::Instance(class, _), Value::Instance(base, _)) if self.derives(*class, *base) => 2,
             (Value::Container(given), Value::Container(wanted)) => 2 + self.fit(given, wanted).signum(),
             (_, Value::Callback(..)) if is_function(given) => 2,
-            (Value::Instance(class), Value::Outside(_)) => i32::from(self.has_outside_base(*class)) - 1,
+            (Value::Instance(class, _), Value::Outside(_)) => i32::from(self.has_outside_base(*class)) - 1,
             (_, Value::Outside(_)) => 0,
             // An extension may make it conform.
-            (Value::Outside(_), Value::Instance(wanted)) if self.def(*wanted).is("interface") => 1,
+            (Value::Outside(_), Value::Instance(wanted, _)) if self.def(*wanted).is("interface") => 1,
             _ => -4,
         }
     }
