@@ -54,6 +54,10 @@ pub enum Error {
     #[error("{0}")]
     Model(String),
 
+    /// An argument that is missing, or that no project could make sense of. The text says what to do.
+    #[error("{0}")]
+    Usage(String),
+
     /// A flag, setting or configuration file that cannot be used. The text says what to do.
     #[error("{0}")]
     Invalid(String),

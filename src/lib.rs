@@ -27,6 +27,9 @@
 //! | find code by what it does | [`Project::search`], [`Project::embed`] |
 //! | serve a coding agent | [`mcp::serve`] |
 //!
+//! A program that is written against these items works with every later release. That leaves out the wording of
+//! messages, the order of an enum's variants, and the traits of `rusqlite` and `schemars`, whose versions may change.
+//!
 //! `docs/architecture.md` has the code map.
 
 mod ask;

@@ -113,7 +113,7 @@ worded_enum! {
 pub struct Condition {
     /// In words.
     pub text: String,
-    /// As a C expression, which may use `result`, `old(e)` and `implies(a, b)`.
+    /// As an expression of the function's language, which may use `result`, `old(e)` and `implies(a, b)`.
     pub expr: Option<String>,
     /// Who says so.
     pub origin: Origin,
@@ -204,6 +204,9 @@ pub struct Scenario {
 }
 
 /// What a model said of a function, once checked.
+///
+/// Its JSON is stored and exported, and is hashed as its revision. So a new field, here or in what it holds,
+/// needs `#[serde(default, skip_serializing_if = ...)]`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Content {
     pub summary: String,

@@ -15,7 +15,7 @@ pub struct Citation {
     /// As the answer spells it.
     pub file: String,
     /// Its first line.
-    pub line: u32,
+    pub start_line: u32,
     /// Its last line.
     pub end_line: u32,
     /// The text of the first line, if the project has it.
@@ -79,7 +79,8 @@ impl Seen {
                 Ok(_) => None,
             };
             let text = source.ok().and_then(|source| Some(source.text.lines().next()?.trim().to_owned()));
-            let citation = Citation { file: file.into(), line, end_line, text, problem: problem.map(Into::into) };
+            let citation =
+                Citation { file: file.into(), start_line: line, end_line, text, problem: problem.map(Into::into) };
             citations.extend((!citations.contains(&citation)).then_some(citation));
         }
         citations

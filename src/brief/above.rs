@@ -60,7 +60,7 @@ impl Callers {
             caller: call.caller.qualified_name.clone(),
             callee: call.callee.as_ref().map_or(&call.callee_name, |callee| &callee.qualified_name).clone(),
             file: call.caller.file.clone(),
-            line: call.line,
+            line: call.call_line,
             is_reference: call.connection_type == ConnectionType::Reference,
             reached_when: Vec::new(),
             result: None,
@@ -119,17 +119,17 @@ fn add_ways_in(
 fn add_call_sites(sources: &Sources, function: &Place, draft: &mut Draft) -> Result<()> {
     let mut calls = sources.store.calls_to(function.function_id)?;
     calls.retain(|call| call.is_call() && call.caller != *function);
-    calls.dedup_by_key(|call| (call.caller.function_id, call.line));
+    calls.dedup_by_key(|call| (call.caller.function_id, call.call_line));
     // One site of each caller says more than many of one.
     let mut seen = HashSet::default();
     let (first, again): (Vec<_>, Vec<_>) = calls.into_iter().partition(|call| seen.insert(call.caller.function_id));
     let mut calls = first.into_iter().chain(again);
-    for (at, CallSite { caller, line, .. }) in (0..MAX_CALL_SITES as u32).zip(calls.by_ref()) {
+    for (at, CallSite { caller, call_line: line, .. }) in (0..MAX_CALL_SITES as u32).zip(calls.by_ref()) {
         let first = line.saturating_sub(LINES_AROUND).max(caller.start_line);
         let text = sources.lines(&caller.file, first, (line + LINES_AROUND).min(caller.end_line));
         draft.add(3 + at, Piece::CallSite(Excerpt { function: caller, line, text }));
     }
-    draft.pass_over("call sites", calls.map(|call| format!("{}:{}", call.caller.file, call.line)));
+    draft.pass_over("call sites", calls.map(|call| format!("{}:{}", call.caller.file, call.call_line)));
     Ok(())
 }
 

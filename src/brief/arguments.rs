@@ -147,7 +147,8 @@ fn example(sources: &Sources, maker: &Place) -> Result<Option<String>> {
     calls.retain(|call| call.is_call() && call.via_macro.is_none());
     let in_test = calls.iter().find(|call| sources.is_test(&call.caller).unwrap_or(false));
     Ok(in_test.or(calls.first()).map(|call| {
-        let (text, mut open) = (sources.lines(&call.caller.file, call.line, call.line + MAX_EXAMPLE_LINES - 1), 0);
+        let (text, mut open) =
+            (sources.lines(&call.caller.file, call.call_line, call.call_line + MAX_EXAMPLE_LINES - 1), 0);
         // To the line that closes its arguments.
         let mut lines = Vec::new();
         for line in text.lines() {

@@ -55,7 +55,7 @@ fn write_text(out: &mut dyn Write, report: &AskReport) -> io::Result<()> {
     for citation in &report.citations {
         let problem = citation.problem.as_ref().map(|problem| format!("[not confirmed: {problem}]"));
         let said = problem.or(citation.text.clone()).unwrap_or_default();
-        writeln!(out, "{}", printable(&format!("{}:{}: {said}", citation.file, citation.line)))?;
+        writeln!(out, "{}", printable(&format!("{}:{}: {said}", citation.file, citation.start_line)))?;
     }
     Ok(())
 }

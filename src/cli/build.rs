@@ -61,7 +61,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
 fn write_text(out: &mut dyn Write, report: &BuildReport) -> io::Result<()> {
     let focals: Vec<_> = report.focals.iter().map(ToString::to_string).collect();
     write!(out, "built {}: ", if focals.is_empty() { "nothing".into() } else { some_of(&focals) })?;
-    write!(out, "{}, {}", counted(report.functions.len(), "function"), counted(report.edges, "edge"))?;
+    write!(out, "{}, {}", counted(report.functions.len(), "function"), counted(report.call_edges, "edge"))?;
     match report.cycle_sizes.first() {
         Some(largest) => writeln!(out, ", {} (the largest of {largest})", counted(report.cycle_sizes.len(), "cycle"))?,
         None => writeln!(out)?,

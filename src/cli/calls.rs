@@ -79,6 +79,6 @@ fn write_call(out: &mut dyn Write, call: &CallSite, indent: usize) -> io::Result
     let marks: Vec<_> = marks.into_iter().flatten().collect();
     let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
     let (caller, callee) = (&call.caller, call.callee.as_ref().map_or(&call.callee_name, |it| &it.qualified_name));
-    let line = format!("{}:{}: {} -> {callee}{marks}", caller.file, call.line, caller.qualified_name);
+    let line = format!("{}:{}: {} -> {callee}{marks}", caller.file, call.call_line, caller.qualified_name);
     writeln!(out, "{:indent$}{}", "", printable(&line))
 }

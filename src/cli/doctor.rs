@@ -28,7 +28,7 @@ fn write_text(out: &mut dyn Write, report: &DoctorReport) -> io::Result<()> {
         "{}: {resolved} resolved, {external} external, {unresolved} unresolved",
         counted(calls as usize, "call")
     )?;
-    writeln!(out, "{}: {} with errors", counted(report.files as usize, "file"), report.troubled_files.len())?;
+    writeln!(out, "{}: {} with errors", counted(report.files_indexed as usize, "file"), report.troubled_files.len())?;
     for troubled in report.troubled_files.iter().take(FILES_SHOWN) {
         writeln!(out, "  {}", printable(&format!("{}: {}", troubled.file, troubled.reason)))?;
     }
@@ -40,7 +40,7 @@ fn write_text(out: &mut dyn Write, report: &DoctorReport) -> io::Result<()> {
     }
     flags::write_basis(out, report.flags_file.as_deref(), &[])?;
     write_tallies(out, "missing includes", &report.missing_includes)?;
-    write_tallies(out, "assumed macros", &report.assumed_macros)?;
+    write_tallies(out, "assumed macros", &report.assumed_macro_counts)?;
     report.advice.iter().try_for_each(|advice| writeln!(out, "try: {}", printable(advice)))
 }
 

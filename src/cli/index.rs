@@ -49,8 +49,8 @@ pub fn run(common: &Common, arguments: IndexArguments) -> anyhow::Result<ExitCod
         writeln!(
             out,
             "indexed {}: {}",
-            counted(report.files as usize, "file"),
-            counted(report.symbols as usize, "symbol")
+            counted(report.files_indexed as usize, "file"),
+            counted(report.total_symbols as usize, "symbol")
         )?;
         if report.uses_flags {
             flags::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;

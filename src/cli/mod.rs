@@ -41,6 +41,7 @@ use clap::{Args, Parser, Subcommand};
 use focal::{OpenOptions, Project};
 
 const INTERRUPTED: u8 = 130;
+const USAGE: u8 = 2;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -188,10 +189,10 @@ pub fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         let _ = writeln!(std::io::stderr(), "error: {error:#}");
-        if matches!(error.downcast_ref(), Some(focal::Error::Cancelled)) {
-            INTERRUPTED.into()
-        } else {
-            ExitCode::FAILURE
+        match error.downcast_ref() {
+            Some(focal::Error::Cancelled) => INTERRUPTED.into(),
+            Some(focal::Error::Usage(_)) => USAGE.into(),
+            _ => ExitCode::FAILURE,
         }
     })
 }

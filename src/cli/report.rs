@@ -28,7 +28,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     options.function = arguments.function.as_ref().map(|function| selector(function, arguments.file.as_deref()));
     let page = common.open()?.report(&arguments.out, &options, &StderrProgress::new())?;
     output::print(common, &page, |out, page| {
-        writeln!(out, "wrote {}, with {}", printable(&page.file), counted(page.function_count, "function"))
+        writeln!(out, "wrote {}, with {}", printable(&page.file), counted(page.total_functions, "function"))
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,6 @@
 //! `focal search`.
 
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use focal::{Progress, SearchHit, SearchOptions};
@@ -22,9 +21,9 @@ pub struct Arguments {
     /// Keep to these kinds: function, method, class, struct, enum, macro, file, folder, ...
     #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]
     kinds: Vec<String>,
-    /// Print at most this many [default: 10]
+    /// Print at most this many, or all if it is 0 [default: 10]
     #[arg(long, value_name = "N")]
-    limit: Option<NonZeroUsize>,
+    limit: Option<usize>,
     /// Use no vectors, and contact no server
     #[arg(long)]
     keywords_only: bool,
@@ -36,7 +35,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut options = SearchOptions::default();
     options.file = arguments.file;
     options.kinds = arguments.kinds;
-    options.limit = arguments.limit.map(Into::into);
+    options.limit = arguments.limit.map(|limit| if limit == 0 { usize::MAX } else { limit });
     options.keywords_only = arguments.keywords_only;
     options.client = arguments.server.options();
     let progress = StderrProgress::new();

@@ -223,7 +223,7 @@ impl<'a, 's> Finder<'a, 's> {
     fn add_arguments(&self, scene: &Scene, clues: &mut Clues) -> Result<()> {
         // A link must not change a question, or each run would raise new ones.
         for call in self.store.calls_to(scene.owner.id)?.iter().filter(|call| !call.is_link()) {
-            let is_argument = |it: &Reference| it.line == call.line && it.function != scene.owner.id;
+            let is_argument = |it: &Reference| it.line == call.call_line && it.function != scene.owner.id;
             self.add_values(&call.caller.file, is_argument, &Clue::Passed, clues)?;
         }
         Ok(())

@@ -77,7 +77,7 @@ impl<'a, 's> Examiner<'a, 's> {
             let signature = self.store.head(function.id)?.map(|head| head.signature).unwrap_or_default();
             let types = signature.params.iter().map(|param| param.type_name.as_deref().unwrap_or_default());
             let identity = digest([function.qualified_name.as_str()].into_iter().chain(types));
-            candidates.push(Candidate { place: function.into(), identity, signature, clue, about: String::new() });
+            candidates.push(Candidate { place: Place::of(function), identity, signature, clue, about: String::new() });
         }
         self.tell_apart(&mut candidates);
         let key = key(&hint, &owner, &site, &candidates);

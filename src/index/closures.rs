@@ -20,7 +20,7 @@ use crate::store::Store;
 /// A closure follows this many candidates at one call, and lists a larger set as its boundary.
 const MAX_TARGETS: usize = 8;
 
-/// A focal function and the bounds of its closure.
+/// A focal function and the bounds of its closure. It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub id: SymbolId,
@@ -101,7 +101,7 @@ pub(crate) fn update_closures(
 
 fn stop_patterns(patterns: &[String]) -> Result<GlobSet> {
     let invalid = |error: globset::Error| {
-        Error::Invalid(format!("--stop-at: {error}; write a glob such as 'Log*' or 'src/platform/*'"))
+        Error::Usage(format!("--stop-at: {error}; write a glob such as 'Log*' or 'src/platform/*'"))
     };
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {

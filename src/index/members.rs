@@ -15,6 +15,7 @@ pub(super) type Members = HashMap<SymbolId, Member>;
 
 /// What the analysis of a function's file assumed, and the limits that it met.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Notes {
     pub assumed: Vec<String>,
     pub problems: Vec<String>,

@@ -53,7 +53,7 @@ worded_enum! {
     pub enum Access {
         /// It is part of the project's interface.
         Public = "public",
-        /// Only a header that is no part of that interface declares it.
+        /// Other files can call it, but it is no part of that interface.
         Internal = "internal",
         /// It can be linked to, but no header declares it.
         Undeclared = "undeclared",

@@ -93,7 +93,9 @@ fn choose(
     let invalid = |message: &str| Error::Invalid(message.into());
     let provider =
         options.provider.or(config.llm).or(options.dry_run.then_some(Provider::OpenAi)).ok_or_else(|| {
-            invalid("no model is chosen; pass --llm openai or --llm ollama, or --llm fake to try focal without one")
+            Error::Usage(
+                "no model is chosen; pass --llm openai or --llm ollama, or --llm fake to try focal without one".into(),
+            )
         })?;
     // The file's model and address belong to the file's provider.
     let config = Some(config).filter(|config| config.llm.is_none_or(|llm| llm == provider));
@@ -120,7 +122,7 @@ fn choose(
     }
     let model = options.model.clone().or(config.and_then(|config| config.model.clone()));
     let model = model.or(options.dry_run.then(String::new)).ok_or_else(|| {
-        Error::Invalid(format!("--llm {provider} needs a model; pass --model, or set `model` in focal.toml"))
+        Error::Usage(format!("--llm {provider} needs a model; pass --model, or set `model` in focal.toml"))
     })?;
     Ok((provider, Some(Endpoint::new(url, key, model)?)))
 }

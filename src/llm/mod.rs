@@ -92,7 +92,7 @@ pub struct Request {
     /// The sampling temperature.
     pub temperature: f64,
     /// The name of each thing that is asked about, with a line on it. Not meant for the model.
-    pub topics: Vec<(String, String)>,
+    pub(crate) topics: Vec<(String, String)>,
 }
 
 impl Request {

@@ -26,7 +26,7 @@ pub struct Annotation {
     pub kind: FactKind,
     /// In words.
     pub text: String,
-    /// As a C expression.
+    /// As an expression of the function's language.
     pub expr: Option<String>,
     /// `manual` or `imported`.
     pub origin: Origin,

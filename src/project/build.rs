@@ -39,7 +39,7 @@ pub struct BuildReport {
     /// They and all that they reach, by file and line.
     pub functions: Vec<Place>,
     /// How many pairs of those are caller and callee.
-    pub edges: usize,
+    pub call_edges: usize,
     /// The number of functions in each cycle, largest first.
     pub cycle_sizes: Vec<usize>,
     /// What is called and not followed: outside functions, and those that were cut or not resolved.
@@ -199,7 +199,7 @@ fn report(Updated { focals, members, uses_flags, flags_file }: Updated) -> Build
         .flat_map(|member| member.notes.problems.iter().map(|problem| format!("{}: {problem}", member.place.file)));
     BuildReport {
         focals: focals.iter().filter_map(|focal| Some(members.get(&focal.id)?.place.clone())).collect(),
-        edges: closure.iter().map(|&id| graph.callees(id).count()).sum(),
+        call_edges: closure.iter().map(|&id| graph.callees(id).count()).sum(),
         boundary: distinct(boundary),
         assumed_macros: distinct(reached().flat_map(|member| member.notes.assumed.iter().cloned())),
         problems: distinct(problems),

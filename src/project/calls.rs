@@ -40,7 +40,7 @@ pub struct CallsReport {
 }
 
 /// One call, with one of its possible targets.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct CallSite {
     /// How many calls it is from the function that was asked about, counting itself.
@@ -52,7 +52,7 @@ pub struct CallSite {
     /// The callee's name, or the expression that is called.
     pub callee_name: String,
     /// The line in the caller's file.
-    pub line: u32,
+    pub call_line: u32,
     /// How it reaches the callee.
     pub connection_type: ConnectionType,
     /// The macro that it is made through.
@@ -136,7 +136,7 @@ impl Project {
     pub(super) fn find_indexed(&self, selector: &Selector, progress: &dyn Progress) -> Result<Place> {
         let named = selector.name().map(|name| self.store.symbols_named(name)).transpose()?.unwrap_or_default();
         let mut found =
-            named.into_iter().filter(|it| it.is_function()).map(Place::from).filter(|place| selector.matches(place));
+            named.into_iter().filter(|it| it.is_function()).map(Place::of).filter(|place| selector.matches(place));
         match (found.next(), found.next()) {
             (Some(only), None) => Ok(only),
             _ => self.analyse(progress, |analyser| Ok(analyser.run(|languages| index::find(languages, selector))??.1)),

@@ -15,7 +15,7 @@ const ADVISED: usize = 3;
 #[non_exhaustive]
 pub struct DoctorReport {
     /// How many files are indexed, wholly or in part.
-    pub files: u64,
+    pub files_indexed: u64,
     /// Whether the project has a file that compiler flags apply to.
     pub uses_flags: bool,
     /// The file that compiler flags came from, if they were not inferred.
@@ -31,7 +31,7 @@ pub struct DoctorReport {
     /// The includes that were not found, each with the number of files that want it.
     pub missing_includes: Vec<Tally>,
     /// The macros that were taken to be defined, each with the number of files that needed it.
-    pub assumed_macros: Vec<Tally>,
+    pub assumed_macro_counts: Vec<Tally>,
     /// The flags that would compile more, each with the number of functions that it brings in.
     pub enabling_flags: Vec<Tally>,
     /// What to try, most helpful first.
@@ -55,7 +55,7 @@ impl Project {
         let (resolved, external, unresolved) = self.store.call_counts()?;
         let tallies = |rows: Vec<_>| rows.into_iter().map(|(name, count)| Tally { name, count }).collect();
         let mut report = DoctorReport {
-            files: index.files,
+            files_indexed: index.files_indexed,
             uses_flags: index.uses_flags,
             flags_file: index.flags_file,
             calls_resolved: resolved as u64,
@@ -63,7 +63,7 @@ impl Project {
             calls_unresolved: unresolved as u64,
             troubled_files: index.troubled_files,
             missing_includes: tallies(self.store.missing_imports()?),
-            assumed_macros: tallies(self.store.assumed_macros()?),
+            assumed_macro_counts: tallies(self.store.assumed_macros()?),
             enabling_flags: tallies(self.store.enabling_flags()?),
             advice: Vec::new(),
         };
@@ -76,7 +76,7 @@ impl Project {
 
 /// All of it is about compiler flags.
 fn advice(report: &DoctorReport) -> Vec<String> {
-    let guesses = report.assumed_macros.len() + report.missing_includes.len() + report.enabling_flags.len();
+    let guesses = report.assumed_macro_counts.len() + report.missing_includes.len() + report.enabling_flags.len();
     let database = (report.flags_file.is_none() && guesses > 0).then(|| {
         "--compile-commands FILE gives the true flags; CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and `bear -- make` does for make".into()
     });
@@ -85,7 +85,7 @@ fn advice(report: &DoctorReport) -> Vec<String> {
             "-I with the folder that holds {name}, if it is generated or a dependency's (files that want it: {count})"
         )
     });
-    let assumed = report.assumed_macros.iter().take(ADVISED).map(|Tally { name, count }| {
+    let assumed = report.assumed_macro_counts.iter().take(ADVISED).map(|Tally { name, count }| {
         format!("-D{name} confirms an assumption, and -U{name} rules it out (files that needed it: {count})")
     });
     let flags =

@@ -24,7 +24,7 @@ pub struct HintsOptions {
 impl HintsOptions {
     pub(super) fn check(&self) -> Result<()> {
         let Some(unknown) = self.kinds.iter().find(|kind| !KINDS.contains(&kind.as_str())) else { return Ok(()) };
-        Err(Error::Invalid(format!("`{}` is no type of hint; use one of {}", unknown.escape_debug(), KINDS.join(", "))))
+        Err(Error::Usage(format!("`{}` is no type of hint; use one of {}", unknown.escape_debug(), KINDS.join(", "))))
     }
 
     pub(super) fn wants(&self, hint: &OpenHint) -> bool {

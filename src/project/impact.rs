@@ -124,7 +124,7 @@ impl Project {
                     self.store.dependents(symbol.id)?.into_iter().map(|id| (id, symbol.qualified_name.clone())),
                 );
                 if symbol.is_function() {
-                    functions.push(Reached { place: symbol.into(), depth, via });
+                    functions.push(Reached { place: Place::of(symbol), depth, via });
                 } else if symbol.kind == "macro" {
                     macros.push((symbol.name, symbol.file));
                 }

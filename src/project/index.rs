@@ -31,9 +31,9 @@ pub struct IndexOptions {
 #[non_exhaustive]
 pub struct IndexReport {
     /// How many files are indexed, wholly or in part.
-    pub files: u64,
+    pub files_indexed: u64,
     /// How many symbols they have.
-    pub symbols: u64,
+    pub total_symbols: u64,
     /// Whether the project has a file that compiler flags apply to.
     pub uses_flags: bool,
     /// The file that compiler flags came from, if they were not inferred.
@@ -86,8 +86,8 @@ impl Project {
             reason,
         });
         Ok(IndexReport {
-            files: count("files_indexed")?,
-            symbols: count("total_symbols")?,
+            files_indexed: count("files_indexed")?,
+            total_symbols: count("total_symbols")?,
             uses_flags,
             flags_file,
             assumed_macros: self.store.assumed_macros()?.into_iter().map(|assumed| assumed.0).collect(),

@@ -87,7 +87,7 @@ impl Project {
             LinkSource::Hint(id) => {
                 let owner = self.store.hint_owner(id)?.map(|owner| self.store.symbol(owner)).transpose()?.flatten();
                 let unknown = || Error::Invalid(format!("no hint has the id {id}; `focal hints` lists the open ones"));
-                Ok((owner.ok_or_else(unknown)?.into(), Some(id)))
+                Ok((Place::of(owner.ok_or_else(unknown)?), Some(id)))
             }
         }
     }

@@ -66,8 +66,8 @@ impl Symbol {
     }
 }
 
-impl From<Symbol> for Place {
-    fn from(Symbol { id, name, qualified_name, file, start_line, end_line, .. }: Symbol) -> Self {
+impl Place {
+    pub(crate) fn of(Symbol { id, name, qualified_name, file, start_line, end_line, .. }: Symbol) -> Self {
         Self { function_id: id, name, qualified_name, file, start_line, end_line }
     }
 }
@@ -119,7 +119,7 @@ impl Project {
 pub(super) fn check_kinds(kinds: &[String], known: &[&str]) -> Result<()> {
     match kinds.iter().find(|kind| !known.contains(&kind.as_str())) {
         Some(unknown) => {
-            Err(Error::Invalid(format!("`{unknown}` is no kind of symbol; use one of {}", known.join(", "))))
+            Err(Error::Usage(format!("`{unknown}` is no kind of symbol; use one of {}", known.join(", "))))
         }
         None => Ok(()),
     }

@@ -26,7 +26,7 @@ pub struct ReportPage {
     /// Its path, as it was given.
     pub file: String,
     /// How many functions it shows.
-    pub function_count: usize,
+    pub total_functions: usize,
 }
 
 impl Project {
@@ -54,6 +54,6 @@ impl Project {
             std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }
         std::fs::write(out, report::to_html(&data)).map_err(Error::io("write to", out))?;
-        Ok(ReportPage { file, function_count: data.function_count() })
+        Ok(ReportPage { file, total_functions: data.function_count() })
     }
 }

@@ -44,7 +44,7 @@ pub struct SearchReport {
 }
 
 /// A symbol or a roll-up that was found.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct SearchHit {
     /// Its id in `symbols` or `rollups`.
@@ -73,7 +73,7 @@ impl Project {
     pub fn search(&self, query: &str, options: &SearchOptions, progress: &dyn Progress) -> Result<SearchReport> {
         let (query, mut warnings) = (query.trim(), Vec::new());
         if query.is_empty() {
-            return Err(Error::Invalid("the query is empty; say in a few words what to look for".into()));
+            return Err(Error::Usage("the query is empty; say in a few words what to look for".into()));
         }
         let kinds = KINDS.split(' ').filter(|kind| !refresh::INNER_KINDS.contains(kind));
         check_kinds(&options.kinds, &kinds.chain(["namespace", "file", "folder", "project"]).collect::<Vec<_>>())?;
@@ -90,7 +90,7 @@ impl Project {
         let config = Config::load(self.root())?.embed;
         let located =
             match (!options.keywords_only).then(|| meaning::locate(&self.store, query, &options.client, &config)) {
-                Some(Err(Error::Model(reason) | Error::Invalid(reason))) => {
+                Some(Err(Error::Model(reason) | Error::Invalid(reason) | Error::Usage(reason))) => {
                     warnings.push(format!("searched by keywords only: {reason}"));
                     None
                 }

@@ -61,7 +61,6 @@ impl Store {
         if version < MIGRATIONS.len() {
             migrate(&mut db, path)?;
         }
-        db.set_prepared_statement_cache_capacity(64);
         db.pragma_update(None, "synchronous", "NORMAL")?;
         db.set_prepared_statement_cache_capacity(96);
         Ok(Self { db })
@@ -130,18 +129,21 @@ fn migrate(db: &mut Connection, path: &Path) -> Result<()> {
     Ok(())
 }
 
+#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         Self::Database(error.to_string())
     }
 }
 
+#[doc(hidden)]
 impl ToSql for SymbolId {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
         self.0.to_sql()
     }
 }
 
+#[doc(hidden)]
 impl FromSql for SymbolId {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         value.as_i64().map(Self)

@@ -61,7 +61,7 @@ impl Store {
              FROM calls WHERE {column} = ? ORDER BY call_file, call_line, caller_id, site, callee_name, callee_id"
         );
         let rows = self.rows(&sql, [id], |row| <(_, Option<_>, _, _, Word<_>, _, _, _)>::try_from(row))?;
-        let place = |id| Ok::<_, crate::Error>(self.symbol(id)?.map(Place::from));
+        let place = |id| Ok::<_, crate::Error>(self.symbol(id)?.map(Place::of));
         let mut calls = Vec::new();
         for (caller, callee, callee_name, line, Word(connection_type), via_macro, origin, is_unresolved) in rows {
             let (Some(caller), callee) = (place(caller)?, callee.map(place).transpose()?.flatten()) else { continue };
@@ -70,7 +70,7 @@ impl Store {
                 caller,
                 callee,
                 callee_name,
-                line,
+                call_line: line,
                 connection_type,
                 via_macro,
                 origin,

@@ -79,8 +79,13 @@ impl Checkout {
     /// What a command that must fail with status 1 says on stderr.
     #[track_caller]
     pub fn error(&self, arguments: &str) -> String {
+        self.failure(1, arguments)
+    }
+
+    #[track_caller]
+    pub fn failure(&self, status: i32, arguments: &str) -> String {
         let output = self.command(arguments).output().unwrap();
-        assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "{output:?}");
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(status), 0), "{output:?}");
         String::from_utf8(output.stderr).unwrap()
     }
 

@@ -151,3 +151,17 @@ fn a_discarded_result_is_one_that_is_neither_used_nor_cast_away() {
         void run(void) { lost(); (void)cast(); if (used()) none(); remove(\"a\"); memset(0, 0, 0); }";
     assert_eq!(facts(source, "discarded_result", "text"), ["lost", "remove"]);
 }
+
+#[test]
+fn what_a_test_checks_after_it_has_begun_its_work_is_no_precondition() {
+    let checkout = Checkout::new(
+        "-- tests/add_test.c --
+#define CHECK(it) if (!(it)) abort()
+int count;
+int add(void) { return ++count; }
+void test_add(int times) { CHECK(times > 0); CHECK(add()); CHECK(count == 1); }
+",
+    );
+    checkout.run("build test_add");
+    assert_eq!(checkout.rows("SELECT expr FROM preconditions"), ["times > 0"]);
+}

@@ -20,6 +20,8 @@ mod limits;
 #[cfg(unix)]
 mod links;
 mod queries;
+#[cfg(feature = "default")]
+mod released;
 mod report;
 mod search;
 mod source;

@@ -71,7 +71,7 @@ fn list_filters_and_says_when_it_cuts() {
     }
     assert_says(&checkout.run("list twin --limit 1"), &["lib/b.c", "cut after 1"]);
     assert_eq!(json(&checkout, "list twin --limit 2 --file .")["is_truncated"], false);
-    assert_says(&checkout.error("list --kind func"), &["`func`", "function, method"]);
+    assert_says(&checkout.failure(2, "list --kind func"), &["`func`", "function, method"]);
     assert_says(&checkout.error("list --file li"), &["no indexed file"]);
 }
 

@@ -64,7 +64,10 @@ async fn an_answer_is_sent_back_until_it_cites_what_was_read() {
     }
     assert!(requests[2].user.contains("memcpy(Smaller") && requests[2].system.contains("- find_symbols: "));
     let [citation] = &report.citations[..] else { panic!("{report:?}") };
-    assert_eq!((&*citation.file, citation.line, citation.end_line, report.is_supported), ("src/range.c", 90, 93, true));
+    assert_eq!(
+        (&*citation.file, citation.start_line, citation.end_line, report.is_supported),
+        ("src/range.c", 90, 93, true)
+    );
     assert!(citation.text.as_ref().unwrap().starts_with("QUIC_SUBRANGE* Smaller ="));
 }
 

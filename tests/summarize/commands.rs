@@ -79,7 +79,7 @@ fn bad_input_is_told_what_to_do() {
         ("summarize QuicRangeCompact --llm fake --budget-tokens 10", "run again"),
         ("show QuicRangeCompct", "QuicRangeCompact"),
     ] {
-        let message = checkout.error(arguments);
+        let message = checkout.failure(if matches!(advice, "--llm" | "--model") { 2 } else { 1 }, arguments);
         assert!(message.contains(advice), "{arguments}: {message}");
     }
 }

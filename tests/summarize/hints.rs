@@ -302,6 +302,6 @@ fn only_the_flag_starts_a_run_and_a_wrong_type_is_explained() {
     let listed =
         stdout_of_success(checkout.command("hints --type reflection").env("FOCAL_LLM", "fake").output().unwrap());
     assert_eq!((listed.lines().count(), checkout.count("requests")), (1, 0), "{listed}");
-    assert!(checkout.error("hints --type magic").contains("use one of dynamic_call,"));
+    assert!(checkout.failure(2, "hints --type magic").contains("use one of dynamic_call,"));
     assert_eq!(checkout.command("hints --force").output().unwrap().status.code(), Some(2));
 }

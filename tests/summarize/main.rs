@@ -57,8 +57,12 @@ impl Checkout {
 
     /// What a command that must fail with status 1 says on stderr.
     fn error(&self, arguments: &str) -> String {
+        self.failure(1, arguments)
+    }
+
+    fn failure(&self, status: i32, arguments: &str) -> String {
         let output = self.command(arguments).output().unwrap();
-        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        assert_eq!(output.status.code(), Some(status), "{output:?}");
         String::from_utf8(output.stderr).unwrap()
     }
 

@@ -119,6 +119,8 @@ pub(crate) struct Grammar {
     pub links_to_c: bool,
     /// Whether a public top-level name is exported with no more said.
     pub exports_public: bool,
+    /// Whether a top-level name that a module does not export is known only there.
+    pub hides_unexported: bool,
     /// The methods that run when a class is called, and when an instance is.
     pub constructors: &'static [&'static str],
     pub call_method: &'static str,
@@ -154,6 +156,7 @@ impl Grammar {
         has_extensions: false,
         links_to_c: false,
         exports_public: false,
+        hides_unexported: false,
         constructors: &[],
         call_method: "()",
         library: &[],

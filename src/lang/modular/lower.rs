@@ -186,7 +186,7 @@ impl Lowerer<'_> {
         let symbol = &mut def.symbol;
         (symbol.signature, symbol.decorators) = (head.signature, head.decorators);
         symbol.is_async = head.marks.contains(&"async");
-        symbol.visibility = Some(if is_local { "internal" } else { head.visibility });
+        symbol.visibility = Some(if is_local { "private" } else { head.visibility });
         symbol
             .extra
             .extend(head.marks.iter().filter(|mark| **mark != "async").map(|mark| ((*mark).into(), json!(true))));
@@ -263,15 +263,20 @@ impl Lowerer<'_> {
 
     /// Gives each symbol the names that it is exported as, and the module all of them.
     fn note_exports(&mut self) {
-        let (exports_public, mut all) = (self.source.language.grammar().exports_public, Vec::new());
+        let (grammar, mut all) = (self.source.language.grammar(), Vec::new());
+        // A file that exports nothing may be a script, whose names are global.
+        let hides = grammar.hides_unexported && !self.exports.is_empty();
         for at in 1..self.module.defs.len() as u32 {
             let parent = self.def(at).parent.unwrap_or(0);
             let is_top = parent == 0 || self.def(parent).is("namespace");
             let symbol = &mut self.module.defs[at as usize].symbol;
             if is_top && !matches!(symbol.kind, "method" | "impl" | "route") {
                 let said = self.exports.iter().filter(|it| it.0 == symbol.name).map(|it| it.1.clone());
-                let implied = (exports_public && symbol.visibility == Some("public")).then(|| symbol.name.clone());
+                let implied =
+                    (grammar.exports_public && symbol.visibility == Some("public")).then(|| symbol.name.clone());
                 symbol.exports = said.chain(implied.clone()).collect();
+                symbol.visibility =
+                    symbol.visibility.map(|it| if hides && symbol.exports.is_empty() { "internal" } else { it });
                 all.extend(implied);
             }
         }

@@ -195,7 +195,7 @@ impl FrontEnd for Modules<'_> {
 
     fn access(&self, function: &Declared) -> Access {
         match function.by_visibility() {
-            Access::Static if self.grammar().is_typed => Access::Internal,
+            Access::Static if !self.grammar().hides_unexported && !self.grammar().links_to_c => Access::Internal,
             access => access,
         }
     }

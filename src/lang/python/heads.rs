@@ -96,7 +96,8 @@ pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Opt
         visibility: match (name.starts_with('_') && !name.ends_with("__"), name.starts_with("__") && is_member) {
             (false, _) => "public",
             (true, true) => "private",
-            (true, false) => "protected",
+            (true, false) if is_member => "protected",
+            (true, false) => "internal",
         },
         routes: routes(&applied, text),
         decorators,

@@ -35,6 +35,7 @@ static DIALECTS: [Dialect; 3] = [
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
     package_file: "index",
+    hides_unexported: true,
     constructors: &["constructor"],
     library: &[(Gives::Element, "at find get pop shift"), (Gives::Elements, "concat filter reverse slice sort values")],
     asserts: &[("assert assert.ok console.assert invariant", "")],

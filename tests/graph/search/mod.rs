@@ -64,8 +64,8 @@ fn punctuation_is_text_and_mistakes_are_explained() {
         assert!(found(&checkout, &format!("'{query}'")).contains(&"RangeIsEmpty".into()), "{query}");
     }
     assert_eq!(found(&checkout, "'*\"()_'"), [""; 0]);
-    assert_says(&checkout.error("search ' '"), &["empty"]);
-    assert_says(&checkout.error("search x --kind field"), &["function, method"]);
+    assert_says(&checkout.failure(2, "search ' '"), &["empty"]);
+    assert_says(&checkout.failure(2, "search x --kind field"), &["function, method"]);
     assert_says(&checkout.error("search x --file nowhere.c"), &["no indexed file"]);
 }
 

@@ -78,6 +78,7 @@ impl Subject<'_, '_> {
         )
         .collect();
         let (mut facts, mut depth) = (Vec::new(), 0);
+        let is_in_test = super::super::platform::is_test(self.workspace.files.tree.path(self.item.span.file));
         for (at, token) in tokens.iter().enumerate() {
             depth += i32::from(matches!(token.text, "(" | "{")) - i32::from(matches!(token.text, ")" | "}"));
             let is_skipped = || {
@@ -95,6 +96,10 @@ impl Subject<'_, '_> {
                 continue;
             };
             let Some(tested) = arguments(&tokens[at + 1..]).get(assertion.argument).copied() else { continue };
+            // A test's checks are never compiled out, so it may do its work inside them.
+            if is_in_test && tested.windows(2).any(|pair| pair[0].class == Class::Word && pair[1].text == "(") {
+                break;
+            }
             let names_local = |(at, it): (usize, &Lexeme)| {
                 self.is_local(it.text)
                     && !self.is_parameter(it.text)

@@ -177,6 +177,7 @@ impl<'s, 'w> Subject<'s, 'w> {
             .iter()
             .filter(|arm| arm.file == span.file && self.range().contains(&arm.text.start));
         arms.for_each(|arm| _ = hasher.update(&[arm.active.into()]));
+        // Records are keyed by this, so to reword a fact is to have them paid for again.
         for fact in &facts {
             hash_tokens(
                 &format!("{} {} {}", fact.kind, fact.text, fact.expr.as_deref().unwrap_or_default()),

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 use super::Modules;
 use super::module::{Def, Ref};
-use super::nodes::{line_of, quoted, text_of};
+use super::nodes::{is_in_word, line_of, quoted, text_of};
 use super::syntax::{Captures, Syntax};
 use crate::lang::{Anatomy, Branch, CallUse, Needed};
 use crate::model::{Detail, FactKind};
@@ -50,31 +50,33 @@ impl Modules<'_> {
     }
 }
 
-/// A hash of the tree, which comments, spacing and the width of an indent do not change.
-fn hash_tree(node: Node, text: &str, hasher: &mut blake3::Hasher) {
-    let (mut cursor, mut hashed_to) = (node.walk(), node.start_byte());
+/// Hashes the tokens and where blocks end, which comments, spacing and the width of an indent do not change.
+/// Records are keyed by this, so it leaves out the names of nodes, which a later grammar may change.
+fn hash_tokens(node: Node, text: &str, hasher: &mut blake3::Hasher) {
+    let (mut cursor, mut hashed_to, mut after_word) = (node.walk(), node.start_byte(), false);
+    let mut hash = |token: &str| {
+        hasher.update(if after_word && token.starts_with(is_in_word) { b" " } else { b"" }).update(token.as_bytes());
+        after_word = token.ends_with(is_in_word);
+    };
     loop {
         let node = cursor.node();
         // A grammar may leave a token out of its trees.
-        let between = text.get(hashed_to..node.start_byte()).unwrap_or_default();
-        between.split_whitespace().for_each(|token| _ = hasher.update(token.as_bytes()));
+        text.get(hashed_to..node.start_byte()).unwrap_or_default().split_whitespace().for_each(&mut hash);
         hashed_to = node.start_byte();
         let is_text = node.child_count() == 0 || node.kind().contains("content");
-        if !node.is_extra() {
-            hasher.update(node.kind().as_bytes()).update(b"(");
-            text_of(node, text)
-                .lines()
-                .filter(|_| is_text)
-                .for_each(|line| _ = hasher.update(line.trim_start().as_bytes()).update(b"\n"));
-            if !is_text && cursor.goto_first_child() {
-                continue;
-            }
+        if !node.is_extra() && !is_text && cursor.goto_first_child() {
+            continue;
+        }
+        for (at, line) in text_of(node, text).lines().enumerate().filter(|_| !node.is_extra()) {
+            hash(&if at == 0 { line.into() } else { format!("\n{}", line.trim_start()) });
         }
         hashed_to = node.end_byte();
         while !cursor.goto_next_sibling() {
-            hasher.update(b")");
             if !cursor.goto_parent() {
                 return;
+            }
+            if cursor.node().kind() == "block" {
+                hash("}");
             }
         }
     }
@@ -92,7 +94,7 @@ impl<'s> Subject<'s> {
     pub fn detail(&self) -> Detail {
         let (context, essences): (Vec<_>, Vec<_>) = self.context().into_iter().unzip();
         let (def, facts, mut hasher) = (self.def(), self.facts(), blake3::Hasher::new());
-        hash_tree(self.node, self.text, &mut hasher);
+        hash_tokens(self.node, self.text, &mut hasher);
         let effects = facts.iter().filter(|fact| fact.kind == FactKind::Effect).map(|fact| fact.text.as_str());
         // The comment and the decorators may stand outside its node.
         let said = [&def.comment].into_iter().chain(&def.symbol.decorators).flat_map(|it| it.split_whitespace());

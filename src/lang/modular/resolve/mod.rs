@@ -107,10 +107,13 @@ impl<'m> Resolver<'m> {
             Expr::Instance(written) => {
                 distinct(self.generic_value(written, scope).into_iter().filter_map(|it| self.instance(it)))
             }
-            Expr::Applied(class, arguments) => each(class, &|class| match class {
-                Value::Defined(class) if self.def(class).is_class => vec![Value::Instance(class, all(arguments))],
-                other => self.instance(other).into_iter().collect(),
-            }),
+            Expr::Applied(class, arguments) => {
+                let applied = |class| match class {
+                    Value::Defined(class) if self.def(class).is_class => Some(Value::Instance(class, all(arguments))),
+                    other => self.instance(other),
+                };
+                self.generic_value(class, scope).into_iter().filter_map(applied).collect()
+            }
             Expr::Parameter(at, bounds) => {
                 let parameter = |class| Value::Parameter(class, *at, self.value(bounds, scope).into());
                 self.class_around(scope).map(parameter).into_iter().collect()
