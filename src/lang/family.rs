@@ -3,24 +3,43 @@
 use super::catalog::{Catalog, Key};
 use super::{FrontEnd, Outline};
 use crate::model::Target;
-use crate::source::{Tree, folder_of};
+use crate::source::{Tree, folders_above, name_of};
 use crate::words::listed;
 
-/// What is in these is installed or built, and is no part of the project.
-const FOREIGN_FOLDERS: &str =
-    "node_modules site-packages dist-packages __pycache__ venv target build dist Pods Carthage";
+/// What is in these is installed, and is no part of the project.
+const INSTALLED: &str = "node_modules site-packages dist-packages __pycache__ venv Pods Carthage";
 
-/// `more` are the names of such folders that only one language has.
-pub(super) fn is_in_foreign_folder(path: &str, more: &str) -> bool {
-    folder_of(path).split('/').any(|folder| listed(FOREIGN_FOLDERS, folder) || listed(more, folder))
+/// The folders that hold no source of a family's own.
+#[derive(Clone, Copy)]
+pub(crate) struct ForeignFolders {
+    pub installed: &'static str,
+    /// Those that builds write to. Under a `src`, such a name is only a module's.
+    pub built: &'static str,
+}
+
+impl ForeignFolders {
+    pub const fn with(installed: &'static str) -> Self {
+        Self { installed, built: "target build dist" }
+    }
+
+    /// The outermost that a file is in.
+    fn around(self, path: &str) -> Option<&str> {
+        let is_foreign = |folder: &&str| {
+            let (name, is_source) = (name_of(folder), || folder.split('/').any(|part| part == "src"));
+            listed(INSTALLED, name) || listed(self.installed, name) || listed(self.built, name) && !is_source()
+        };
+        folders_above(path).filter(is_foreign).last()
+    }
 }
 
 /// The languages that one front end serves.
 pub(super) trait Family: Sync {
     fn name(&self) -> &'static str;
 
-    /// Whether the file is of this family, by its path.
-    fn reads(&self, path: &str) -> bool;
+    /// Whether the file is of this family, by its name.
+    fn has_extension(&self, path: &str) -> bool;
+
+    fn foreign_folders(&self) -> ForeignFolders;
 
     /// Whether a file that has the name of C or C++ is of this family after all.
     fn claims(&self, _path: &str, _text: &str) -> bool {
@@ -65,7 +84,12 @@ pub(super) static FAMILIES: &[&dyn Family] = &[
 ];
 
 pub(super) fn by_path(path: &str) -> Option<usize> {
-    FAMILIES.iter().position(|family| family.reads(path))
+    FAMILIES.iter().position(|family| family.has_extension(path) && family.foreign_folders().around(path).is_none())
+}
+
+/// The folder for whose sake a file of some family is not read.
+pub(super) fn skipped_folder(path: &str) -> Option<&str> {
+    FAMILIES.iter().find(|family| family.has_extension(path))?.foreign_folders().around(path)
 }
 
 /// `None` for C and C++.
@@ -74,7 +98,7 @@ pub(super) fn outline(path: &str, text: &str) -> Option<Outline> {
         return Some(FAMILIES[at].outline(path, text));
     }
     let family = FAMILIES.iter().find(|family| family.claims(path, text))?;
-    if is_in_foreign_folder(path, "") {
+    if family.foreign_folders().around(path).is_some() {
         return Some(Outline::default());
     }
     let mut outline = family.outline(path, text);

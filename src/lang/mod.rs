@@ -247,7 +247,7 @@ pub(crate) trait FrontEnd: Send + Sync {
     /// The files that may define a function with this unqualified name.
     fn files_defining(&self, name: &str) -> Vec<FileId>;
 
-    /// The files to try if those do not, where a macro may make the name.
+    /// The files to try if those do not, as where a macro may make the name.
     fn files_generating(&self, _name: &str) -> Vec<FileId> {
         Vec::new()
     }

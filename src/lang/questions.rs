@@ -8,20 +8,39 @@ use foldhash::{HashMap, HashSet};
 
 use super::catalog::Key;
 
+/// A kept answer with more questions than this is noted, so that they are asked only once.
+const MANY_QUESTIONS: usize = 16;
+
+#[derive(Default)]
+struct Listener {
+    asked: HashSet<Key>,
+    /// By address, and held so that no other list can come to have it.
+    lists: HashMap<usize, Arc<[Key]>>,
+}
+
 thread_local! {
     /// Absent while nobody is listening.
-    static ASKED: RefCell<Option<HashSet<Key>>> = const { RefCell::new(None) };
+    static ASKED: RefCell<Option<Listener>> = const { RefCell::new(None) };
 }
 
 pub(crate) fn ask(keys: impl IntoIterator<Item = Key>) {
-    ASKED.with_borrow_mut(|asked| asked.iter_mut().zip([keys]).for_each(|(asked, keys)| asked.extend(keys)));
+    ASKED.with_borrow_mut(|listener| listener.iter_mut().zip([keys]).for_each(|(it, keys)| it.asked.extend(keys)));
+}
+
+fn ask_again(keys: &Arc<[Key]>) {
+    ASKED.with_borrow_mut(|listener| {
+        let Some(Listener { asked, lists }) = listener else { return };
+        if keys.len() <= MANY_QUESTIONS || lists.insert(keys.as_ptr().addr(), keys.clone()).is_none() {
+            asked.extend(keys.iter().copied());
+        }
+    });
 }
 
 /// Runs `work`, and gives what it asked, sorted. Whoever was listening before does not hear those.
 pub(crate) fn record<T>(work: impl FnOnce() -> T) -> (T, Vec<Key>) {
-    let outer = ASKED.replace(Some(HashSet::default()));
+    let outer = ASKED.replace(Some(Listener::default()));
     let answer = work();
-    let mut asked: Vec<_> = ASKED.replace(outer).into_iter().flatten().collect();
+    let mut asked: Vec<_> = ASKED.replace(outer).into_iter().flat_map(|listener| listener.asked).collect();
     asked.sort_unstable();
     (answer, asked)
 }
@@ -45,7 +64,7 @@ impl<T> Remembered<T> {
     }
 
     pub fn get(&self) -> &T {
-        ask(self.1.iter().copied());
+        ask_again(&self.1);
         &self.0
     }
 }

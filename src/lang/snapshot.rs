@@ -1,5 +1,6 @@
 //! A project at one moment, and the front ends over it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -33,6 +34,11 @@ impl Snapshot {
         let mut tree = Tree::scan(root, &scope)?;
         tree.files
             .retain(|file| !file.path.starts_with(own_files) || c::reads(file, &c_flags) && file.path != own_files);
+        let skipped =
+            tree.files.iter().filter(|file| !file.include_only).filter_map(|it| family::skipped_folder(&it.path));
+        let reason = "named as a folder of installed or built code, so only its C and C++ are read";
+        let skipped: BTreeSet<_> = skipped.collect();
+        tree.passed_over.extend(skipped.into_iter().map(|folder| (format!("{folder}/"), reason.into())));
         Ok(Self { tree, taken, settings: settings.clone(), c_flags })
     }
 

@@ -4,6 +4,7 @@
 [(switch_section) (switch_expression_arm)] @case
 (catch_clause) @catch
 
+[(lambda_expression) (anonymous_method_expression)] @closure
 [(return_statement) (throw_statement) (throw_expression)] @exit
 
 (assignment_expression left: [(member_access_expression) (element_access_expression)] @written)

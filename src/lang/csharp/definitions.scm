@@ -44,3 +44,5 @@
 
 (argument [(identifier) (member_access_expression)] @reference .)
 (assignment_expression right: [(identifier) (member_access_expression)] @reference)
+
+[(binary_expression) (element_access_expression)] @operator

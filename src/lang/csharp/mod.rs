@@ -8,6 +8,8 @@ mod routes;
 use tree_sitter::Node;
 
 use super::Hint;
+use super::family::ForeignFolders;
+use super::modular::conditionals::flattened;
 use super::modular::grammar::{Dialect, Gives, Grammar, Sharing, Spelling};
 use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, PRELUDE};
@@ -27,7 +29,7 @@ const CONSTRUCTOR: &str = ".ctor";
 
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
-    foreign_folders: "bin obj",
+    foreign_folders: ForeignFolders::with("bin obj"),
     sharing: Sharing::Project,
     is_typed: true,
     sees_members: true,
@@ -76,12 +78,16 @@ impl Language for CSharp {
         &GRAMMAR
     }
 
+    fn prepare(&self, text: &str) -> Option<String> {
+        String::from_utf8(flattened(Some(text).filter(|text| text.contains("#if"))?)).ok()
+    }
+
     fn outline<'t>(&self, _path: &str, text: &'t str) -> Outlined<'t> {
         // A member's name follows its type or a modifier, and starts its parameters or accessors.
         let is_head = |(before, word, after): (&str, &'t str, &str)| {
-            let opens = after.trim_start().starts_with(['(', '<', '{', '[']) || after.starts_with(" =>");
-            (opens && before.ends_with(char::is_whitespace) || before.ends_with('~') || word == "operator")
-                .then_some(word)
+            let opens = after.trim_start().starts_with(['(', '<', '{', '[']) || after.trim_start().starts_with("=>");
+            let is_declared = before.ends_with(char::is_whitespace) || before.ends_with(['>', ']', '@']);
+            (opens && is_declared || before.ends_with('~') || word == "operator").then_some(word)
         };
         let mut outlined = Outlined { functions: words_in(text).filter_map(is_head).collect(), ..Outlined::default() };
         outlined.add_types("class struct record interface enum", "{;", text);
@@ -110,6 +116,10 @@ impl Language for CSharp {
 
     fn callee(&self, call: Node, text: &str) -> Option<Callee> {
         let reader = reader(text);
+        if let Some(object) = call.child_by_field_name("left").or(call.child_by_field_name("expression")) {
+            let name = reader.word(call, "operator").map_or("this[]".into(), |operator| format!("operator {operator}"));
+            return Some(Callee::operator(call, reader.value(object).member(&name)));
+        }
         let callee = match (call.kind(), call.child_by_field_name("function").or(call.child_by_field_name("type"))) {
             ("invocation_expression", Some(name)) if text_of(name, text) == "nameof" => return None,
             ("invocation_expression", Some(name)) => Callee::at(name, text, reader.value(name)),

@@ -49,10 +49,19 @@ pub(super) fn of_call(reader: &Reader<CSharp>, call: Node) -> Option<Route> {
     let method = name(call)?.strip_prefix("Map").filter(|it| listed(METHODS, it))?;
     let before =
         std::iter::successors(Some(call), |it| it.child_by_field_name("function")?.child_by_field_name("expression"));
-    let paths = before.filter(|it| *it == call || name(*it) == Some("MapGroup"));
+    let before: Vec<_> = before.collect();
+    // A group may be kept in a variable.
+    let group = reader.text_of(*before.last()?);
+    let kept = reader
+        .text
+        .split(&format!(" {group} = "))
+        .nth(1)
+        .and_then(|rest| rest.split(';').next()?.split_once(".MapGroup(\"")?.1.split('"').next());
+    let paths = before.into_iter().filter(|it| *it == call || name(*it) == Some("MapGroup"));
     let mut parts = paths
         .map(|it| string_of(children_at(it, "arguments").first()?.named_child(0)?, reader.text))
         .collect::<Option<Vec<_>>>()?;
+    parts.extend(kept);
     parts.reverse();
     let after = std::iter::successors(Some(call), |it| {
         it.parent().filter(|it| it.kind() == "member_access_expression")?.parent()

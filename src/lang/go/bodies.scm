@@ -1,7 +1,8 @@
 (if_statement) @if
 (for_statement) @loop
-[(expression_case) (type_case) (communication_case)] @case
+[(expression_case) (type_case) (default_case) (communication_case)] @case
 
+(func_literal) @closure
 (return_statement) @exit
 ((call_expression function: (identifier) @_name) @exit (#eq? @_name "panic"))
 

@@ -1,6 +1,6 @@
 [(function_declaration) (method_declaration)] @function
 (type_spec type: (interface_type (method_elem) @function))
-(source_file (var_declaration (var_spec value: (expression_list . (func_literal) @function .))))
+(var_spec value: (expression_list . (func_literal) @function .))
 
 (type_spec) @class
 
@@ -25,4 +25,6 @@
 
 (argument_list [(identifier) (selector_expression)] @reference)
 (keyed_element value: (literal_element [(identifier) (selector_expression)] @reference))
+(return_statement (expression_list [(identifier) (selector_expression)] @reference))
+(literal_value (literal_element [(identifier) (selector_expression)] @reference))
 (assignment_statement right: (expression_list [(identifier) (selector_expression)] @reference))

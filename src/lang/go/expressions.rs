@@ -22,7 +22,11 @@ impl Expressions for Go {
                 reader.parameter_types(node.child_by_field_name("parameters")),
                 reader.result(node).into(),
             ),
-            "type_identifier" | "identifier" | "qualified_type" | "generic_type" => reader.value(node).instance(),
+            "type_identifier" | "identifier" | "qualified_type" => reader.value(node).instance(),
+            "generic_type" => {
+                let arguments = node.child_by_field_name("type_arguments").map(|all| reader.types(all));
+                Expr::Applied(reader.value(node).into(), arguments.unwrap_or_default())
+            }
             _ => Expr::Unknown,
         }
     }

@@ -4,7 +4,9 @@ use tree_sitter::Node;
 
 use super::Go;
 use crate::lang::modular::ir::{Binding, ELEMENT, Expr, Head, Role, marks};
-use crate::lang::modular::nodes::{ancestors, children, children_at, comment_above, fields, first_word, quoted};
+use crate::lang::modular::nodes::{
+    children, children_at, comment_above, enclosing, fields, first_word, quoted, words_in,
+};
 use crate::lang::modular::reader::Reader;
 use crate::model::{Param, Signature};
 
@@ -14,9 +16,10 @@ pub(super) fn visibility(name: &str) -> &'static str {
 
 /// The declaration of the package's variable that a function literal is the whole value of.
 pub(super) fn named_literal(literal: Node) -> Option<Node> {
-    let [values, variable, declaration, file] = ancestors(literal).take(4).collect::<Vec<_>>()[..] else { return None };
-    let is_named = literal.kind() == "func_literal" && variable.kind() == "var_spec" && file.kind() == "source_file";
-    (is_named && values.named_child_count() == 1).then_some(declaration)
+    let variable = literal.parent().filter(|values| values.named_child_count() == 1)?.parent()?;
+    let is_named =
+        literal.kind() == "func_literal" && variable.kind() == "var_spec" && enclosing(variable, "block").is_none();
+    is_named.then(|| variable.parent().filter(|it| it.kind() == "var_declaration").unwrap_or(variable))
 }
 
 fn signature(reader: &Reader<Go>, function: Node) -> Signature {
@@ -30,6 +33,22 @@ fn signature(reader: &Reader<Go>, function: Node) -> Signature {
     };
     let result = function.child_by_field_name("result").map(|it| quoted(it, reader.text));
     Signature::new(children_at(function, "parameters").into_iter().flat_map(params).collect(), result)
+}
+
+/// Each as its constraint. That of a type, or of a method's receiver, has its place there.
+fn type_parameters(reader: &Reader<Go>, definition: Node) -> Vec<Binding> {
+    let declared = children_at(definition, "type_parameters").into_iter();
+    let declared = declared.flat_map(|it| {
+        fields(it, "name").into_iter().map(move |name| (reader.text_of(name), reader.typed(it, "type")))
+    });
+    let receiver =
+        children_at(definition, "receiver").first().and_then(|it| reader.word(*it, "type")).unwrap_or_default();
+    let of_receiver = words_in(receiver).skip(1).map(|word| (word.1, Expr::Unknown));
+    let bind = |(at, (name, bounds)): (usize, (&str, Expr))| {
+        let is_own = definition.kind() == "function_declaration";
+        Binding::named(name, if is_own { bounds } else { Expr::Parameter(at, bounds.into()) }, Role::Alias)
+    };
+    declared.chain(of_receiver).enumerate().map(bind).collect()
 }
 
 fn of_type<'t>(reader: &Reader<Go>, written: Node, mut head: Head<'t>) -> Head<'t> {
@@ -54,16 +73,13 @@ fn of_type<'t>(reader: &Reader<Go>, written: Node, mut head: Head<'t>) -> Head<'
 pub(super) fn head<'t>(reader: &Reader<Go>, definition: Node<'t>) -> Option<Head<'t>> {
     let is_alone = |it: &Node| it.kind() == "type_declaration" && children(*it).len() == 1;
     let whole = named_literal(definition).or(definition.parent().filter(is_alone)).unwrap_or(definition);
-    let name = reader.word(definition, "name").or_else(|| reader.word(whole.named_child(0)?, "name"))?;
-    let bounds = |it: Node<'t>| {
-        fields(it, "name")
-            .into_iter()
-            .map(move |name| Binding::named(reader.text_of(name), reader.typed(it, "type"), Role::Alias))
-    };
+    let name = reader
+        .word(definition, "name")
+        .or_else(|| reader.word(named_literal(definition).and(definition.parent())?.parent()?, "name"))?;
     let mut head = Head {
         comment: comment_above(whole, "", reader.text),
         visibility: visibility(name),
-        parameters: children_at(definition, "type_parameters").into_iter().flat_map(bounds).collect(),
+        parameters: type_parameters(reader, definition),
         ..Head::new(name, whole)
     };
     if definition.kind() == "type_spec" {

@@ -8,6 +8,7 @@ mod heads;
 use tree_sitter::Node;
 
 use super::Hint;
+use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Grammar, Sharing, Spelling};
 use super::modular::ir::{Binding, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
@@ -27,7 +28,7 @@ const PLAIN_TYPES: &str = "any bool byte complex64 complex128 error float32 floa
 
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
-    foreign_folders: "vendor testdata",
+    foreign_folders: ForeignFolders { installed: "vendor testdata", built: "" },
     sharing: Sharing::Folder,
     is_typed: true,
     is_structural: true,

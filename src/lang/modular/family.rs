@@ -7,7 +7,7 @@ use super::nodes::text_of;
 use super::syntax::Syntax;
 use super::{Modules, Topic};
 use crate::lang::catalog::{Catalog, Keys};
-use crate::lang::family::{Family, is_in_foreign_folder};
+use crate::lang::family::{Family, ForeignFolders};
 use crate::lang::{FrontEnd, Outline};
 use crate::model::Target;
 use crate::source::{Tree, folder_of};
@@ -18,8 +18,12 @@ impl<L: Language + 'static> Family for L {
         self.grammar().dialects[0].name
     }
 
-    fn reads(&self, path: &str) -> bool {
-        self.grammar().dialect(path).is_some() && !is_in_foreign_folder(path, self.grammar().foreign_folders)
+    fn has_extension(&self, path: &str) -> bool {
+        self.grammar().dialect(path).is_some()
+    }
+
+    fn foreign_folders(&self) -> ForeignFolders {
+        self.grammar().foreign_folders
     }
 
     fn claims(&self, path: &str, text: &str) -> bool {
@@ -51,8 +55,20 @@ impl<L: Language + 'static> Family for L {
         covered: Vec<bool>,
     ) -> Box<dyn FrontEnd + 't> {
         let modules = tree.ids().map(|_| OnceLock::new()).collect();
-        let (imports, tables, outside_parts) = Default::default();
-        Box::new(Modules { language: self, tree, target, catalog, covered, modules, imports, tables, outside_parts })
+        let (imports, tables, outside_parts, packages, sharers) = Default::default();
+        Box::new(Modules {
+            language: self,
+            tree,
+            target,
+            catalog,
+            covered,
+            modules,
+            imports,
+            tables,
+            outside_parts,
+            packages,
+            sharers,
+        })
     }
 
     fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {

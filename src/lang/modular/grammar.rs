@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `function`, `class` | a definition, for `Language::head`. A `class` is anything that has members. |
 //! | `binding` | what gives names their values, imports too, for `Language::bindings` |
-//! | `call`, `macro` | a call or a macro's invocation, for `Language::callee` |
+//! | `call`, `macro`, `operator` | a call, a macro's invocation or an operator, for `Language::callee` |
 //! | `access`, `reference` | a member that may be a property, and a value that may be a function |
 //! | `returned` | what a function returns |
 //! | `hint`, `route`, `export` | for the methods of `Language` with those names. Each `call` is a `hint` too. |
@@ -14,13 +14,14 @@
 //!
 //! The query `bodies` has `if`, `unless`, `loop`, `conditional`, `case` and `catch` for branches, `exit` for returns
 //! and raises, `written` for the target of an assignment, `call`, `discarded` for a call that is a whole statement,
-//! `name` for a name that is no member, `bound` for one that a condition declares, and `effect` for what a condition
+//! `closure` for an unnamed function that has exits of its own, `path` for a qualified name, `name` for a name that is no member, `bound` for one that a condition declares, and `effect` for what a condition
 //! must not have.
 
 use std::sync::OnceLock;
 
 use tree_sitter::Query;
 
+use crate::lang::family::ForeignFolders;
 use crate::words::listed;
 
 /// The files of a language that one parser reads.
@@ -94,8 +95,7 @@ pub(crate) enum Spelling {
 
 pub(crate) struct Grammar {
     pub dialects: &'static [Dialect],
-    /// Folders of installed or built files, besides those that no language is read in.
-    pub foreign_folders: &'static str,
+    pub foreign_folders: ForeignFolders,
     /// The name of the file that stands for its folder, without the extension.
     pub package_file: &'static str,
     /// Whether an import takes such a folder before a file of the same name.
@@ -143,7 +143,7 @@ pub(crate) struct Grammar {
 impl Grammar {
     pub const PLAIN: Self = Self {
         dialects: &[],
-        foreign_folders: "",
+        foreign_folders: ForeignFolders::with(""),
         package_file: "",
         prefers_packages: false,
         sharing: Sharing::File,

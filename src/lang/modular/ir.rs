@@ -9,7 +9,7 @@ use crate::lang::Hint;
 use crate::model::Signature;
 
 /// The member that says what a class's elements are. Read as a type, it is any of the library's containers.
-pub(crate) const ELEMENT: &str = "[]";
+pub(crate) const ELEMENT: &str = "<element>";
 
 /// The member that says what a generic pointer leads to.
 pub(crate) const POINTEE: &str = "*";

@@ -73,6 +73,10 @@ pub(crate) struct Callee {
 }
 
 impl Callee {
+    pub fn operator(applied: Node, value: Expr) -> Self {
+        Self { value, text: String::new(), line: super::nodes::line_of(applied), arguments: None }
+    }
+
     pub fn at(written: Node, text: &str, value: Expr) -> Self {
         let (text, line) = (super::nodes::abridged(written, text), super::nodes::end_line_of(written));
         Self { value, text, line, arguments: None }

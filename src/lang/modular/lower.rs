@@ -90,6 +90,7 @@ impl Lowerer<'_> {
                 self.add_site(Use::Call, language.callee(node, text), scope);
             }
             "macro" => self.add_site(Use::Macro, language.callee(node, text), scope),
+            "operator" => self.add_site(Use::Operator, language.callee(node, text), scope),
             "access" => self.add_site(Use::Access, Some(named()), scope),
             "reference" => self.add_site(Use::Reference, Some(named()), scope),
             "hint" => self.def(scope).hints.extend(language.hint(node, text)),
@@ -256,7 +257,8 @@ impl Lowerer<'_> {
             });
             let at = self.add(kind, [plain, &self.qualified(plain, holder), ""], node, holder);
             self.def(at).symbol.visibility = visibility;
-            bound.symbol = (!self.def(holder).is_class).then_some(at);
+            // A class is shown with its fields.
+            bound.symbol = (!self.def(holder).is_class || self.def(holder).is("impl")).then_some(at);
         }
         self.add_name(holder, name, bound);
     }

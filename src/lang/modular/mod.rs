@@ -5,6 +5,7 @@
 //! file that was looked at for it, or looked for.
 
 mod calls;
+pub(super) mod conditionals;
 mod describe;
 mod doc_types;
 mod family;
@@ -19,7 +20,7 @@ mod resolve;
 mod surroundings;
 mod syntax;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::json;
 use ustr::Ustr;
@@ -34,8 +35,8 @@ use crate::model::{Detail, Place, Signature, SymbolId, Target};
 use crate::source::{FileId, Tree};
 use grammar::{Dialect, Grammar, Sharing, Spelling};
 use language::{Language, Table};
-use module::{Def, Imported, Module, Ref};
-use resolve::{Resolver, Value};
+use module::{ByName, Def, Imported, Module, Ref};
+use resolve::{Resolver, Sharers, Value};
 
 #[derive(Clone, Copy)]
 enum Topic {
@@ -68,7 +69,10 @@ struct Modules<'t> {
     imports: Memo<(FileId, Ustr), Option<Ustr>>,
     tables: Memo<String, Table>,
     /// What is added to each of the library's types.
-    outside_parts: Memo<Ustr, Vec<Ref>>,
+    outside_parts: Memo<Ustr, Arc<ByName<Ref>>>,
+    /// By folder, name, and whether the tests are among them.
+    packages: Memo<(Ustr, Option<Ustr>, bool), Arc<ByName<FileId>>>,
+    sharers: Memo<Ustr, Arc<Sharers>>,
 }
 
 impl Modules<'_> {
@@ -140,7 +144,7 @@ impl Modules<'_> {
     fn import(&self, file: FileId, import: &Imported) -> Import {
         let found = self.find_module(file, &import.module);
         let resolved = found.and_then(|path| match self.grammar().sharing {
-            Sharing::Folder => self.package(&path).first().copied(),
+            Sharing::Folder => self.package(&path).all.first().copied(),
             _ => self.tree.find(&path).or_else(|| self.file_at(&path)),
         });
         let is_missing = found.is_none() && self.language.is_relative(&import.module);
@@ -165,6 +169,12 @@ impl FrontEnd for Modules<'_> {
 
     fn files_defining(&self, name: &str) -> Vec<FileId> {
         self.files_with(name)
+    }
+
+    /// An outline goes by how a head is usually laid out, and may miss one.
+    fn files_generating(&self, name: &str) -> Vec<FileId> {
+        let has_it = |file: &FileId| self.tree.read(*file).is_ok_and(|text| text.contains(nodes::first_word(name)));
+        self.tree.ids().filter(|file| self.covered[file.index()]).filter(has_it).collect()
     }
 
     fn functions_in(&self, file: FileId) -> Vec<Function> {

@@ -1,13 +1,13 @@
 //! What is kept of a file: its definitions, what their names are bound to, and their calls.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use ustr::Ustr;
 
 use super::ir::{Argument, Expr, Parameter, Role};
-use super::resolve::{Lineage, Values};
+use super::resolve::{Lineage, Value, Values};
 use crate::lang::questions::Remembered;
 use crate::lang::{Hint, Symbol};
 use crate::source::FileId;
@@ -39,6 +39,8 @@ impl Bound {
 pub(super) enum Use {
     Call,
     Macro,
+    /// Most are the language's own, so one is listed only if the project defines it.
+    Operator,
     Access,
     Reference,
 }
@@ -65,13 +67,36 @@ impl Ref {
     }
 }
 
+/// Definitions or files, and for each name those of them that bind it.
+pub(super) struct ByName<T> {
+    pub all: Vec<T>,
+    binders: HashMap<Ustr, Vec<T>>,
+}
+
+impl<T: Copy> ByName<T> {
+    pub fn new<N: IntoIterator<Item = Ustr>>(all: Vec<T>, names: impl Fn(T) -> N) -> Self {
+        let mut binders = HashMap::<_, Vec<_>>::default();
+        for &it in &all {
+            names(it).into_iter().for_each(|name| binders.entry(name).or_default().push(it));
+        }
+        Self { all, binders }
+    }
+
+    pub fn binding(&self, name: Ustr) -> &[T] {
+        self.binders.get(&name).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A module's definitions, by each type that they name.
+pub(super) type ByType = OnceLock<Remembered<HashMap<Value, Vec<Ref>>>>;
+
 /// What has been worked out about a definition, and what that rests on.
 #[derive(Default)]
 pub(super) struct Known {
     pub wildcards: OnceLock<Remembered<Values>>,
     pub extended: OnceLock<Remembered<Values>>,
-    pub lineage: OnceLock<Remembered<Lineage>>,
-    pub parts: OnceLock<Remembered<Vec<Ref>>>,
+    pub lineage: OnceLock<Remembered<Arc<Lineage>>>,
+    pub parts: OnceLock<Remembered<Arc<ByName<Ref>>>>,
     pub subclasses: OnceLock<Remembered<Vec<Ref>>>,
 }
 
@@ -163,6 +188,9 @@ pub(super) struct Module {
     pub package: Ustr,
     /// What the whole project sees, by qualified name: the definition that binds it, and the name there.
     pub shared: HashMap<String, Vec<(u32, Ustr)>>,
+    /// Those that add to a type, and those that derive from one.
+    pub extensions: ByType,
+    pub heirs: ByType,
     pub error_lines: Vec<u32>,
     /// Why it could not be read.
     pub skipped: Option<String>,

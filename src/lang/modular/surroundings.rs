@@ -1,8 +1,11 @@
 //! Which files there are around one: modules by path, a package's files, and what an import names.
 
+use std::sync::Arc;
+
 use ustr::Ustr;
 
 use super::language::{Surroundings, Table};
+use super::module::ByName;
 use super::{Modules, Topic};
 use crate::lang::catalog::Key;
 use crate::lang::questions;
@@ -35,25 +38,27 @@ impl Modules<'_> {
     }
 
     /// The files that an import of a folder sees.
-    pub(super) fn package(&self, folder: &str) -> Vec<FileId> {
-        let mut files = self.in_folder(folder);
-        files.retain(|&file| !self.language.is_test(self.tree.path(file)));
-        files
+    pub(super) fn package(&self, folder: &str) -> Arc<ByName<FileId>> {
+        self.files_in(folder, None, false)
     }
 
-    /// The files of a file's own package. Only a test sees the others.
-    pub(super) fn siblings(&self, file: FileId) -> Vec<FileId> {
+    /// The files of a file's own package. Only a test sees the other tests.
+    pub(super) fn siblings(&self, file: FileId) -> Arc<ByName<FileId>> {
         let path = self.tree.path(file);
-        let mut files =
-            if self.language.is_test(path) { self.in_folder(folder_of(path)) } else { self.package(folder_of(path)) };
-        files.retain(|&other| self.module(other).package == self.module(file).package);
-        files
+        self.files_in(folder_of(path), Some(self.module(file).package), self.language.is_test(path))
     }
 
-    fn in_folder(&self, folder: &str) -> Vec<FileId> {
-        let mut files = self.catalog.files(&[Topic::In.key(folder)]);
-        files.retain(|&file| folder_of(self.tree.path(file)) == folder);
-        files
+    fn files_in(&self, folder: &str, package: Option<Ustr>, with_tests: bool) -> Arc<ByName<FileId>> {
+        let find = || {
+            let mut files = self.catalog.files(&[Topic::In.key(folder)]);
+            files.retain(|&file| {
+                let path = self.tree.path(file);
+                let is_seen = folder_of(path) == folder && (with_tests || !self.language.is_test(path));
+                is_seen && package.is_none_or(|package| self.module(file).package == package)
+            });
+            ByName::new(files, |file| self.module(file).defs[0].names.keys().copied()).into()
+        };
+        self.packages.get((folder.into(), package, with_tests), find)
     }
 }
 

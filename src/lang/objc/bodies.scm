@@ -4,6 +4,7 @@
 (case_statement) @case
 (catch_clause) @catch
 
+(block_literal) @closure
 [(return_statement) (throw_statement)] @exit
 
 (assignment_expression left: [(field_expression) (subscript_expression) (pointer_expression)] @written)

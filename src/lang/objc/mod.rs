@@ -7,6 +7,7 @@ mod noise;
 use tree_sitter::Node;
 
 use super::Hint;
+use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Gives, Grammar, Sharing, Spelling};
 use super::modular::ir::{Binding, ELEMENT, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
@@ -21,7 +22,7 @@ static DIALECTS: [Dialect; 1] = [Dialect::new("objc", "m mm", || tree_sitter_obj
 
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
-    foreign_folders: "DerivedData",
+    foreign_folders: ForeignFolders::with("DerivedData"),
     sharing: Sharing::Project,
     is_typed: true,
     reading_calls: true,
@@ -116,7 +117,9 @@ impl Language for ObjectiveC {
             return Some(Callee::at(function, text, reader.called(function)));
         }
         let (selector, line) = (reader.selector(call), line_of(call.child_by_field_name("method")?));
-        Some(Callee { value: reader.field(call, "receiver").member(&selector), text: selector, line, arguments: None })
+        let object = reader.field(call, "receiver");
+        let value = if selector == "new" { object.instance().member("init") } else { object.member(&selector) };
+        Some(Callee { value, text: selector, line, arguments: None })
     }
 
     /// The nearest header of the name, whatever framework the import puts it in.

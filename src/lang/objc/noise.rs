@@ -1,5 +1,6 @@
-//! Blanks out what only gets in the parser's way: Apple's annotation macros, and conditional directives.
+//! Blanks out what only gets in the parser's way: Apple's annotation macros, and directives.
 
+use crate::lang::modular::conditionals::{blank, flattened};
 use crate::lang::modular::nodes::words_in;
 use crate::words::listed;
 
@@ -18,13 +19,8 @@ fn brackets(text: &str) -> usize {
     text.starts_with('(').then(|| text.find(closes)).flatten().map_or(0, |end| end + 1)
 }
 
-fn blank(bytes: &mut [u8]) {
-    bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-}
-
-/// Every arm of a conditional stays, so that the definitions of all are listed.
 pub(super) fn blanked(text: &str) -> String {
-    let mut bytes = text.as_bytes().to_vec();
+    let mut bytes = flattened(text);
     for (before, word, after) in words_in(text) {
         let (start, end) = (before.len(), before.len() + word.len());
         let is_named_so =

@@ -20,6 +20,7 @@
 (argument_list [(identifier) (attribute)] @reference)
 (keyword_argument value: [(identifier) (attribute)] @reference)
 (pair value: [(identifier) (attribute)] @reference)
+(list [(identifier) (attribute)] @reference)
 
 (return_statement (_) @returned)
 

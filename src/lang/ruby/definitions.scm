@@ -9,3 +9,5 @@
 (return (argument_list (_) @returned))
 (method body: (body_statement (_) @returned .))
 (singleton_method body: (body_statement (_) @returned .))
+
+[(binary) (element_reference)] @operator

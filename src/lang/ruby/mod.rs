@@ -8,6 +8,7 @@ mod routes;
 use tree_sitter::Node;
 
 use super::Hint;
+use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Gives, Grammar, Sharing};
 use super::modular::ir::{Binding, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
@@ -25,7 +26,7 @@ static DIALECTS: [Dialect; 1] = [Dialect::new("ruby", "rb rake", || tree_sitter_
 
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
-    foreign_folders: "vendor",
+    foreign_folders: ForeignFolders::with("vendor"),
     sharing: Sharing::Project,
     separator: "::",
     sees_members: true,
@@ -95,6 +96,13 @@ impl Language for Ruby {
     }
 
     fn callee(&self, call: Node, text: &str) -> Option<Callee> {
+        if let Some(object) = call.child_by_field_name("left").or(call.child_by_field_name("object")) {
+            let is_set = call
+                .parent()
+                .is_some_and(|it| it.kind() == "assignment" && it.child_by_field_name("left") == Some(call));
+            let name = reader(text).word(call, "operator").unwrap_or(if is_set { "[]=" } else { "[]" });
+            return Some(Callee::operator(call, reader(text).value(object).member(name)));
+        }
         let name = call.child_by_field_name("method").unwrap_or(call);
         if call.kind() != "call" && !expressions::is_used(call)
             || listed("require require_relative", text_of(name, text))

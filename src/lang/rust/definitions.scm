@@ -25,10 +25,15 @@
 
 (call_expression) @call
 (macro_invocation) @macro
+[(binary_expression) (compound_assignment_expr) (index_expression)] @operator
 ((call_expression function: (field_expression field: (_) @_name)) @route (#eq? @_name "to"))
 
 (arguments [(identifier) (scoped_identifier)] @reference)
 (field_initializer value: [(identifier) (scoped_identifier)] @reference)
+(array_expression [(identifier) (scoped_identifier)] @reference)
+(tuple_expression [(identifier) (scoped_identifier)] @reference)
+(match_arm value: [(identifier) (scoped_identifier)] @reference)
+(block [(identifier) (scoped_identifier)] @reference .)
 
 ; What these macros are given is not run.
 ((macro_invocation macro: (_) @_name (token_tree) @embedded)

@@ -12,6 +12,27 @@ use crate::words::listed;
 /// How many arms of a `match` are asked for its type.
 const MAX_ARMS: usize = 4;
 
+/// The method of the trait that gives an operator.
+pub(super) fn operator_method(operator: &str) -> Option<String> {
+    const METHODS: [(&str, &str); 13] = [
+        ("+", "add"),
+        ("-", "sub"),
+        ("*", "mul"),
+        ("/", "div"),
+        ("%", "rem"),
+        ("&", "bitand"),
+        ("|", "bitor"),
+        ("^", "bitxor"),
+        ("<<", "shl"),
+        (">>", "shr"),
+        ("[]", "index"),
+        ("== !=", "eq"),
+        ("< <= > >=", "partial_cmp"),
+    ];
+    let method = |operator| METHODS.iter().find(|it| listed(it.0, operator)).map(|it| it.1);
+    method(operator).map(Into::into).or_else(|| Some(format!("{}_assign", method(operator.strip_suffix('=')?)?)))
+}
+
 impl Expressions for Rust {
     fn of_type(reader: &Reader<Self>, node: Node) -> Expr {
         reader.written_type(node)

@@ -11,6 +11,7 @@ mod types;
 use tree_sitter::Node;
 
 use super::Hint;
+use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Gives, Grammar};
 use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
@@ -58,7 +59,7 @@ const LIBRARY: &[(Gives, &str)] = &[
 
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
-    foreign_folders: "vendor",
+    foreign_folders: ForeignFolders { installed: "vendor", built: "target" },
     package_file: "mod",
     separator: "::",
     is_typed: true,
@@ -134,7 +135,11 @@ impl Language for Rust {
             let name = format!("{}!", last_name(text_of(written, text)));
             return Some(Callee { value: Expr::name(&name), text: name, ..Callee::at(written, text, Expr::Unknown) });
         }
-        let written = call.child_by_field_name("function")?;
+        let Some(written) = call.child_by_field_name("function") else {
+            let method = expressions::operator_method(reader.word(call, "operator").unwrap_or("[]"))?;
+            let arguments = Some(vec![Argument::plain(reader.last(call))]);
+            return Some(Callee { arguments, ..Callee::operator(call, reader.first(call).member(&method)) });
+        };
         let written =
             written.child_by_field_name("function").filter(|_| written.kind() == "generic_function").unwrap_or(written);
         if listed("Some Ok Err", text_of(written, text)) {

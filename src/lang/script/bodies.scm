@@ -4,6 +4,7 @@
 (switch_case) @case
 (catch_clause) @catch
 
+[(arrow_function) (function_expression)] @closure
 [(return_statement) (throw_statement)] @exit
 
 (assignment_expression left: [(member_expression) (subscript_expression)] @written)

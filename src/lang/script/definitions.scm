@@ -35,6 +35,8 @@
 
 (arguments [(identifier) (member_expression)] @reference)
 (pair value: [(identifier) (member_expression)] @reference)
+(array [(identifier) (member_expression)] @reference)
+(object (shorthand_property_identifier) @reference)
 
 (return_statement (_) @returned)
 (arrow_function body: (expression) @returned)

@@ -11,6 +11,7 @@ use super::routes;
 use crate::lang::modular::ir::{Binding, Expr, Head, Role, marks};
 use crate::lang::modular::nodes::{children, leading, quoted, text_of};
 use crate::model::{Param, Signature};
+use crate::selector::last_name;
 use crate::words::listed;
 
 pub(super) fn is_function(node: Node) -> bool {
@@ -51,7 +52,18 @@ pub(super) fn naming<'n, 't>(node: Node<'n>, text: &'t str) -> Option<Naming<'n,
     if !(is_class || is_object || is_function(node)) {
         return None;
     }
-    let is_wrapper = |it: &Node| listed("parenthesized_expression as_expression satisfies_expression", it.kind());
+    // React's wrappers give what is as good as the function that they are given.
+    let wraps = |call: Node| {
+        reader.word(call, "function").is_some_and(|it| listed("memo forwardRef useCallback", last_name(it)))
+    };
+    let is_wrapper = |it: &Node| match it.kind() {
+        "arguments" => {
+            it.parent().is_some_and(wraps)
+                && it.named_child(0).is_some_and(|it| it.byte_range().contains(&node.start_byte()))
+        }
+        "call_expression" => wraps(*it),
+        kind => listed("parenthesized_expression as_expression satisfies_expression", kind),
+    };
     let parent = std::iter::successors(node.parent(), Node::parent).find(|it| !is_wrapper(it))?;
     let in_object = |object: Node| {
         let is_exports = object.parent().and_then(|it| reader.word(it, "left")) == Some("module.exports");

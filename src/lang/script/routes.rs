@@ -10,11 +10,20 @@ use crate::words::{listed, words};
 
 const METHODS: &str = "get post put patch delete head options all";
 
+/// The path in a `use("/a", router)` of the same file.
+fn mount_point<'t>(router: &str, text: &'t str) -> Option<&'t str> {
+    text.split(".use(").skip(1).find_map(|rest| {
+        let (path, others) = rest.split_once(')')?.0.split_once(',')?;
+        let is_mounted = others.rsplit(',').next().is_some_and(|last| last.trim() == router);
+        path.trim().strip_prefix(['"', '\''])?.strip_suffix(['"', '\'']).filter(|_| is_mounted)
+    })
+}
+
 /// `app.get("/a", guard, handler)`, or `router.route("/a").get(handler)`.
 pub(super) fn of_call(call: Node, text: &str) -> Option<Route> {
     let (reader, callee) = (reader(text), call.child_by_field_name("function")?);
     let method = reader.word(callee, "property").filter(|method| listed(METHODS, method))?;
-    let mut chain = std::iter::successors(callee.child_by_field_name("object"), |it| {
+    let chain = std::iter::successors(callee.child_by_field_name("object"), |it| {
         it.child_by_field_name("function")?.child_by_field_name("object")
     });
     let is_route =
@@ -25,16 +34,20 @@ pub(super) fn of_call(call: Node, text: &str) -> Option<Route> {
     let handler = arguments
         .pop()
         .filter(|it| is_function(*it) || listed("identifier member_expression call_expression", it.kind()))?;
-    // A client's request looks the same, but is made of something else, or for its result.
-    let is_server =
-        |it: Node| words(reader.text_of(it)).last().is_some_and(|word| listed("app router server routes", word));
-    let is_statement = call.parent().is_some_and(|it| it.kind() == "expression_statement");
-    let is_registered = chain.any(is_server) || is_statement && text.contains("express");
-    if !is_registered || !path.starts_with(['/', '*']) {
+    // A client's request looks the same, but is made of something else.
+    let router = reader.text_of(chain.last()?);
+    let is_made_so = |maker| text.contains(&format!("{router} = {maker}("));
+    let is_server = words(router).last().is_some_and(|word| listed("app router server routes", word))
+        || ["express", "express.Router", "Router"].into_iter().any(is_made_so);
+    if !is_server || !path.starts_with(['/', '*']) {
         return None;
     }
     let middleware = arguments.into_iter().flat_map(|it| if it.kind() == "array" { children(it) } else { vec![it] });
-    let route = Route::new(method, &[path], middleware.map(|it| quoted(it, text)).collect());
+    let route = Route::new(
+        method,
+        &[mount_point(router, text).unwrap_or_default(), path],
+        middleware.map(|it| quoted(it, text)).collect(),
+    );
     let handler = match (is_function(handler), reader.word(handler, "name")) {
         (true, Some(name)) => (name.into(), Expr::name(name)),
         (true, None) => (String::new(), Expr::DefinedAt(handler.start_byte())),

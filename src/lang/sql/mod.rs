@@ -33,7 +33,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::catalog::{Catalog, Key};
-use super::family::{Family, is_in_foreign_folder};
+use super::family::{Family, ForeignFolders};
 use super::{Anatomy, Calls, FileReport, FrontEnd, Function, Outline, Preference, questions};
 use crate::model::{Detail, Place, SymbolId, Target};
 use crate::source::{self, FileId, Tree};
@@ -55,9 +55,12 @@ impl Family for Sql {
         LANGUAGE
     }
 
-    fn reads(&self, path: &str) -> bool {
+    fn has_extension(&self, path: &str) -> bool {
         EXTENSIONS.split(' ').any(|extension| extension.eq_ignore_ascii_case(source::extension_of(path)))
-            && !is_in_foreign_folder(path, "vendor")
+    }
+
+    fn foreign_folders(&self) -> ForeignFolders {
+        ForeignFolders::with("vendor")
     }
 
     fn outline(&self, path: &str, text: &str) -> Outline {

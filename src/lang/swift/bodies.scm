@@ -5,6 +5,7 @@
 (switch_entry) @case
 (catch_block) @catch
 
+(lambda_literal) @closure
 ((control_transfer_statement) @exit (#match? @exit "^(return|throw)"))
 
 (assignment target: (directly_assignable_expression [(navigation_expression) (call_expression)] @written))

@@ -24,6 +24,7 @@
 ] @binding
 
 [(call_expression) (constructor_expression)] @call
+[(additive_expression) (multiplicative_expression) (comparison_expression) (equality_expression)] @operator
 (selector_expression) @hint
 
 (navigation_expression) @access

@@ -7,6 +7,7 @@ mod heads;
 use tree_sitter::Node;
 
 use super::Hint;
+use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Gives, Grammar, Sharing};
 use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined};
@@ -23,7 +24,7 @@ static DIALECTS: [Dialect; 1] = [Dialect::new("swift", "swift", || tree_sitter_s
 
 static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
-    foreign_folders: "DerivedData",
+    foreign_folders: ForeignFolders::with("DerivedData"),
     sharing: Sharing::Project,
     is_typed: true,
     sees_members: true,
@@ -87,6 +88,9 @@ impl Language for Swift {
     }
 
     fn callee(&self, call: Node, text: &str) -> Option<Callee> {
+        if let Some(operator) = reader(text).word(call, "op") {
+            return Some(Callee::operator(call, reader(text).field(call, "lhs").member(operator)));
+        }
         let (reader, invocation) = (reader(text), Invocation::of(call, text)?);
         if invocation.is_subscript
             || text_of(invocation.callee, text) == "defer"

@@ -50,7 +50,8 @@ class OrdersController {
 }
 -- Program.cs --
 services.AddScoped<IStore, Store>();
-app.MapGroup("/v1").MapGet("/ping", OrdersController.Ping).RequireAuthorization();
+var api = app.MapGroup("/api");
+api.MapGroup("/v1").MapGet("/ping", OrdersController.Ping).RequireAuthorization();
 "#,
     );
     checkout.run("index");
@@ -58,7 +59,7 @@ app.MapGroup("/v1").MapGet("/ping", OrdersController.Ping).RequireAuthorization(
         checkout.rows(ROUTES),
         [
             r#"GET /api/Orders/{id} OrdersController.One found ["Authorize"]"#,
-            r#"GET /v1/ping OrdersController.Ping found ["RequireAuthorization"]"#,
+            r#"GET /api/v1/ping OrdersController.Ping found ["RequireAuthorization"]"#,
             r#"POST /orders OrdersController.Add found ["Authorize"]"#
         ]
     );

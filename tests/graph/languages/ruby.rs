@@ -29,7 +29,7 @@ def take; end
         "writes @balance",
         "may do I/O",
     ],
-    briefed: &["`Account::log(fee)`", "line 5, if `!(amount > 0)`"],
+    briefed: &["`Account::log(fee)`", "line 5, if `!(amount > 0)`\n"],
     conditions: ["result.nil? || [amount].all? { |it| it <= old(@balance) }", "amount += 1"],
 };
 
@@ -81,4 +81,14 @@ end
     );
     assert_eq!(checkout.rows(HINTS), ["framework_magic before_action :load", r#"reflection send("list_#{kind}")"#]);
     assert_eq!(checkout.rows("SELECT name FROM symbols WHERE visibility = 'private'"), ["load"]);
+}
+
+#[test]
+fn a_heredoc_is_part_of_its_method() {
+    let query = |text| format!("def run\n  execute <<~SQL\n    {text}\n  SQL\nend\n");
+    let checkout = Checkout::new(&format!("-- a.rb --\n{}", query("select 1")));
+    checkout.run("summarize run --llm fake");
+    checkout.write("a.rb", query("delete from users"));
+    checkout.run("status");
+    assert_eq!(checkout.rows("SELECT state FROM functions"), ["stale"]);
 }

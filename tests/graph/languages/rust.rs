@@ -125,3 +125,43 @@ fn focal_summarizes_a_function_of_its_own() {
         assert!(done.iter().any(|name| name == callee), "no {callee} in {done:?}");
     }
 }
+
+#[test]
+fn a_record_rests_on_the_constants_and_macros_that_it_uses() {
+    let lib = "mod limits;\nuse limits::MOST;\nstruct Bag;\nimpl Bag { const LEAST: u8 = 1; }\n\
+               macro_rules! twice { ($it:expr) => { $it * 2 } }\nfn run() -> u8 { twice!(MOST) + Bag::LEAST }\n";
+    let checkout = Checkout::new(&format!("-- lib.rs --\n{lib}-- limits.rs --\npub const MOST: u8 = 9;\n"));
+    for (file, text) in [
+        ("limits.rs", "pub const MOST: u8 = 8;"),
+        ("lib.rs", &lib.replace("= 1", "= 0")),
+        ("lib.rs", &lib.replace("* 2", "* 3")),
+    ] {
+        checkout.run("summarize run --llm fake");
+        checkout.write(file, text);
+        checkout.run("status");
+        assert_eq!(checkout.rows("SELECT state FROM functions"), ["stale"], "{text}");
+    }
+}
+
+#[test]
+fn exits_are_the_function_s_own_and_have_their_guards() {
+    let checkout = Checkout::new(
+        "-- lib.rs --
+fn pick(given: Option<u8>) -> u8 {
+    let Some(it) = given else { return 0 };
+    let _ = || { return 1 };
+    match it { 2 => return 3, _ => {} }
+    it + 4
+}
+-- target/debug/out.rs --
+fn built() {}
+",
+    );
+    checkout.run("build pick");
+    assert_eq!(
+        checkout.rows("SELECT text, expr FROM facts WHERE kind = 'return'"),
+        ["it + 4", "return 0 !(let Some(it) = given)", "return 3 case 2"]
+    );
+    assert_eq!(checkout.indexed(""), ["lib.rs pick"]);
+    assert!(checkout.status_of("target/").starts_with("skipped"));
+}

@@ -83,6 +83,9 @@ const { list } = require('./users');
 app.get('/users', auth, [audit], list);
 router.route('/a/:id').put((request) => { bus.emit('put'); (() => list())(); });
 axios.get('/remote', options);
+const v1 = express.Router();
+v1.get('/ping', list);
+app.use('/v1', v1);
 -- users.js --
 function list() {}
 function hidden() {}
@@ -102,6 +105,7 @@ export default class Cats {
         [
             r#"GET /cats/:id Cats.one found ["UseGuards(Auth)"]"#,
             r#"GET /users list found ["auth","audit"]"#,
+            "GET /v1/ping list found []",
             "PUT /a/:id PUT /a/:id found []"
         ]
     );

@@ -13,7 +13,7 @@ const MAX_MACROS: usize = 16;
 
 impl Modules<'_> {
     /// The macros that an invocation names: those in scope, or else the project's of that name.
-    fn macros(&self, name: &Expr, scope: Ref) -> Vec<Ref> {
+    pub(in super::super) fn macros(&self, name: &Expr, scope: Ref) -> Vec<Ref> {
         let is_macro = |it: &Ref| self.def(*it).is("macro");
         let seen: Values = Resolver::new(self).named(name, scope).into_iter().flat_map(|it| it.1).collect();
         match (seen.iter().filter_map(Value::defined).filter(is_macro).collect::<Vec<_>>(), name) {

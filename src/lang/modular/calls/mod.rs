@@ -37,7 +37,7 @@ impl Modules<'_> {
         self.find(self.def(route).sites.first()?, route).named.first().copied()
     }
 
-    fn add_site(&self, site: &Site, Found { named, overriders, otherwise }: Found, calls: &mut Calls) {
+    fn add_site(&self, site: &Site, Found { named, overriders, otherwise, is_doubtful }: Found, calls: &mut Calls) {
         let (number, line) = (calls.calls.last().map_or(0, |last| last.site + 1), site.line);
         let call = |connection_type, name, target| Call {
             site: number,
@@ -53,7 +53,9 @@ impl Modules<'_> {
             distinct(named.iter().map(|it| self.def(*it)).filter(|it| it.has("constructor")).map(|it| &it.symbol.name));
         let (named_as, overriding_as) = match site.kind {
             Use::Reference => (ConnectionType::Reference, ConnectionType::Reference),
-            _ if named.len() > steps.len().max(1) => (ConnectionType::Indirect, ConnectionType::Override),
+            _ if is_doubtful || named.len() > steps.len().max(1) => {
+                (ConnectionType::Indirect, ConnectionType::Override)
+            }
             _ if overriders.is_empty() && !named.iter().any(|it| self.def(*it).has("pure")) => {
                 (ConnectionType::Direct, ConnectionType::Override)
             }
@@ -77,7 +79,8 @@ impl Modules<'_> {
             {
                 let is_added = |it| {
                     let class = Resolver::new(self).class_around(it).map(|class| self.def(class));
-                    class.is_some_and(|class| class.is("impl"))
+                    let is_for_any = self.def(it).extends.is_some() && Resolver::new(self).principal(it) == it;
+                    (is_for_any || class.is_some_and(|class| class.is("impl")))
                         && site.arguments.as_ref().is_none_or(|all| Resolver::new(self).takes(it, all))
                 };
                 self.grammar()

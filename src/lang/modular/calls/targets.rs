@@ -28,6 +28,8 @@ pub(super) struct Found {
     pub named: Vec<Ref>,
     pub overriders: Vec<Ref>,
     pub otherwise: Otherwise,
+    /// Whether even one target is only a possible one.
+    pub is_doubtful: bool,
 }
 
 impl Modules<'_> {
@@ -109,6 +111,12 @@ impl Search<'_> {
             Some(object) if is_member => named = self.overloads(object, name),
             _ => named = self.best(named.into_iter().filter(|it| self.takes(*it)).collect()),
         }
+        if self.site.kind == Use::Operator && grammar.constructors.is_empty() {
+            // Where an operator's method has a plain name, only a trait's counts.
+            let holder = |it: &Ref| self.modules.def(Ref { at: self.modules.def(*it).parent.unwrap_or(0), ..*it });
+            named.retain(|it| holder(it).implements_apart());
+            return found.named.extend(named);
+        }
         if let Some(object) = object.as_ref().filter(|_| is_call || !named.is_empty()) {
             found.overriders.extend(self.overriders(object, name, &named));
         }
@@ -149,6 +157,10 @@ impl Search<'_> {
             };
             found.otherwise = found.otherwise.max(otherwise);
         }
+        // Containers are not told apart, so an impl for one kind may not be for this one.
+        let is_apart =
+            |it: &Ref| self.resolver.class_around(*it).is_some_and(|it| self.modules.def(it).implements_apart());
+        found.is_doubtful |= matches!(object, Some(Value::Container(_))) && named.iter().any(is_apart);
         found.named.extend(named);
     }
 

@@ -2,7 +2,7 @@
 
 use super::super::Modules;
 use super::super::ir::Expr;
-use super::super::module::{Def, Ref};
+use super::super::module::{Def, Ref, Use};
 use super::super::nodes::{ancestors, text_of};
 use super::super::resolve::{Resolver, Value, View, distinct};
 use super::Subject;
@@ -51,7 +51,7 @@ impl Modules<'_> {
 }
 
 impl Subject<'_> {
-    /// Its class, and the classes and variables of modules that it names.
+    /// Its class, and the classes, variables and macros that it names.
     pub(super) fn context(&self) -> Vec<(Definition, String)> {
         let (modules, resolver) = (self.modules, Resolver::new(self.modules));
         let mut used: Vec<_> = resolver.class_around(self.at).into_iter().collect();
@@ -74,6 +74,10 @@ impl Subject<'_> {
             used.extend(Resolver::new(modules).variable(&expr, self.at));
             used.extend(named(&expr).filter_map(|it| it.defined()).filter(|it| modules.def(*it).is_class));
         }
+        let paths = self.captured("path").map(|path| modules.language.expression(path, self.text));
+        used.extend(paths.filter_map(|path| Resolver::new(modules).variable(&path, self.at)));
+        let invocations = self.def().sites.iter().filter(|site| site.kind == Use::Macro);
+        used.extend(invocations.flat_map(|site| modules.macros(&site.callee, self.at)));
         distinct(used).into_iter().map(|at| modules.definition(at)).collect()
     }
 }

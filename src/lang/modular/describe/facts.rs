@@ -20,7 +20,12 @@ impl Subject<'_> {
         let rest = rest.trim();
         let is_bracketed = rest.starts_with('(') && split_outside(rest, ' ').len() == 1;
         let inner = rest.strip_prefix('(').and_then(|it| it.strip_suffix(')')).filter(|_| is_bracketed).unwrap_or(rest);
+        // A comma in a character or among type arguments does not end an argument.
+        let is_cut = |part: &str| part.matches('\'').count() % 2 == 1 || part.contains("::<") && !part.contains('>');
         let condition = match split_outside(inner, ',')[..] {
+            ref parts if parts.iter().take(if operator.is_empty() { 1 } else { 2 }).any(|part| is_cut(part)) => {
+                return None;
+            }
             [first, second, ..] if !operator.is_empty() => format!("{first} {operator} {second}"),
             [first, ..] => first.into(),
             [] => return None,
@@ -47,7 +52,11 @@ impl Subject<'_> {
             let condition = fact(FactKind::Precondition, text.clone(), line);
             facts.push(Fact { expr: Some(text), origin: Some(Origin::Assert), ..condition });
         }
-        for exit in self.captured("exit").take(MAX_OF_A_KIND) {
+        let body = &self.def().body;
+        let closures: Vec<_> =
+            self.captured("closure").map(|it| it.byte_range()).filter(|it| body.contains(&it.start)).collect();
+        let is_own = |exit: &Node| !closures.iter().any(|it| it.start < exit.start_byte() && exit.end_byte() <= it.end);
+        for exit in self.captured("exit").filter(is_own).take(MAX_OF_A_KIND) {
             let expr = Some(self.guards(exit).join(self.modules.grammar().and_not.0)).filter(|guard| !guard.is_empty());
             facts.push(Fact { expr, ..fact(FactKind::Return, quoted(exit, self.text), line_of(exit)) });
         }

@@ -23,6 +23,12 @@ impl<'s> Subject<'s> {
                 let inner = condition.named_child(0).filter(|_| condition.kind() == "parenthesized_expression");
                 quoted(inner.unwrap_or(condition), self.text)
             }
+            // A declaration that may fail to match.
+            _ if let (Some(value), Some(_)) =
+                (branch.child_by_field_name("value"), branch.child_by_field_name("alternative")) =>
+            {
+                squeezed(&self.text[branch.start_byte()..value.end_byte()])
+            }
             (.., Some(all)) => format!("more of {}", quoted(all, self.text)),
             _ => {
                 let pattern =
@@ -36,10 +42,19 @@ impl<'s> Subject<'s> {
     pub(super) fn guards(&self, node: Node) -> Vec<String> {
         let is_in = |part: Node| part.byte_range().contains(&node.start_byte());
         let mut guards = Vec::new();
-        for &(kind, branch) in self.captures.iter().filter(|it| matches!(it.0, "if" | "unless" | "loop")) {
+        let is_branch =
+            |it: &&(&str, Node)| matches!(it.0, "if" | "unless" | "loop" | "case" | "catch") && it.1 != node;
+        for &(kind, branch) in self.captures.iter().filter(is_branch) {
+            if matches!(kind, "case" | "catch") {
+                guards.extend(is_in(branch).then(|| format!("{kind} {}", self.condition(branch))));
+                continue;
+            }
             let later = |after: Node<'s>| std::iter::successors(after.next_named_sibling(), Node::next_named_sibling);
             let marked = ["consequence", "body"].iter().find_map(|field| branch.child_by_field_name(field));
-            let Some(taken) = marked.or_else(|| child_of(branch, BLOCKS)) else { continue };
+            let Some(taken) = marked.or_else(|| child_of(branch, BLOCKS)).or(branch.child_by_field_name("alternative"))
+            else {
+                continue;
+            };
             let is_alternative = branch
                 .parent()
                 .is_some_and(|it| it.kind() != branch.kind() && fields(it, "alternative").contains(&branch));

@@ -42,7 +42,7 @@ impl Modules<'_> {
                 self.module(at.file).defs.iter().filter(|it| it.parent == Some(at.at)).map(|it| &it.body).collect();
             let mut captures = syntax.bodies(node);
             captures.retain(|(capture, node)| {
-                *capture == "name" || !inner.iter().any(|body| body.contains(&node.start_byte()))
+                matches!(*capture, "name" | "path") || !inner.iter().any(|body| body.contains(&node.start_byte()))
             });
             Some(work(&Subject { modules: self, at, text: &text, node, captures, body }))
         };
@@ -64,10 +64,11 @@ fn hash_tokens(node: Node, text: &str, hasher: &mut blake3::Hasher) {
         text.get(hashed_to..node.start_byte()).unwrap_or_default().split_whitespace().for_each(&mut hash);
         hashed_to = node.start_byte();
         let is_text = node.child_count() == 0 || node.kind().contains("content");
-        if !node.is_extra() && !is_text && cursor.goto_first_child() {
+        let is_comment = node.kind().ends_with("comment");
+        if !is_comment && !is_text && cursor.goto_first_child() {
             continue;
         }
-        for (at, line) in text_of(node, text).lines().enumerate().filter(|_| !node.is_extra()) {
+        for (at, line) in text_of(node, text).lines().enumerate().filter(|_| !is_comment) {
             hash(&if at == 0 { line.into() } else { format!("\n{}", line.trim_start()) });
         }
         hashed_to = node.end_byte();

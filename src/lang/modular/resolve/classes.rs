@@ -1,18 +1,22 @@
 //! Classes: the parts that one is made of, and what it derives from.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
 use ustr::Ustr;
 
 use super::super::Topic;
 use super::super::grammar::Sharing;
 use super::super::ir::{ELEMENT, Expr};
-use super::super::module::{Bound, Ref};
+use super::super::module::{ByName, ByType, Module, Ref};
 use super::generics::concrete;
-use super::{Resolver, Stage, Value, Values, View, distinct};
+use super::{Resolver, Sharers, Stage, Value, Values};
 use crate::lang::questions::Remembered;
+use crate::source::FileId;
 
 const MAX_ANCESTORS: usize = 64;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(in super::super) struct Lineage {
     /// The class and its ancestors in the order that they are searched, each after all that derive from it.
     pub(super) classes: Vec<Ref>,
@@ -44,23 +48,18 @@ impl<'m> Resolver<'m> {
         def.known.extended.get_or_init(|| Remembered::compute(find)).get()
     }
 
-    /// The definitions of a class that goes on in several places.
-    fn reopenings(&self, class: Ref) -> Vec<Ref> {
+    /// What the project has under the name of a class that goes on in several places.
+    fn reopened(&self, class: Ref) -> Arc<Sharers> {
         let outer =
             self.scopes(class).nth(1).filter(|it| it.at > 0).map_or("", |it| &self.def(it).symbol.qualified_name);
-        let places = self.sharers(&self.modules.grammar().qualify(outer, &self.def(class).key)).into_iter();
-        let classes = places.flat_map(|(holder, name)| {
-            let defined =
-                move |it: &Bound| if let Expr::Defined(at) = it.value { Some(Ref { at, ..holder }) } else { None };
-            self.bindings(holder, name, View::Shared).into_iter().filter_map(defined)
-        });
-        classes.filter(|it| self.def(*it).has("partial")).collect()
+        self.sharers(&self.modules.grammar().qualify(outer, &self.def(class).key))
     }
 
     /// The definition that stands for the class of which this is a part.
     pub fn principal(&self, part: Ref) -> Ref {
         let is_class = |it: &Ref| self.def(*it).is_class;
-        let reopened = || self.def(part).has("partial").then(|| self.reopenings(part).first().copied()).flatten();
+        let reopened =
+            || self.def(part).has("partial").then(|| self.reopened(part).partials.first().copied()).flatten();
         self.extended(part).iter().filter_map(Value::defined).find(is_class).or_else(reopened).unwrap_or(part)
     }
 
@@ -70,44 +69,76 @@ impl<'m> Resolver<'m> {
         self.scopes(scope).find(is_part).map(|part| self.principal(part)).filter(|it| self.def(*it).is_class)
     }
 
-    /// The definitions that add to a type, which is of this name or is in this file.
-    fn extensions(&self, extended: &Value, name: &str, own: Option<Ref>) -> Vec<Ref> {
-        let (modules, own) = (self.modules, own.map(|it| it.file));
-        let files = match (modules.grammar().sharing, own) {
-            _ if !modules.grammar().has_extensions => return Vec::new(),
-            (Sharing::Folder, own) => own.map(|file| modules.siblings(file)).unwrap_or_default(),
-            _ => distinct(own.into_iter().chain(modules.catalog.files(&[Topic::Derives.key(name)]))),
+    /// Those of some files' definitions for which `types` gives `wanted`. `index` is where a module keeps the answers.
+    pub(super) fn naming(
+        &self,
+        wanted: &Value,
+        files: &[FileId],
+        index: fn(&Module) -> &ByType,
+        types: &dyn Fn(Ref) -> Values,
+    ) -> Vec<Ref> {
+        let in_file = |&file: &FileId| {
+            let find = || {
+                let mut by_type = HashMap::<_, Vec<_>>::default();
+                for at in self.modules.refs(file) {
+                    types(at).into_iter().for_each(|named| by_type.entry(named).or_default().push(at));
+                }
+                by_type
+            };
+            index(self.modules.module(file)).get_or_init(|| Remembered::compute(find)).get().get(wanted).cloned()
         };
-        files
-            .into_iter()
-            .flat_map(|file| modules.refs(file))
-            .filter(|it| self.extended(*it).contains(extended))
-            .collect()
+        files.iter().filter_map(in_file).flatten().collect()
+    }
+
+    /// The definitions that add to a type, which is of this name or is in this file.
+    fn extensions(&self, extended: &Value, name: &str, own: Option<FileId>) -> Vec<Ref> {
+        let modules = self.modules;
+        let files = match modules.grammar().sharing {
+            _ if !modules.grammar().has_extensions => return Vec::new(),
+            Sharing::Folder => own.map(|file| modules.siblings(file).all.clone()).unwrap_or_default(),
+            _ => {
+                let others =
+                    modules.catalog.files(&[Topic::Derives.key(name)]).into_iter().filter(|it| Some(*it) != own);
+                own.into_iter().chain(others).collect()
+            }
+        };
+        self.naming(extended, &files, |module| &module.extensions, &|it| self.extended(it).to_vec())
+    }
+
+    fn by_member(&self, parts: Vec<Ref>) -> Arc<ByName<Ref>> {
+        let members = |part| match self.def(part) {
+            method if method.is_function() => vec![method.symbol.name.as_str().into()],
+            class => class.names.keys().copied().collect(),
+        };
+        ByName::new(parts, members).into()
     }
 
     /// Every definition that gives the class members.
-    pub(super) fn parts(&self, class: Ref) -> Vec<Ref> {
+    pub(super) fn parts(&self, class: Ref) -> Arc<ByName<Ref>> {
         let def = self.def(class);
         let find = || {
-            let reopenings = if def.has("partial") { self.reopenings(class) } else { Vec::new() };
-            let extensions = self.extensions(&Value::Defined(class), &def.symbol.name, Some(class));
-            distinct([class].into_iter().chain(reopenings).chain(extensions))
+            let mut parts = if def.has("partial") { self.reopened(class).partials.clone() } else { Vec::new() };
+            parts.extend(self.extensions(&Value::Defined(class), &def.symbol.name, Some(class.file)));
+            parts.retain(|part| *part != class);
+            parts.insert(0, class);
+            self.by_member(parts)
         };
         match self.stage {
             Stage::Bodies => def.known.parts.get_or_init(|| Remembered::compute(find)).get().clone(),
-            _ => vec![class],
+            _ => self.by_member(vec![class]),
         }
     }
 
     /// What is added to one of the library's types.
-    pub(super) fn outside_parts(&self, name: Ustr) -> Vec<Ref> {
+    pub(super) fn outside_parts(&self, name: Ustr) -> Option<Arc<ByName<Ref>>> {
         if name.is_empty() || self.stage < Stage::Bodies || !self.modules.grammar().has_extensions {
-            return Vec::new();
+            return None;
         }
         // One of the library's own interfaces on its own type is no sign of what a call reaches.
         let is_own = |it: &Ref| !self.def(*it).implements_apart() || self.bases(*it).iter().any(|it| !it.is_outside());
-        let find = || self.extensions(&Value::Outside(name), &name, None).into_iter().filter(is_own).collect();
-        self.modules.outside_parts.get(name, find)
+        let find =
+            || self.by_member(self.extensions(&Value::Outside(name), &name, None).into_iter().filter(is_own).collect());
+        Some(self.modules.outside_parts.get(name, find))
     }
 
     fn types(&self, written: &[Expr], part: Ref) -> Values {
@@ -124,7 +155,7 @@ impl<'m> Resolver<'m> {
         self.types(&self.def(part).bases, part).into_iter().map(class).collect()
     }
 
-    pub(super) fn lineage(&self, class: Ref) -> Lineage {
+    pub(super) fn lineage(&self, class: Ref) -> Arc<Lineage> {
         let find = |resolver: &Self| {
             let (mut lineage, mut open) = (Lineage::default(), vec![class]);
             for _ in 0..MAX_ANCESTORS {
@@ -132,8 +163,8 @@ impl<'m> Resolver<'m> {
                 lineage.classes.retain(|known| *known != next);
                 lineage.classes.push(next);
                 let parts = resolver.parts(next);
-                let bases = parts.iter().flat_map(|it| resolver.types(&self.def(*it).bases, *it));
-                let embedded = parts.iter().flat_map(|it| resolver.types(&self.def(*it).embedded, *it));
+                let bases = parts.all.iter().flat_map(|it| resolver.types(&self.def(*it).bases, *it));
+                let embedded = parts.all.iter().flat_map(|it| resolver.types(&self.def(*it).embedded, *it));
                 for base in bases.chain(embedded).collect::<Vec<_>>().into_iter().rev() {
                     if matches!(&base, Value::Instance(_, arguments) if !arguments.is_empty()) {
                         lineage.applied.push(base.clone());
@@ -147,7 +178,7 @@ impl<'m> Resolver<'m> {
                     }
                 }
             }
-            lineage
+            Arc::new(lineage)
         };
         match self.stage {
             Stage::Bodies => {

@@ -46,8 +46,7 @@ impl Resolver<'_> {
         let Some(object @ Value::Instance(class, _)) = object.filter(|_| self.modules.grammar().is_typed) else {
             return values;
         };
-        let applied = self.lineage(*class).applied;
-        applied.iter().rev().chain([object]).fold(values, |values, it| match it {
+        self.lineage(*class).applied.iter().rev().chain([object]).fold(values, |values, it| match it {
             Value::Instance(class, arguments) if !arguments.is_empty() => fill(&values, *class, arguments, 0),
             _ => values,
         })

@@ -40,24 +40,24 @@ impl Resolver<'_> {
         let (lineage, skipped) = match object {
             Value::Defined(class) | Value::Instance(class, _) if self.def(*class).is_class => (self.lineage(*class), 0),
             Value::Super(class) => (self.lineage(*class), 1),
-            Value::Outside(outside) => (Lineage { outside: vec![*outside], ..Lineage::default() }, 0),
-            Value::Container(_) => (Lineage { outside: vec![ELEMENT.into()], ..Lineage::default() }, 0),
+            Value::Outside(outside) => (Lineage { outside: vec![*outside], ..Lineage::default() }.into(), 0),
+            Value::Container(_) => (Lineage { outside: vec![ELEMENT.into()], ..Lineage::default() }.into(), 0),
             _ => return None,
         };
+        let added = || lineage.outside.iter().filter_map(|name| self.outside_parts(*name));
         let search = |fits: Fits| {
             let own = lineage.classes.iter().skip(skipped).map(|class| self.parts(*class));
             let mut is_bound = false;
-            for parts in own.chain(lineage.outside.iter().map(|name| self.outside_parts(*name))) {
-                match self.in_parts(&parts, name, fits) {
+            for parts in own.chain(added()) {
+                match self.in_parts(parts.binding(name), name, fits) {
                     Some(values) if !values.is_empty() => return Some(values),
                     found => is_bound |= found.is_some(),
                 }
             }
             // What is added to a library's type may implement an interface whose methods have bodies.
-            let added =
-                lineage.outside.iter().flat_map(|name| self.outside_parts(*name)).filter(|it| self.def(*it).is_class);
-            let mut inherited = added.flat_map(|it| self.lineage(it).classes.into_iter().skip(1));
-            inherited.find_map(|it| self.in_parts(&self.parts(it), name, fits)).or(is_bound.then(Vec::new))
+            let with_bases = added().flat_map(|it| it.all.clone()).filter(|it| !self.def(*it).bases.is_empty());
+            let mut inherited = with_bases.flat_map(|it| self.lineage(it).classes[1..].to_vec());
+            inherited.find_map(|it| self.in_parts(self.parts(it).binding(name), name, fits)).or(is_bound.then(Vec::new))
         };
         let of_kind = |is_static| search(&|it| self.def(it).has("static") == is_static && fits(it));
         match object {

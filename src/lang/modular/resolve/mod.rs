@@ -10,6 +10,7 @@ mod members;
 mod names;
 mod overloads;
 mod overriders;
+mod shared;
 mod value;
 
 use std::cell::{Cell, RefCell};
@@ -18,6 +19,7 @@ use foldhash::HashMap;
 
 pub(super) use classes::Lineage;
 pub(super) use names::View;
+pub(super) use shared::Sharers;
 pub(super) use value::{Value, Values};
 
 use super::Modules;

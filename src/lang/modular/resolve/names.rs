@@ -1,16 +1,13 @@
-//! From a name to what binds it: blocks, definitions, imports, and what packages and projects share.
+//! From a name to what binds it: blocks, definitions, imports and packages.
 
 use ustr::Ustr;
 
-use super::super::Topic;
 use super::super::grammar::Sharing;
 use super::super::ir::{Expr, Role};
-use super::super::language::PRELUDE;
-use super::super::module::{Bound, Ref};
-use super::super::nodes::first_word;
+use super::super::module::{Bound, ByName, Ref};
 use super::{Resolver, Stage, Value, Values, distinct, preferring};
 use crate::lang::questions::Remembered;
-use crate::source::{FileId, shared_folders};
+use crate::source::FileId;
 
 /// How many modules are searched through wildcard imports for one name.
 const MAX_WILDCARDS: usize = 256;
@@ -63,9 +60,9 @@ impl<'m> Resolver<'m> {
     }
 
     /// What some files bind at their top. Those that are compiled are preferred.
-    fn in_files(&self, files: &[FileId], name: Ustr) -> Option<Values> {
+    fn in_files(&self, package: &ByName<FileId>, name: Ustr) -> Option<Values> {
         let bindings = |&file| (Ref::top(file), self.bindings(Ref::top(file), name, View::Shared));
-        let found: Vec<_> = files.iter().map(bindings).filter(|it| !it.1.is_empty()).collect();
+        let found: Vec<_> = package.binding(name).iter().map(bindings).filter(|it| !it.1.is_empty()).collect();
         let found = preferring(found, |it| !it.1[0].is_inactive);
         (!found.is_empty()).then(|| distinct(found.into_iter().flat_map(|(holder, all)| self.bound(all, holder))))
     }
@@ -114,6 +111,10 @@ impl<'m> Resolver<'m> {
             if let Some(values) = found {
                 return (None, self.principals(values));
             }
+            // A module within a file sees only the macros around it.
+            if def.is("namespace") && grammar.sharing == Sharing::File && !name.ends_with('!') {
+                break;
+            }
         }
         let found = (grammar.sharing == Sharing::Project).then(|| self.in_prelude(name, scope.file)).flatten();
         (None, self.principals(found.unwrap_or_else(|| vec![Value::Outside(name)])))
@@ -137,63 +138,6 @@ impl<'m> Resolver<'m> {
         }
     }
 
-    /// What other files have in a namespace or a class, or in those that its name is qualified by.
-    fn shared_around(&self, holder: Ref, name: Ustr) -> Option<Values> {
-        let (grammar, def) = (self.modules.grammar(), self.def(holder));
-        let outer =
-            def.parent.filter(|&at| at > 0).map_or(0, |at| self.def(Ref { at, ..holder }).symbol.qualified_name.len());
-        let prefixes =
-            std::iter::successors(Some(&*def.symbol.qualified_name), |it| Some(it.rsplit_once(grammar.separator)?.0));
-        prefixes.take_while(|it| it.len() > outer).find_map(|it| self.shared(&grammar.qualify(it, &name), holder.file))
-    }
-
-    /// The places that bind a qualified name, each with the name there.
-    pub(super) fn sharers(&self, qualified: &str) -> Vec<(Ref, Ustr)> {
-        let name = qualified.rsplit(self.modules.grammar().separator).next().unwrap_or_default();
-        let places = |file| {
-            let found = self.modules.module(file).shared.get(qualified).into_iter().flatten();
-            found.map(move |&(at, name)| (Ref { file, at }, name))
-        };
-        self.modules.catalog.files(&[Topic::Shares.key(first_word(name))]).into_iter().flat_map(places).collect()
-    }
-
-    /// What the project has under a qualified name. Of several, those nearest to `from`.
-    pub(super) fn shared(&self, qualified: &str, from: FileId) -> Option<Values> {
-        let (tree, mut places) = (self.modules.tree, self.sharers(qualified));
-        let is_hidden = |holder: Ref, it: &Bound| {
-            let Expr::Defined(at) = it.value else { return false };
-            let def = self.def(Ref { at, ..holder });
-            holder.at == 0 && holder.file != from && (def.symbol.visibility == Some("private") || def.has("static"))
-        };
-        let bindings = |(holder, name): (Ref, Ustr)| {
-            let mut all = self.bindings(holder, name, View::Shared);
-            all.retain(|it| !is_hidden(holder, it));
-            all
-        };
-        places.retain(|place| !bindings(*place).is_empty());
-        let nearness = |place: &(Ref, Ustr)| shared_folders(tree.path(place.0.file), tree.path(from));
-        let nearest = places.iter().map(nearness).max();
-        places.retain(|place| Some(nearness(place)) == nearest);
-        let values = distinct(places.iter().flat_map(|place| self.bound(bindings(*place), place.0)));
-        let is_namespace = |it: &Value| it.defined().is_some_and(|it| self.def(it).is("namespace"));
-        if places.is_empty() || values.iter().any(is_namespace) {
-            let exists = !places.is_empty() || self.modules.catalog.has(Topic::Namespace.key(qualified));
-            return exists.then(|| vec![Value::Namespace(qualified.into())]);
-        }
-        Some(self.principals(values))
-    }
-
-    /// What the imports that hold in the whole project give. Those of the nearest file win.
-    fn in_prelude(&self, name: Ustr, from: FileId) -> Option<Values> {
-        let (tree, mut files) = (self.modules.tree, self.modules.catalog.files(&[Topic::Tag.key(PRELUDE)]));
-        files.sort_by_key(|&file| std::cmp::Reverse(shared_folders(tree.path(file), tree.path(from))));
-        let is_prelude = |it: &&Bound| matches!(it.role, Role::Prelude(_));
-        files.into_iter().map(Ref::top).find_map(|top| {
-            let aliases: Vec<_> = self.bindings(top, name, View::Whole).into_iter().filter(is_prelude).collect();
-            if aliases.is_empty() { self.through_wildcards(top, name) } else { Some(self.bound(aliases, top)) }
-        })
-    }
-
     /// What a definition's wildcard imports name, last first.
     fn wildcards(&self, holder: Ref) -> &'m [Value] {
         let def = self.def(holder);
@@ -208,7 +152,7 @@ impl<'m> Resolver<'m> {
     }
 
     /// Searches breadth first.
-    fn through_wildcards(&self, holder: Ref, name: Ustr) -> Option<Values> {
+    pub(super) fn through_wildcards(&self, holder: Ref, name: Ustr) -> Option<Values> {
         let (mut all, mut next): (Vec<_>, _) = (self.wildcards(holder).iter().collect(), 0);
         let mut imported = None;
         while let Some(&source) = all.get(next).filter(|_| next < MAX_WILDCARDS) {

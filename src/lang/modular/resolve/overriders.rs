@@ -8,16 +8,24 @@ use super::members::Fits;
 use super::{Resolver, Stage, Value, distinct};
 use crate::lang::questions::Remembered;
 
+const MAX_FILES_PER_METHOD: usize = 100;
+
 impl<'m> Resolver<'m> {
     /// The types that have every method of an interface.
     fn implementers(&self, interface: Ref) -> Vec<Ref> {
         let modules = self.modules;
         let members = |it: Ref| modules.refs(it.file).filter(move |member| self.def(*member).parent == Some(it.at));
-        let required = self.lineage(interface).classes.into_iter().flat_map(members).map(|it| self.def(it));
+        let required = self.lineage(interface).classes.clone().into_iter().flat_map(members).map(|it| self.def(it));
         let required: Vec<_> = required.filter(|it| it.is_function()).collect();
         let is_required = |it: &Ref| required.iter().any(|wanted| wanted.symbol.name == self.def(*it).symbol.name);
-        let files =
-            modules.catalog.files(&required.iter().map(|it| Topic::Defines.key(&it.symbol.name)).collect::<Vec<_>>());
+        // A type may have some of them by embedding, so any one may lead to it. A very common one says little.
+        let mut by_method: Vec<_> = required.iter().map(|it| modules.files_with(&it.symbol.name)).collect();
+        by_method.sort_by_key(Vec::len);
+        let telling =
+            by_method.into_iter().enumerate().filter(|(at, files)| *at == 0 || files.len() <= MAX_FILES_PER_METHOD);
+        let mut files: Vec<_> = telling.flat_map(|it| it.1).collect();
+        files.sort_unstable();
+        files.dedup();
         let methods =
             files.into_iter().flat_map(|file| modules.refs(file)).filter(|it| self.def(*it).extends.is_some());
         let has_all = |class: &Ref| {
@@ -44,10 +52,8 @@ impl<'m> Resolver<'m> {
             true => Vec::new(),
             false => {
                 let files = modules.catalog.files(&[Topic::Derives.key(&def.symbol.name)]);
-                let parts = files.into_iter().flat_map(|file| modules.refs(file));
-                distinct(
-                    parts.filter(|it| self.bases(*it).contains(&Value::Defined(class))).map(|it| self.principal(it)),
-                )
+                let parts = self.naming(&Value::Defined(class), &files, |module| &module.heirs, &|it| self.bases(it));
+                distinct(parts.into_iter().map(|it| self.principal(it)))
             }
         };
         def.known.subclasses.get_or_init(|| Remembered::compute(find)).get()
@@ -64,7 +70,7 @@ impl<'m> Resolver<'m> {
                 self.def(*part).implements_apart()
                     && self.bases(*part).iter().filter_map(Value::defined).any(|it| self.derives(class, it))
             };
-            let parts: Vec<_> = self.parts(subclass).into_iter().filter(implements).collect();
+            let parts: Vec<_> = self.parts(subclass).all.iter().copied().filter(implements).collect();
             let members = match parts.is_empty() {
                 true => resolver.declared_member(&Value::instance_of(subclass), name, fits),
                 false => resolver.in_parts(&parts, name, fits),

@@ -6,7 +6,7 @@ use ustr::Ustr;
 
 use super::super::module::Ref;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(in super::super) enum Value {
     /// Something of a library's, by its last name.
     Outside(Ustr),
