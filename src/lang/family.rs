@@ -1,9 +1,11 @@
 //! The languages besides C and C++. This is the one place that names them.
 
+use std::sync::LazyLock;
+
 use super::catalog::{Catalog, Key};
 use super::{FrontEnd, Outline};
 use crate::model::Target;
-use crate::source::{Tree, folders_above, name_of};
+use crate::source::{Tree, extension_of, folders_above, name_of};
 use crate::words::listed;
 
 /// What is in these is installed, and is no part of the project.
@@ -36,8 +38,8 @@ impl ForeignFolders {
 pub(super) trait Family: Sync {
     fn name(&self) -> &'static str;
 
-    /// Whether the file is of this family, by its name.
-    fn has_extension(&self, path: &str) -> bool;
+    /// Those of its files, in lower case.
+    fn extensions(&self) -> Vec<&'static str>;
 
     fn foreign_folders(&self) -> ForeignFolders;
 
@@ -83,13 +85,26 @@ pub(super) static FAMILIES: &[&dyn Family] = &[
     &super::objc::ObjectiveC,
 ];
 
+/// Asked of every file on every command, so it must cost next to nothing.
+fn by_extension(path: &str) -> Option<usize> {
+    static ALL: LazyLock<Vec<(&str, usize)>> = LazyLock::new(|| {
+        FAMILIES
+            .iter()
+            .zip(0..)
+            .flat_map(|(family, at)| family.extensions().into_iter().map(move |it| (it, at)))
+            .collect()
+    });
+    let extension = extension_of(path);
+    ALL.iter().find(|known| known.0.eq_ignore_ascii_case(extension)).map(|known| known.1)
+}
+
 pub(super) fn by_path(path: &str) -> Option<usize> {
-    FAMILIES.iter().position(|family| family.has_extension(path) && family.foreign_folders().around(path).is_none())
+    by_extension(path).filter(|&at| FAMILIES[at].foreign_folders().around(path).is_none())
 }
 
 /// The folder for whose sake a file of some family is not read.
 pub(super) fn skipped_folder(path: &str) -> Option<&str> {
-    FAMILIES.iter().find(|family| family.has_extension(path))?.foreign_folders().around(path)
+    FAMILIES[by_extension(path)?].foreign_folders().around(path)
 }
 
 /// `None` for C and C++.

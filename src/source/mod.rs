@@ -117,6 +117,7 @@ pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A path in the project, from a folder of it.
+#[cfg_attr(not(feature = "default"), allow(dead_code))]
 pub(crate) fn joined(folder: &str, path: &str) -> String {
     normalize(&format!("./{folder}/{path}"))
 }

@@ -140,7 +140,7 @@ impl Language for Go {
             .then(|| constraints::of(path, heads_after("//go:build", "\n", preamble()).next()))?
     }
 
-    fn excludes(&self, condition: &str, target: Target) -> bool {
+    fn excludes(&self, condition: &str, _path: &str, target: Target, _project: &dyn Surroundings) -> bool {
         !constraints::holds(condition, target)
     }
 

@@ -45,7 +45,8 @@ pub(crate) fn flattened(text: &str) -> Vec<u8> {
         if let Some(ended) = open.pop_if(|_| !directive.starts_with("if")) {
             let (arm, is_first) = (&mut bytes[ended.arm_start..from], !ended.has_kept);
             let is_whole = is_whole(arm);
-            let is_kept = !ended.is_dead && (is_first || ended.takes_more && is_whole);
+            // To drop an arm that has a whole block would hide code, while to keep it is at worst a syntax error.
+            let is_kept = !ended.is_dead && (is_first || ended.takes_more && is_whole || arm.contains(&b'}'));
             (has_kept, takes_more) = (ended.has_kept || is_kept, ended.takes_more && (is_whole || !is_kept));
             if !is_kept {
                 blank(arm);

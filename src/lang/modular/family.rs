@@ -18,8 +18,8 @@ impl<L: Language + 'static> Family for L {
         self.grammar().dialects[0].name
     }
 
-    fn has_extension(&self, path: &str) -> bool {
-        self.grammar().dialect(path).is_some()
+    fn extensions(&self) -> Vec<&'static str> {
+        self.grammar().dialects.iter().flat_map(|dialect| dialect.extensions.split(' ')).collect()
     }
 
     fn foreign_folders(&self) -> ForeignFolders {

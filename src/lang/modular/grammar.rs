@@ -111,6 +111,8 @@ pub(crate) struct Grammar {
     pub reading_calls: bool,
     /// Whether a class and its instances may have different methods of one name.
     pub separates_statics: bool,
+    /// Whether functions of one name may differ in the number and the labels of their parameters.
+    pub overloads_by_count: bool,
     /// Whether a type implements each interface whose methods it has.
     pub is_structural: bool,
     /// Whether methods may be added to a type from outside it.
@@ -152,6 +154,7 @@ impl Grammar {
         sees_members: false,
         reading_calls: false,
         separates_statics: false,
+        overloads_by_count: false,
         is_structural: false,
         has_extensions: false,
         links_to_c: false,

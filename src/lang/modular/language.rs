@@ -140,9 +140,14 @@ pub(crate) trait Language: Sync {
         None
     }
 
-    /// Whether such a condition is surely false for the target.
-    fn excludes(&self, _condition: &str, _target: Target) -> bool {
+    /// Whether such a condition is surely false for a file and the target.
+    fn excludes(&self, _condition: &str, _path: &str, _target: Target, _project: &dyn Surroundings) -> bool {
         false
+    }
+
+    /// Whether code in the file `from` may call a private method of the file `path`.
+    fn sees_private(&self, _from: &str, _path: &str) -> bool {
+        true
     }
 
     /// What a node says of calls that the source does not show.

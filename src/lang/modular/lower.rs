@@ -8,7 +8,7 @@ use ustr::Ustr;
 use super::doc_types;
 use super::grammar::{Dialect, Sharing};
 use super::ir::{Binding, Expr, Head, Role, Route};
-use super::language::{Callee, Language};
+use super::language::{Callee, Language, Surroundings};
 use super::module::{Bound, Def, Imported, Module, Site, Use};
 use super::nodes::{is_in_word, line_of, text_of};
 use super::syntax::{MAX_DEPTH, Syntax};
@@ -20,6 +20,7 @@ pub(super) struct Source<'s> {
     pub dialect: &'s Dialect,
     pub path: &'s str,
     pub target: Target,
+    pub project: &'s dyn Surroundings,
 }
 
 struct Lowerer<'l> {
@@ -109,7 +110,8 @@ impl Lowerer<'_> {
     }
 
     fn is_excluded(&self, condition: Option<&str>) -> bool {
-        condition.is_some_and(|condition| self.source.language.excludes(condition, self.source.target))
+        let Source { language, path, target, project, .. } = *self.source;
+        condition.is_some_and(|condition| language.excludes(condition, path, target, project))
     }
 
     fn note_condition(&mut self, at: u32, node: Node) {

@@ -26,7 +26,7 @@ use serde_json::json;
 use ustr::Ustr;
 
 use super::catalog::{Catalog, Key};
-use super::questions::Memo;
+use super::questions::{Memo, Remembered};
 use super::{
     Access, Anatomy, Calls, Declared, FileReport, FrontEnd, Function, Import, Preference, Relation, RelationKind,
     Symbol, questions,
@@ -65,7 +65,7 @@ struct Modules<'t> {
     target: Target,
     catalog: Catalog,
     covered: Vec<bool>,
-    modules: Vec<OnceLock<Box<Module>>>,
+    modules: Vec<OnceLock<Box<Remembered<Module>>>>,
     imports: Memo<(FileId, Ustr), Option<Ustr>>,
     tables: Memo<String, Table>,
     /// What is added to each of the library's types.
@@ -81,13 +81,15 @@ impl Modules<'_> {
     }
 
     fn module(&self, file: FileId) -> &Module {
-        let path = self.tree.path(file);
-        questions::ask([Key::text(path)]);
-        self.modules[file.index()].get_or_init(|| {
-            let source =
-                lower::Source { language: self.language, dialect: self.dialect(file), path, target: self.target };
-            lower::lower(&source, self.tree.read(file)).into()
-        })
+        let lower = || {
+            let (language, dialect, path) = (self.language, self.dialect(file), self.tree.path(file));
+            questions::ask([Key::text(path)]);
+            lower::lower(
+                &lower::Source { language, dialect, path, target: self.target, project: self },
+                self.tree.read(file),
+            )
+        };
+        self.modules[file.index()].get_or_init(|| Remembered::compute(lower).into()).get()
     }
 
     fn def(&self, at: Ref) -> &Def {

@@ -54,7 +54,9 @@ impl<'t> Reader<'t, Rust> {
     /// A field of the struct or the variant that a pattern names.
     fn field_of(&self, tag: Node, value: &Expr, field: &str) -> Expr {
         let of_variant = format!("{}.{field}", last_name(self.text_of(tag)));
-        let owner = tag.child_by_field_name("path").map_or_else(|| value.clone(), |path| self.path(path));
+        // Only the value has the type arguments.
+        let named = tag.child_by_field_name("path").map(|path| self.path(path));
+        let owner = Expr::First([value.clone()].into_iter().chain(named).collect());
         Expr::First(vec![owner.member(&of_variant), self.path(tag).instance().member(&format!(".{field}"))])
     }
 

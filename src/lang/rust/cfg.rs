@@ -1,4 +1,4 @@
-//! `#[cfg(...)]`. Only the target's system is known; a feature or any other option may be on or off.
+//! `#[cfg(...)]`. The target's system and the default features are known; any other option may be on or off.
 
 use tree_sitter::Node;
 
@@ -29,12 +29,12 @@ pub(super) fn of(node: Node, text: &str) -> Option<String> {
 }
 
 /// `None` if it is not known.
-pub(super) fn holds(condition: &str, target: Target, depth: u32) -> Option<bool> {
+pub(super) fn holds(condition: &str, target: Target, is_default: &dyn Fn(&str) -> bool, depth: u32) -> Option<bool> {
     let family = if target == Target::Windows { "windows" } else { "unix" };
     let condition = condition.trim();
     if let Some((operator, rest)) = condition.split_once('(').filter(|_| depth < MAX_DEPTH) {
         let parts = split_outside(rest.strip_suffix(')')?, ',').into_iter().filter(|part| !part.trim().is_empty());
-        let values: Vec<_> = parts.map(|part| holds(part, target, depth + 1)).collect();
+        let values: Vec<_> = parts.map(|part| holds(part, target, is_default, depth + 1)).collect();
         let decided_by = |value| {
             if values.contains(&Some(value)) { Some(value) } else { (!values.contains(&None)).then_some(!value) }
         };
@@ -46,6 +46,7 @@ pub(super) fn holds(condition: &str, target: Target, depth: u32) -> Option<bool>
         };
     }
     match condition.split_once('=').map(|(key, value)| (key.trim(), value.trim().trim_matches('"'))) {
+        Some(("feature", feature)) => is_default(feature).then_some(true),
         Some(("target_os", system)) => Some(system == target.as_str()),
         Some(("target_family", name)) => Some(name == family),
         None if matches!(condition, "unix" | "windows") => Some(condition == family),

@@ -61,15 +61,41 @@ fn root(module: &str, project: &dyn Surroundings) -> String {
         .unwrap_or(top)
 }
 
+/// Whether a file is another's module, or one below it.
+pub(super) fn is_within(inner: &str, outer: &str) -> bool {
+    inner == outer || folders_above(inner).any(|folder| folder == folders_of(stem(outer))[0])
+}
+
+fn manifest(file: &str, project: &dyn Surroundings) -> Option<toml::Table> {
+    folders_above(file).find_map(|folder| project.read(&joined(folder, "Cargo.toml")))?.parse().ok()
+}
+
+/// Whether the package of a file has a feature on by default, also through others.
+pub(super) fn has_by_default(file: &str, feature: &str, project: &dyn Surroundings) -> bool {
+    let find = || {
+        let (manifest, mut on, mut next) = (manifest(file, project).unwrap_or_default(), vec!["default"], 0);
+        while let Some(name) = on.get(next) {
+            let implied = manifest.get("features").and_then(|all| all.get(*name)?.as_array());
+            for name in implied.into_iter().flatten().filter_map(toml::Value::as_str) {
+                on.extend((!on.contains(&name)).then_some(name));
+            }
+            next += 1;
+        }
+        on.into_iter().map(|name| (name.into(), String::new())).collect()
+    };
+    project.table(&format!("features {}", folder_of(file)), &find).iter().any(|it| it.0 == feature)
+}
+
 /// Each library's name and its root.
 fn libraries(project: &dyn Surroundings) -> Vec<(String, String)> {
     let library = |file: &str| {
-        let manifest = folders_above(file).take(2).find_map(|folder| project.read(&joined(folder, "Cargo.toml")))?;
-        let manifest: toml::Table = manifest.parse().ok()?;
+        let manifest = manifest(file, project)?;
         let name = ["lib", "package"].iter().find_map(|table| manifest.get(*table)?.get("name")?.as_str())?;
         Some((name.replace('-', "_"), stem(file).into()))
     };
-    project.tagged(LIBRARY).into_iter().filter_map(library).collect()
+    let is_root =
+        |file: &&str| folders_above(file).take(2).any(|folder| project.has_file(&joined(folder, "Cargo.toml")));
+    project.tagged(LIBRARY).into_iter().filter(is_root).filter_map(library).collect()
 }
 
 /// `import` is `./name` for a `mod`, `./file.rs` for one with a path, or the path of a `use`,

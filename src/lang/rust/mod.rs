@@ -159,8 +159,12 @@ impl Language for Rust {
         cfg::of(node, text)
     }
 
-    fn excludes(&self, condition: &str, target: Target) -> bool {
-        cfg::holds(condition, target, 0) == Some(false)
+    fn excludes(&self, condition: &str, path: &str, target: Target, project: &dyn Surroundings) -> bool {
+        cfg::holds(condition, target, &|feature| crates::has_by_default(path, feature, project), 0) == Some(false)
+    }
+
+    fn sees_private(&self, from: &str, path: &str) -> bool {
+        crates::is_within(from, path)
     }
 
     fn hint(&self, call: Node, text: &str) -> Option<Hint> {

@@ -46,7 +46,6 @@ use outline::Topic;
 use resolve::Bearer;
 
 const LANGUAGE: &str = "sql";
-const EXTENSIONS: &str = "sql psql pgsql ddl";
 
 pub(super) struct Sql;
 
@@ -55,8 +54,8 @@ impl Family for Sql {
         LANGUAGE
     }
 
-    fn has_extension(&self, path: &str) -> bool {
-        EXTENSIONS.split(' ').any(|extension| extension.eq_ignore_ascii_case(source::extension_of(path)))
+    fn extensions(&self) -> Vec<&'static str> {
+        vec!["sql", "psql", "pgsql", "ddl"]
     }
 
     fn foreign_folders(&self) -> ForeignFolders {

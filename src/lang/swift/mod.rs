@@ -28,6 +28,7 @@ static GRAMMAR: Grammar = Grammar {
     sharing: Sharing::Project,
     is_typed: true,
     sees_members: true,
+    overloads_by_count: true,
     has_extensions: true,
     exports_public: true,
     constructors: &["init"],

@@ -102,6 +102,11 @@ fn a_refreshed_database_equals_a_fresh_one() {
             ("src/b/mod.rs", "impl super::Own { fn more(&self) {} }\n"),
             ("tools/src/lib.rs", "pub fn help() {}\n"),
             ("tools/Cargo.toml", "[package]\nname = 'tools'\n"),
+            (
+                "tools/src/lib.rs",
+                "#[cfg(feature = \"a\")] pub fn help() {}\n#[cfg(not(feature = \"a\"))] pub fn help() {}\n",
+            ),
+            ("tools/Cargo.toml", "[package]\nname = 'tools'\n[features]\ndefault = ['a']\n"),
             ("native.c", "void native(void) {}\n"),
             ("native.c", "static void native(void) {}\n"),
             ("native.c", "\nvoid native(void) {}\n"),

@@ -1,23 +1,15 @@
 //! From each place that calls to its targets, or to a hint where those are not known.
 
+mod doubts;
 mod macros;
 mod targets;
 
-use ustr::Ustr;
-
 use super::Modules;
-use super::grammar::Sharing;
-use super::ir::Expr;
 use super::module::{Ref, Site, Use};
-use super::resolve::{Resolver, distinct};
+use super::resolve::distinct;
 use crate::lang::{Call, Calls, Hint, Target};
 use crate::model::ConnectionType;
 use targets::{Found, Otherwise};
-
-/// How many files are read for the namesakes that a hint lists.
-const MAX_CANDIDATE_FILES: usize = 8;
-
-const UNKNOWN_TYPE: &str = "its object's type is not known";
 
 impl Modules<'_> {
     pub(super) fn calls_of(&self, caller: Ref) -> Calls {
@@ -73,31 +65,7 @@ impl Modules<'_> {
                 calls.native.push(calls.calls.len());
                 return calls.calls.push(call(ConnectionType::Direct, name, Target::External));
             }
-            // What the library's types derive from is not known, so what is added to one may be another's too.
-            Otherwise::Library
-                if let (Expr::Member(_, name), Sharing::Project) = (&site.callee, self.grammar().sharing) =>
-            {
-                let is_added = |it| {
-                    let class = Resolver::new(self).class_around(it).map(|class| self.def(class));
-                    let is_for_any = self.def(it).extends.is_some() && Resolver::new(self).principal(it) == it;
-                    (is_for_any || class.is_some_and(|class| class.is("impl")))
-                        && site.arguments.as_ref().is_none_or(|all| Resolver::new(self).takes(it, all))
-                };
-                self.grammar()
-                    .has_extensions
-                    .then(|| self.namesakes(*name, "its object's bases are not known", &is_added))
-                    .flatten()
-            }
-            Otherwise::Library => None,
-            Otherwise::Unknown if let Expr::Member(_, name) = site.callee => {
-                let may_be_member = |it| self.def(it).is("method") || !self.grammar().is_typed;
-                let takes = |it| {
-                    self.grammar().constructors.is_empty()
-                        || site.arguments.as_ref().is_none_or(|all| Resolver::new(self).takes(it, all))
-                };
-                self.namesakes(name, UNKNOWN_TYPE, &|it| may_be_member(it) && takes(it))
-            }
-            Otherwise::Unknown | Otherwise::Held => Some("what it holds is not known".into()),
+            _ => self.doubt(site, otherwise),
         };
         let Some(note) = doubt else {
             return calls.calls.push(call(ConnectionType::Direct, site.text, Target::External));
@@ -106,17 +74,5 @@ impl Modules<'_> {
         if !calls.hints.iter().any(|hint| hint.line == line && *hint.expression == *site.text) {
             calls.hints.push(Hint::dynamic_call(line, site.text.to_string(), note, false));
         }
-    }
-
-    /// The note for a hint, if some of the project's functions may be meant.
-    fn namesakes(&self, name: Ustr, doubt: &str, may_be_meant: &dyn Fn(Ref) -> bool) -> Option<String> {
-        let files = self.files_with(&name);
-        let all = files.iter().take(MAX_CANDIDATE_FILES).flat_map(|&file| self.refs(file));
-        let meant =
-            all.filter(|it| self.def(*it).is_function() && self.def(*it).symbol.name == *name && may_be_meant(*it));
-        let mut names = distinct(meant.map(|it| &*self.def(it).symbol.qualified_name));
-        let is_cut = files.len() > MAX_CANDIDATE_FILES && (!names.is_empty() || doubt == UNKNOWN_TYPE);
-        names.extend(is_cut.then_some("and more"));
-        (!names.is_empty()).then(|| format!("{doubt}; candidates: {}", names.join(", ")))
     }
 }

@@ -104,14 +104,22 @@ impl Search<'_> {
         let (grammar, resolver, is_call) = (self.modules.grammar(), self.resolver, self.site.kind == Use::Call);
         let mut named = self.functions(&values);
         let is_member = named.iter().any(|it| self.modules.def(*it).is("method"));
+        let is_seen = |it: Ref| {
+            let (tree, language) = (self.modules.tree, self.modules.language);
+            self.modules.def(it).symbol.visibility != Some("private")
+                || language.sees_private(tree.path(self.caller.file), tree.path(it.file))
+        };
+        if let Some(object) = object.as_ref().filter(|_| !named.iter().copied().all(is_seen)) {
+            let seen = self.functions(&resolver.declared_member(object, name, &is_seen).unwrap_or_default());
+            named = if seen.is_empty() { named } else { seen };
+        }
         match &object {
             _ if self.site.arguments.is_none() || named.is_empty() => {}
-            // Without constructors a function is never overloaded by its count, and may be given its object.
-            _ if grammar.constructors.is_empty() => named = self.best(named),
+            _ if !grammar.overloads_by_count => named = self.best(named),
             Some(object) if is_member => named = self.overloads(object, name),
             _ => named = self.best(named.into_iter().filter(|it| self.takes(*it)).collect()),
         }
-        if self.site.kind == Use::Operator && grammar.constructors.is_empty() {
+        if self.site.kind == Use::Operator && grammar.is_typed && !grammar.overloads_by_count {
             // Where an operator's method has a plain name, only a trait's counts.
             let holder = |it: &Ref| self.modules.def(Ref { at: self.modules.def(*it).parent.unwrap_or(0), ..*it });
             named.retain(|it| holder(it).implements_apart());
@@ -181,8 +189,7 @@ impl Search<'_> {
         if grammar.is_typed && named.is_empty() {
             return Vec::new();
         }
-        let is_counted = !grammar.constructors.is_empty();
-        let each = self.resolver.overriders(class, name, &|it| !is_counted || self.takes(it));
+        let each = self.resolver.overriders(class, name, &|it| !grammar.overloads_by_count || self.takes(it));
         let is_same = |it: &Ref| named.iter().any(|own| modules.def(*own).distinction == modules.def(*it).distinction);
         let choose = |all: Vec<Ref>| match all.iter().any(is_same) {
             true => all.into_iter().filter(is_same).collect(),
