@@ -4,7 +4,11 @@
 Each package must be where `go list` finds it. A direct call is a static one to a function of the package or its
 subpackages whose name is written on the call's line. Recall is the share of those that focal has. Precision is over the
 calls that focal resolves as direct or virtual and for which class hierarchy analysis has a callee of that name on that
-line. It is the share where such a callee is among focal's.
+line. It is the share where such a callee is among focal's. A call of an interface's method is left out if all its
+implementations are outside the package.
+
+On Debian, install golang-golang-x-tools and each package's golang-*-dev, and set GO111MODULE=off and
+GOPATH=/usr/share/gocode.
 """
 
 import shutil
@@ -20,6 +24,9 @@ PACKAGES = [
     "github.com/yuin/goldmark",
     "gopkg.in/yaml.v3",
     "go.etcd.io/bbolt",
+    "github.com/gin-gonic/gin",
+    "github.com/hashicorp/raft",
+    "go.uber.org/zap",
 ]
 
 FORMAT = "{{.Filename}}\t{{.Line}}\t{{.Dynamic}}\t{{.Callee.Name}}\t{{.Callee.Prog.Fset.Position .Callee.Pos}}"

@@ -21,6 +21,14 @@ CRATES = [
     "toml_edit@0.22.22",
     "ignore@0.4.23",
     "clap_builder@4.5.20",
+    "chrono@0.4.38",
+    "serde_json@1.0.132",
+    "pulldown-cmark@0.12.2",
+    "h2@0.4.6",
+    "syn@2.0.87",
+    "csv@1.3.0",
+    "url@2.5.2",
+    "tungstenite@0.24.0",
 ]
 
 # Keep every function, and inline none.

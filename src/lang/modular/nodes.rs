@@ -20,12 +20,12 @@ pub(crate) fn quoted(node: Node, text: &str) -> String {
     squeezed(text_of(node, text))
 }
 
-/// A callee on one line. A long chain of calls keeps only its last name.
+/// A callee on one line. A method of a literal or of a long chain of calls keeps only its name.
 pub(crate) fn abridged(node: Node, text: &str) -> String {
     const MAX_BYTES: usize = 60;
     let written = text_of(node, text);
     let name = &written[written.trim_end_matches(|c| is_in_word(c) || "?!".contains(c)).len()..];
-    let is_long = written.len() > MAX_BYTES || written.contains('\n');
+    let is_long = written.len() > MAX_BYTES || written.contains('\n') || written.starts_with(['"', '\'', '[']);
     let is_member = written[..written.len() - name.len()].trim_end().ends_with('.');
     if is_long && is_member && !name.is_empty() { format!("(...).{name}") } else { squeezed(written) }
 }
