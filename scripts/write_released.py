@@ -29,7 +29,7 @@ RECORD = {
 
 def fill(focal: str, project: Path, out: Path) -> None:
     def run(*arguments: str, given: str | None = None) -> None:
-        command = [focal, *arguments, "--project", project, "--db", out / "focal.db"]
+        command = [focal, *arguments, "--project", str(project), "--db", str(out / "focal.db")]
         subprocess.run(command, input=given, text=True, check=True, stdout=subprocess.DEVNULL)
 
     run("index", "--target", "linux", "-D", "SAMPLE=1")
