@@ -14,8 +14,8 @@
 //!
 //! The query `bodies` has `if`, `unless`, `loop`, `conditional`, `case` and `catch` for branches, `exit` for returns
 //! and raises, `written` for the target of an assignment, `call`, `discarded` for a call that is a whole statement,
-//! `closure` for an unnamed function that has exits of its own, `path` for a qualified name, `name` for a name that is no member, `bound` for one that a condition declares, and `effect` for what a condition
-//! must not have.
+//! `closure` for an unnamed function that has exits of its own, `path` for a qualified name, `name` for a name that is
+//! no member, `bound` for one that a condition declares, and `effect` for what a condition must not have.
 
 use std::sync::OnceLock;
 
