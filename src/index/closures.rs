@@ -285,16 +285,14 @@ fn add_links(languages: &Languages, links: &[(SymbolId, SymbolId, String)], call
         let Some(function) = functions_in(languages, file).into_iter().find(|function| function.id == *callee) else {
             continue;
         };
-        let (site, name) = (calls.calls.last().map_or(0, |last| last.site + 1), languages.place(function).name.into());
-        calls.calls.push(crate::lang::Call {
+        let (site, name) = (calls.next_site(), languages.place(function).name.into());
+        calls.calls.push(crate::lang::Call::new(
             site,
-            line: caller.start_line,
-            connection_type: ConnectionType::Indirect,
+            caller.start_line,
+            ConnectionType::Indirect,
             name,
-            target: Target::Function(function),
-            via_macro: None,
-            is_from_compiler: false,
-        });
+            Target::Function(function),
+        ));
     }
 }
 

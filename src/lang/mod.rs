@@ -88,6 +88,13 @@ pub(crate) struct Call {
     pub is_from_compiler: bool,
 }
 
+impl Call {
+    /// One that the source itself makes, through no macro.
+    pub fn new(site: u32, line: u32, connection_type: ConnectionType, name: Ustr, target: Target) -> Self {
+        Self { site, line, connection_type, name, target, via_macro: None, is_from_compiler: false }
+    }
+}
+
 /// A place where the graph may be incomplete.
 #[derive(Debug, Clone)]
 pub(crate) struct Hint {
@@ -114,6 +121,12 @@ pub(crate) struct Calls {
     pub native: Vec<usize>,
 }
 
+impl Calls {
+    pub fn next_site(&self) -> u32 {
+        self.calls.last().map_or(0, |last| last.site + 1)
+    }
+}
+
 /// A row of `symbols`, but for its file.
 #[derive(Debug, Clone)]
 pub(crate) struct Symbol {
@@ -133,6 +146,17 @@ pub(crate) struct Symbol {
 }
 
 impl Symbol {
+    fn place(&self, file: &str) -> Place {
+        Place {
+            function_id: self.id,
+            name: self.name.clone(),
+            qualified_name: self.qualified_name.clone(),
+            file: file.into(),
+            start_line: self.line_start,
+            end_line: self.line_end,
+        }
+    }
+
     pub fn new(
         id: SymbolId,
         kind: &'static str,

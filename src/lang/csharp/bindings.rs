@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::CSharp;
-use super::expressions::type_key;
+use super::expressions::declared_key;
 use super::heads::{has_code, has_modifier, visibility};
 use crate::lang::modular::ir::{Binding, Expr, Role};
-use crate::lang::modular::nodes::{child_of, children, children_at, enclosing, has_token};
+use crate::lang::modular::nodes::{children, children_at, enclosing, has_token};
 use crate::lang::modular::reader::Reader;
 
 const BLOCKS: &str = "block for_statement using_statement catch_clause switch_section switch_expression_arm \
@@ -98,7 +98,7 @@ impl Reader<'_, CSharp> {
             }
             ("delegate_declaration", Some(name)) => {
                 let passed = children_at(node, "parameters").into_iter().map(|it| self.typed(it, "type")).collect();
-                let key = type_key(name, child_of(node, "type_parameter_list").map_or(0, |all| children(all).len()));
+                let key = declared_key(name, node);
                 Some(member(&key, Expr::Callback(passed, self.typed(node, "type").into()), Role::Alias))
             }
             (_, name) => {

@@ -19,8 +19,13 @@ pub(super) fn is_container(name: &str) -> bool {
 }
 
 /// The name that a type is looked up by, since several may differ only in how many parameters they have.
-pub(super) fn type_key(name: &str, parameters: usize) -> String {
+fn type_key(name: &str, parameters: usize) -> String {
     if parameters == 0 { name.into() } else { format!("{name}`{parameters}") }
+}
+
+/// That of a type or a delegate, where it is declared.
+pub(super) fn declared_key(name: &str, declaration: Node) -> String {
+    type_key(name, child_of(declaration, "type_parameter_list").map_or(0, |all| children(all).len()))
 }
 
 fn type_arguments(name: Node) -> Vec<Node> {

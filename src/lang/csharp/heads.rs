@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::expressions::type_key;
+use super::expressions::declared_key;
 use super::{CONSTRUCTOR, CSharp, routes};
 use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
 use crate::lang::modular::nodes::{
@@ -169,10 +169,7 @@ pub(super) fn head<'t>(reader: &Reader<CSharp>, definition: Node<'t>) -> Option<
     let has = |modifier| has_modifier(definition, modifier, reader.text);
     Some(Head {
         kind: Some(kind),
-        bound_as: Some(type_key(
-            &head.name,
-            child_of(definition, "type_parameter_list").map_or(0, |all| children(all).len()),
-        )),
+        bound_as: Some(declared_key(&head.name, definition)),
         bases: bases.map(|it| reader.of_type(it.child_by_field_name("type").unwrap_or(it))).collect(),
         marks: marks([("partial", has("partial"))]),
         ..head

@@ -14,7 +14,7 @@ use super::modular::grammar::{Dialect, Gives, Grammar, Sharing, Spelling};
 use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, PRELUDE};
 use super::modular::nodes::{
-    child_of, children, first_word, has_token, heads_after, hint_about, text_of, words_after, words_in,
+    BY_KEY, child_of, children, first_word, has_token, heads_after, hint_about, text_of, words_after, words_in,
 };
 use super::modular::reader::Reader;
 use crate::words::listed;
@@ -152,9 +152,7 @@ impl Language for CSharp {
             TryAddSingleton GetService GetServices GetRequiredService";
         let callee = call.child_by_field_name("function")?;
         let (kind, note, about) = match first_word(reader(text).word(callee, "name").unwrap_or_default()) {
-            _ if callee.kind() == "element_access_expression" => {
-                ("string_key_dispatch", "what is called is looked up by a key", callee)
-            }
+            _ if callee.kind() == "element_access_expression" => ("string_key_dispatch", BY_KEY, callee),
             "GetMethod" | "InvokeMember" | "CreateInstance" | "DynamicInvoke" => {
                 ("reflection", "what runs is found by reflection", call)
             }

@@ -12,7 +12,7 @@ use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Grammar, Sharing, Spelling};
 use super::modular::ir::{Binding, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
-use super::modular::nodes::{child_of, heads_after, hint_about, text_of, words_after, words_in};
+use super::modular::nodes::{BY_KEY, child_of, heads_after, hint_about, text_of, words_after, words_in};
 use super::modular::reader::Reader;
 use crate::model::Target;
 use crate::source::{folder_of, folders_above, joined};
@@ -148,9 +148,7 @@ impl Language for Go {
         let (reader, callee) = (reader(text), call.child_by_field_name("function")?);
         let is_key = |index: &str| !index.starts_with(char::is_uppercase) && !listed(PLAIN_TYPES, index);
         match (reader.word(callee, "index"), reader.word(callee, "field")) {
-            (Some(index), _) if is_key(index) => {
-                Some(hint_about(callee, text, "string_key_dispatch", "what is called is looked up by a key"))
-            }
+            (Some(index), _) if is_key(index) => Some(hint_about(callee, text, "string_key_dispatch", BY_KEY)),
             (_, Some("MethodByName")) => {
                 Some(hint_about(call, text, "reflection", "a method is looked up by its name"))
             }

@@ -160,8 +160,12 @@ impl Modules<'_> {
     }
 }
 
+fn ref_of(function: &Function) -> Ref {
+    Ref { file: function.unit, at: function.at }
+}
+
 fn refs(functions: &[Function]) -> Vec<Ref> {
-    functions.iter().map(|function| Ref { file: function.unit, at: function.at }).collect()
+    functions.iter().map(ref_of).collect()
 }
 
 impl FrontEnd for Modules<'_> {
@@ -188,19 +192,11 @@ impl FrontEnd for Modules<'_> {
     }
 
     fn place(&self, function: Function) -> Place {
-        let symbol = &self.def(refs(&[function])[0]).symbol;
-        Place {
-            function_id: symbol.id,
-            name: symbol.name.clone(),
-            qualified_name: symbol.qualified_name.clone(),
-            file: self.tree.path(function.unit).into(),
-            start_line: symbol.line_start,
-            end_line: symbol.line_end,
-        }
+        self.def(ref_of(&function)).symbol.place(self.tree.path(function.unit))
     }
 
     fn preference(&self, function: Function) -> Preference {
-        let def = self.def(refs(&[function])[0]);
+        let def = self.def(ref_of(&function));
         let (auxiliary, weak) = (super::is_auxiliary(self.tree.path(function.unit)), def.has("accessor"));
         Preference { inactive: def.has("inactive"), auxiliary, weak, ..Preference::default() }
     }

@@ -38,6 +38,9 @@ pub(crate) fn end_line_of(node: Node) -> u32 {
     node.end_position().row as u32 + 1
 }
 
+/// The note of a `string_key_dispatch` hint.
+pub(crate) const BY_KEY: &str = "what is called is looked up by a key";
+
 pub(crate) fn hint_about(node: Node, text: &str, kind: &'static str, note: &str) -> Hint {
     Hint { kind, line: end_line_of(node), expression: quoted(node, text), note: note.into(), resolved: false }
 }
@@ -69,6 +72,11 @@ pub(crate) fn children_at<'n>(node: Node<'n>, field: &str) -> Vec<Node<'n>> {
 /// Whether a keyword or a mark is among its children.
 pub(crate) fn has_token(node: Node, token: &str) -> bool {
     node.children(&mut node.walk()).any(|child| child.kind() == token)
+}
+
+/// Whether it is the left side of an assignment, which is a node of this kind.
+pub(crate) fn is_assigned(node: Node, assignment: &str) -> bool {
+    node.parent().is_some_and(|it| it.kind() == assignment && it.child_by_field_name("left") == Some(node))
 }
 
 pub(crate) fn ancestors(node: Node) -> impl Iterator<Item = Node> {

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::ObjectiveC;
 use crate::lang::modular::ir::{Binding, Expr, Role};
-use crate::lang::modular::nodes::{child_of, children, children_of, enclosing, fields, has_token};
+use crate::lang::modular::nodes::{child_of, children, children_of, enclosing, fields, has_token, is_assigned};
 use crate::lang::modular::reader::{Expressions, Reader};
 use crate::words::listed;
 
@@ -75,9 +75,7 @@ impl Expressions for ObjectiveC {
             },
             "field_expression" => {
                 let (object, name) = (reader.field(node, "argument"), reader.word(node, "field").unwrap_or_default());
-                let is_set = node.parent().is_some_and(|it| {
-                    it.kind() == "assignment_expression" && it.child_by_field_name("left") == Some(node)
-                });
+                let is_set = is_assigned(node, "assignment_expression");
                 match (object, name.split_at_checked(1).filter(|_| is_set)) {
                     (object, Some((first, rest))) => object.member(&format!("set{}{rest}:", first.to_uppercase())),
                     (Expr::Instance(class), None) if name == "class" => *class,

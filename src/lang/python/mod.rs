@@ -10,7 +10,7 @@ use super::Hint;
 use super::modular::grammar::{Dialect, Gives, Grammar};
 use super::modular::ir::{Binding, Expr, Head};
 use super::modular::language::{Language, Outlined, Surroundings};
-use super::modular::nodes::{children_at, hint_about, text_of};
+use super::modular::nodes::{BY_KEY, children_at, hint_about, text_of};
 use crate::selector::last_name;
 use crate::source::{folder_of, folders_above, joined};
 use crate::words::{listed, words};
@@ -92,9 +92,7 @@ impl Language for Python {
                 .is_some_and(|name| name.kind() != "string" || text_of(name, text).contains('{'))
         };
         let (kind, note, about) = match last_name(text_of(callee, text)) {
-            _ if callee.kind() == "subscript" => {
-                ("string_key_dispatch", "what is called is looked up by a key", callee)
-            }
+            _ if callee.kind() == "subscript" => ("string_key_dispatch", BY_KEY, callee),
             "getattr" if name_is_computed() => ("reflection", "a member is looked up by a computed name", call),
             "eval" | "exec" | "import_module" | "__import__" => ("reflection", "code is run from a string", call),
             "Depends" if first.is_some() => ("framework_magic", "the framework calls this dependency", call),

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::Ruby;
 use super::heads::is_in_class_code;
 use crate::lang::modular::ir::Expr;
-use crate::lang::modular::nodes::{children_at, enclosing};
+use crate::lang::modular::nodes::{children_at, enclosing, is_assigned};
 use crate::lang::modular::reader::{Expressions, Reader};
 use crate::words::listed;
 
@@ -69,9 +69,6 @@ impl Reader<'_, Ruby> {
     pub(super) fn called(&self, call: Node) -> Expr {
         let (name, receiver) =
             (call.child_by_field_name("method").unwrap_or(call), call.child_by_field_name("receiver"));
-        let is_assigned = || {
-            call.parent().is_some_and(|it| it.kind() == "assignment" && it.child_by_field_name("left") == Some(call))
-        };
         let sent = children_at(call, "arguments").into_iter().next().filter(|it| it.kind() == "simple_symbol");
         match (self.text_of(name), receiver, sent) {
             ("super", ..) => Expr::Super.member(
@@ -82,7 +79,9 @@ impl Reader<'_, Ruby> {
             ("send" | "public_send" | "__send__", _, Some(sent)) => receiver
                 .map_or(Expr::Class.instance(), |it| self.value(it))
                 .member(self.text_of(sent).trim_start_matches(':')),
-            (written, Some(object), _) if is_assigned() => self.value(object).member(&format!("{written}=")),
+            (written, Some(object), _) if is_assigned(call, "assignment") => {
+                self.value(object).member(&format!("{written}="))
+            }
             (written, Some(object), _) => self.value(object).member(written),
             (_, None, _) => self.local(name),
         }

@@ -13,7 +13,8 @@ use super::modular::grammar::{Dialect, Gives, Grammar, Sharing};
 use super::modular::ir::{Binding, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
 use super::modular::nodes::{
-    children_at, first_word, heads_after, hint_about, line_of, quoted, text_of, words_after, words_in,
+    BY_KEY, children_at, first_word, heads_after, hint_about, is_assigned, line_of, quoted, text_of, words_after,
+    words_in,
 };
 use super::modular::reader::Reader;
 use crate::source::{folder_of, folders_above, joined};
@@ -97,9 +98,7 @@ impl Language for Ruby {
 
     fn callee(&self, call: Node, text: &str) -> Option<Callee> {
         if let Some(object) = call.child_by_field_name("left").or(call.child_by_field_name("object")) {
-            let is_set = call
-                .parent()
-                .is_some_and(|it| it.kind() == "assignment" && it.child_by_field_name("left") == Some(call));
+            let is_set = is_assigned(call, "assignment");
             let name = reader(text).word(call, "operator").unwrap_or(if is_set { "[]=" } else { "[]" });
             return Some(Callee::operator(call, reader(text).value(object).member(name)));
         }
@@ -145,7 +144,7 @@ impl Language for Ruby {
                 ("reflection", "code is run from a string")
             }
             "call" if call.child_by_field_name("receiver")?.kind() == "element_reference" => {
-                ("string_key_dispatch", "what is called is looked up by a key")
+                ("string_key_dispatch", BY_KEY)
             }
             "notify_observers" | "instrument" => ("framework_magic", "its observers run"),
             _ if is_callback && is_symbol && call.child_by_field_name("receiver").is_none() => {

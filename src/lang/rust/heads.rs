@@ -102,13 +102,14 @@ pub(super) fn head<'t>(reader: &Reader<Rust>, item: Node<'t>) -> Option<Head<'t>
         "enum_item" => of_kind("enum", head),
         "mod_item" => of_kind("namespace", head),
         "trait_item" => Head {
-            parameters: reader
-                .type_parameters(item)
+            kind: Some("interface"),
+            parameters: head
+                .parameters
                 .into_iter()
                 .chain([Binding::named("Self", Expr::Class.instance(), Role::Alias)])
                 .collect(),
             bases: children_at(item, "bounds").into_iter().map(|it| reader.of_type(it)).collect(),
-            ..of_kind("interface", head)
+            ..head
         },
         "macro_definition" => {
             let visibility =

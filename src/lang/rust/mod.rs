@@ -15,7 +15,7 @@ use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Gives, Grammar};
 use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
-use super::modular::nodes::{heads_after, hint_about, text_of, words_after, words_in};
+use super::modular::nodes::{BY_KEY, heads_after, hint_about, text_of, words_after, words_in};
 use super::modular::reader::Reader;
 use crate::model::Target;
 use crate::selector::last_name;
@@ -169,7 +169,7 @@ impl Language for Rust {
 
     fn hint(&self, call: Node, text: &str) -> Option<Hint> {
         let callee = call.child_by_field_name("function").filter(|it| it.kind() == "index_expression")?;
-        Some(hint_about(callee, text, "string_key_dispatch", "what is called is looked up by a key"))
+        Some(hint_about(callee, text, "string_key_dispatch", BY_KEY))
     }
 
     fn routes(&self, call: Node, _path: &str, text: &str) -> Vec<Route> {

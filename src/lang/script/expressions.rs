@@ -28,7 +28,7 @@ impl Expressions for Script {
             "function_type" => {
                 let passed = parameters(node).into_iter().filter(|it| inner.word(*it, "pattern") != Some("this"));
                 Expr::Callback(
-                    passed.map(|it| inner.declared(it, "type").unwrap_or(Expr::Unknown)).collect(),
+                    passed.map(|it| inner.typed(it, "type")).collect(),
                     inner.typed(node, "return_type").into(),
                 )
             }

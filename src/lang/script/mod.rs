@@ -15,7 +15,7 @@ use super::Hint;
 use super::modular::grammar::{Dialect, Gives, Grammar, Spelling};
 use super::modular::ir::{Binding, Expr, Head, Route};
 use super::modular::language::{Language, Outlined, Surroundings};
-use super::modular::nodes::{hint_about, text_of, words_in};
+use super::modular::nodes::{BY_KEY, hint_about, text_of, words_in};
 use crate::selector::last_name;
 use crate::source::{extension_of, folder_of, joined, name_of};
 use expressions::reader;
@@ -116,9 +116,7 @@ impl Language for Script {
         let callee = call.child_by_field_name("function")?;
         let first = call.child_by_field_name("arguments").and_then(|arguments| arguments.named_child(0));
         let (kind, note, about) = match text_of(callee, text) {
-            _ if callee.kind() == "subscript_expression" => {
-                ("string_key_dispatch", "what is called is looked up by a key", callee)
-            }
+            _ if callee.kind() == "subscript_expression" => ("string_key_dispatch", BY_KEY, callee),
             "eval" => ("reflection", "code is run from a string", call),
             "require" | "import" if first?.kind() != "string" => ("reflection", "the module's name is computed", call),
             "Inject" | "inject" | "useContext" => ("framework_magic", "what this gives is injected", call),

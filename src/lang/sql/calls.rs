@@ -35,16 +35,7 @@ impl Scripts<'_> {
 
     fn add_site(&self, calls: &mut Calls, number: u32, site: &Site, caller: Ref) {
         let mut add = |connection_type, name: &str, target| {
-            let (line, name) = (site.line, name.into());
-            calls.calls.push(Call {
-                site: number,
-                line,
-                connection_type,
-                name,
-                target,
-                via_macro: None,
-                is_from_compiler: false,
-            });
+            calls.calls.push(Call::new(number, site.line, connection_type, name.into(), target));
         };
         let found = self.resolve(Kind::Routine, &site.name, site.arguments, caller);
         for &callee in &found {

@@ -149,15 +149,7 @@ impl FrontEnd for Scripts<'_> {
     }
 
     fn place(&self, function: Function) -> Place {
-        let symbol = &self.def(ref_of(&function)).symbol;
-        Place {
-            function_id: symbol.id,
-            name: symbol.name.clone(),
-            qualified_name: symbol.qualified_name.clone(),
-            file: self.tree.path(function.unit).into(),
-            start_line: symbol.line_start,
-            end_line: symbol.line_end,
-        }
+        self.def(ref_of(&function)).symbol.place(self.tree.path(function.unit))
     }
 
     fn preference(&self, function: Function) -> Preference {

@@ -144,10 +144,8 @@ impl Scripts<'_> {
 
     /// The file that a client's command runs. Where the client starts is not known, so each folder above is tried.
     pub(super) fn included(&self, from: FileId, written: &str) -> Option<FileId> {
-        let first = source::folder_of(self.tree.path(from));
-        let mut folders = std::iter::successors(Some(first), |it| (!it.is_empty()).then(|| source::folder_of(it)));
-        folders.find_map(|folder| {
-            let path = source::normalize(&format!("./{folder}/{}", written.replace('\\', "/")));
+        source::folders_above(self.tree.path(from)).find_map(|folder| {
+            let path = source::joined(folder, &written.replace('\\', "/"));
             questions::ask([Key::text(&path)]);
             self.tree.find(&path)
         })

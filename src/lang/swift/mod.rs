@@ -11,7 +11,7 @@ use super::family::ForeignFolders;
 use super::modular::grammar::{Dialect, Gives, Grammar, Sharing};
 use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined};
-use super::modular::nodes::{enclosing, first_word, heads_after, hint_about, text_of, words_after};
+use super::modular::nodes::{BY_KEY, enclosing, first_word, heads_after, hint_about, text_of, words_after};
 use super::modular::reader::Reader;
 use crate::selector::last_name;
 use crate::words::listed;
@@ -124,7 +124,7 @@ impl Language for Swift {
         let label = arguments.first().and_then(|it| reader(text).word(*it, "name")).unwrap_or_default();
         let (kind, note, about) = match last_name(text_of(callee, text)) {
             _ if Invocation::of(callee, text).is_some_and(|it| it.is_subscript) => {
-                ("string_key_dispatch", "what is called is looked up by a key", callee)
+                ("string_key_dispatch", BY_KEY, callee)
             }
             "post" if label == "name" => ("framework_magic", "the observers of this notification run", node),
             name if listed("NSSelectorFromString NSClassFromString Selector", name) => {

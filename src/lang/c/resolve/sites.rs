@@ -94,19 +94,11 @@ impl<'w> Resolver<'w> {
                 Callee::None => {}
             }
         }
-        let first_site = calls.calls.last().map_or(0, |last| last.site + 1);
+        let first_site = calls.next_site();
         for (site, &(name, line)) in (first_site..).zip(&body.inactive_calls) {
             let found = if evaluation.cpp { self.only_function(name, caller) } else { self.c_function(name, false) };
             let target = found.map_or(Target::External, |item| Target::Function(item.handle()));
-            calls.calls.push(Call {
-                site,
-                line,
-                connection_type: ConnectionType::Inactive,
-                name,
-                target,
-                via_macro: None,
-                is_from_compiler: false,
-            });
+            calls.calls.push(Call::new(site, line, ConnectionType::Inactive, name, target));
         }
         calls
     }

@@ -30,16 +30,8 @@ impl Modules<'_> {
     }
 
     fn add_site(&self, site: &Site, Found { named, overriders, otherwise, is_doubtful }: Found, calls: &mut Calls) {
-        let (number, line) = (calls.calls.last().map_or(0, |last| last.site + 1), site.line);
-        let call = |connection_type, name, target| Call {
-            site: number,
-            line,
-            connection_type,
-            name,
-            target,
-            via_macro: None,
-            is_from_compiler: false,
-        };
+        let (number, line) = (calls.next_site(), site.line);
+        let call = |connection_type, name, target| Call::new(number, line, connection_type, name, target);
         // A class may have several steps of construction, and all of them run.
         let steps =
             distinct(named.iter().map(|it| self.def(*it)).filter(|it| it.has("constructor")).map(|it| &it.symbol.name));
