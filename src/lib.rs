@@ -32,54 +32,67 @@
 //!
 //! `docs/architecture.md` has the code map.
 
-mod ask;
-mod brief;
-mod clangd;
-mod config;
-mod error;
-mod export;
-mod graph;
-mod harness;
-mod hints;
+mod base;
+mod check;
 mod index;
 mod lang;
 pub mod llm;
-pub mod mcp;
-mod model;
-mod progress;
 mod project;
-mod record;
-mod report;
-mod search;
-mod selector;
-mod source;
+mod serve;
 mod store;
 mod summarize;
-mod template;
-mod tools;
-mod verify;
-mod words;
+mod view;
 
-pub use ask::{ToolCall, citations::Citation};
-pub use brief::report::*;
-pub use clangd::ClangdReport;
-pub use error::{Error, Result};
-pub use export::ExportReport;
-pub use harness::{HarnessReport, Stub};
+pub use base::error::{Error, Result};
+pub use base::model::{ConnectionType, Fact, FactKind, Origin, Outcome, Place, Settings, SymbolId, Target};
+pub use base::progress::{Progress, Silent};
+pub use base::record::{
+    Condition, ConditionStatus, Evidence, LoggedRequest, Rollup, RollupKind, Scenario, SeenValue, State,
+};
+pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
+pub use base::selector::Selector;
+pub use check::harness::{HarnessOptions, HarnessReport, Stub};
+pub use check::verify::report::{
+    ConditionCounts, Mutant, MutantCounts, MutantOutcome, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
+};
+pub use index::OpenOptions;
+pub use index::build::{Boundary, BuildOptions, BuildReport};
+pub use index::clangd::ClangdReport;
+pub use index::doctor::{DoctorReport, Tally};
+pub use index::indexing::{IndexOptions, IndexReport, TroubledFile};
+pub use index::link::{LinkSource, UnlinkReport};
+pub use index::query::calls::{CallsOptions, CallsReport, PathReport};
+pub use index::query::hints::{HintsOptions, HintsReport};
+pub use index::query::impact::{ImpactReport, Reached};
+pub use index::query::list::{ListOptions, ListReport};
+pub use index::query::schema::{Schema, SchemaColumn, SchemaTable};
+pub use index::query::source::SourceText;
 #[cfg(fuzzing)]
 pub use lang::c::fuzzing;
 pub use lang::{Access, Branch, Compilation};
-pub use model::{ConnectionType, Fact, FactKind, Origin, Outcome, Place, Settings, SymbolId, Target};
-pub use progress::{Progress, Silent};
-pub use project::export::*;
-pub use project::harness::*;
-pub use project::report::*;
-pub use project::{OpenOptions, Project, build::*, doctor::*, index::*};
-pub use project::{annotate::*, ask::*, import::*, next::*, submit::*};
-pub use project::{calls::*, hints::*, impact::*, link::*, list::*, resolve::*};
-pub use project::{embed::*, search::*};
-pub use project::{info::*, schema::*, source::*, sql::*};
-pub use project::{log::*, prune::*, rollups::*, show::*, status::*, summarize::*};
-pub use record::{Condition, ConditionStatus, Evidence, LoggedRequest, Rollup, RollupKind, Scenario, SeenValue, State};
-pub use selector::Selector;
-pub use verify::report::*;
+pub use project::Project;
+pub use serve::ask::citations::Citation;
+pub use serve::ask::{AskOptions, AskReport, ToolCall};
+pub use serve::mcp;
+pub use store::untrusted::{SqlLimit, SqlOptions, SqlReport};
+pub use summarize::annotate::AnnotationsReport;
+pub use summarize::hints::resolve::{HintOutcome, HintState, ResolveOptions, ResolveReport};
+pub use summarize::import::{ImportReport, Unmatched};
+pub use summarize::next::{Assignment, NextOptions, NextReport, NextStatus};
+pub use summarize::prune::{PruneOptions, PruneReport};
+pub use summarize::rollup::counts::{RollupCounts, UnfinishedRollup};
+pub use summarize::submit::{SubmitOptions, SubmitReport, SubmitStatus, SubmitTarget};
+pub use summarize::whole::{Estimate, Failure, Spending, SummarizeOptions, SummarizeReport};
+pub use view::brief::report::{
+    Argument, Branches, Brief, BriefOptions, Callee, Contract, Dependency, Excerpt, ExistingTest, FailurePoint, Helper,
+    Omission, Step, WayIn,
+};
+pub use view::export::{ExportOptions, ExportReport};
+pub use view::info::ProjectInfo;
+pub use view::log::RequestLog;
+pub use view::report::{ReportOptions, ReportPage};
+pub use view::rollups::{RollupLog, RollupMember, RollupReport};
+pub use view::search::rank::{SearchOptions, SearchReport};
+pub use view::search::vectors::{EmbedOptions, EmbedReport};
+pub use view::show::{Call, ClosureFunction, FunctionReport};
+pub use view::status::{Status, Unfinished};

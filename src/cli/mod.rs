@@ -1,5 +1,6 @@
 //! Arguments in, one library call, rendering out. A file for each subcommand.
 
+mod advice;
 mod annotate;
 mod ask;
 mod brief;
@@ -188,10 +189,11 @@ pub fn main() -> ExitCode {
         if output::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }
-        let _ = writeln!(std::io::stderr(), "error: {error:#}");
+        let advice = error.downcast_ref().map(advice::after).unwrap_or_default();
+        let _ = writeln!(std::io::stderr(), "error: {error:#}{advice}");
         match error.downcast_ref() {
             Some(focal::Error::Cancelled) => INTERRUPTED.into(),
-            Some(focal::Error::Usage(_)) => USAGE.into(),
+            Some(focal::Error::Usage(_) | focal::Error::NoProvider | focal::Error::NoModel { .. }) => USAGE.into(),
             _ => ExitCode::FAILURE,
         }
     })

@@ -5,31 +5,23 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::members::{self, Member, Notes};
+use super::members::{self};
 use super::select::functions_in;
-use super::{Analyser, Redo, Results, select};
-use crate::error::{Error, Result};
+use super::{Analyser, Redo, select};
+use crate::base::error::{Error, Result};
+use crate::base::model::{BuiltCall, ConnectionType, Detail, FactKind, Outcome, Place, SymbolId};
+use crate::base::selector::{Selector, last_name};
 use crate::lang::catalog::Key;
 use crate::lang::{Calls, Function, Languages, Target, questions};
-use crate::model::{BuiltCall, ConnectionType, Detail, FactKind, Outcome, Place, SymbolId};
-use crate::selector::{Selector, last_name};
+use crate::store::Member;
+use crate::store::Notes;
+use crate::store::Request;
+use crate::store::Results;
 use crate::store::Store;
 
 /// A closure follows this many candidates at one call, and lists a larger set as its boundary.
 const MAX_TARGETS: usize = 8;
-
-/// A focal function and the bounds of its closure. It is stored as JSON, so a new field needs a default.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Request {
-    pub id: SymbolId,
-    pub qualified_name: String,
-    pub file: String,
-    pub is_named: bool,
-    pub depth: Option<u32>,
-    pub stop_at: Vec<String>,
-}
 
 fn is_followable(call: &BuiltCall) -> bool {
     matches!(call.outcome, Outcome::Followed | Outcome::Depth | Outcome::StopAt)
@@ -101,7 +93,7 @@ pub(crate) fn update_closures(
 
 fn stop_patterns(patterns: &[String]) -> Result<GlobSet> {
     let invalid = |error: globset::Error| {
-        Error::Usage(format!("--stop-at: {error}; write a glob such as 'Log*' or 'src/platform/*'"))
+        Error::Usage(format!("a stop pattern cannot be used: {error}; write a glob such as 'Log*' or 'src/platform/*'"))
     };
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {

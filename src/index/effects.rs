@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
 
-use super::Member;
-use crate::model::{Fact, FactKind, Outcome, SymbolId};
+use crate::base::model::{Fact, FactKind, Outcome, SymbolId};
+use crate::store::Member;
 
 /// For each function, the effects that it has only through a callee, each by way of the nearest source.
 pub(super) fn carry(members: &HashMap<SymbolId, Member>) -> HashMap<SymbolId, Vec<Fact>> {
@@ -30,7 +30,7 @@ pub(super) fn carry(members: &HashMap<SymbolId, Member>) -> HashMap<SymbolId, Ve
             }
         }
         for (id, &distance) in distances.iter().filter(|(_, distance)| **distance > 0) {
-            let leads_there = |call: &&crate::model::BuiltCall| {
+            let leads_there = |call: &&crate::base::model::BuiltCall| {
                 call.outcome == Outcome::Followed
                     && call.callee.and_then(|callee| distances.get(&callee)) == Some(&(distance - 1))
             };

@@ -1,43 +1,17 @@
 //! The built functions as they are stored: which of them still hold, and writing those that have changed.
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 use super::select::functions_in;
 use super::{Analyser, Redo, effects};
-use crate::error::Result;
-use crate::graph::CallGraph;
-use crate::model::{BuiltCall, Detail, Fact, Outcome, Place, SymbolId};
-use crate::source::Lines;
+use crate::base::error::Result;
+use crate::base::graph::CallGraph;
+use crate::base::model::{BuiltCall, Detail, SymbolId};
+use crate::base::source::Lines;
+use crate::store::Member;
 use crate::store::Store;
 
 pub(super) type Members = HashMap<SymbolId, Member>;
-
-/// What the analysis of a function's file assumed, and the limits that it met.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Notes {
-    pub assumed: Vec<String>,
-    pub problems: Vec<String>,
-}
-
-/// A built function, without its text.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Member {
-    pub place: Place,
-    pub calls: Vec<BuiltCall>,
-    pub cycle: Option<SymbolId>,
-    pub own_fingerprint: String,
-    pub own_effects: Vec<Fact>,
-    pub carried: Vec<Fact>,
-    pub notes: Notes,
-}
-
-impl Member {
-    pub fn followed(&self) -> impl Iterator<Item = SymbolId> {
-        self.calls.iter().filter(|call| call.outcome == Outcome::Followed).filter_map(|call| call.callee)
-    }
-}
 
 /// Works out the cycles, and the effects that come through callees.
 pub(super) fn settle(members: &mut HashMap<SymbolId, Member>) {

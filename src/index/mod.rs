@@ -1,32 +1,45 @@
 //! Decides what must be analysed now, does it in parallel, and feeds one writer. It knows no one language.
 
+pub(crate) mod build;
+pub(crate) mod clangd;
 mod closures;
+pub(crate) mod doctor;
+pub(crate) mod documents;
 mod effects;
+pub(crate) mod indexing;
+pub(crate) mod link;
 mod members;
+pub(crate) mod query;
 mod refresh;
+pub(crate) mod renames;
 mod select;
 mod survey;
+pub(crate) mod update;
 mod whole;
+mod workspace;
 
 use std::cell::OnceCell;
 use std::sync::LazyLock;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-pub(crate) use closures::{Request, update_closures};
-pub(crate) use members::{Member, Notes};
-pub(crate) use refresh::{Redo, Results, find_stale, plan};
+pub(crate) use closures::update_closures;
+pub(crate) use refresh::{Redo, find_stale, plan};
 pub(crate) use select::{alternatives, examine, find, function_at, functions_in};
-pub(crate) use survey::{Stamp, is_settled};
+pub(crate) use survey::is_settled;
 pub(crate) use whole::update_index;
+pub use workspace::OpenOptions;
+pub(crate) use workspace::Workspace;
 
-use crate::error::Result;
-use crate::lang::{Languages, Snapshot};
-use crate::progress::Progress;
-use crate::source::FileId;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::base::source::FileId;
+use crate::lang::{Access, Anatomy, Languages, Snapshot};
 use crate::store::Store;
 use survey::Survey;
+
+use crate::base::model::{Place, Signature, SymbolId};
 
 /// Lowering and resolving recurse as deep as the code nests, up to the front ends' limits.
 const STACK_BYTES: usize = 256 << 20;
@@ -45,7 +58,7 @@ pub(crate) fn analysing<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 pub(crate) struct Analyser<'s> {
     pub snapshot: &'s Snapshot,
     pub progress: &'s dyn Progress,
-    store: &'s Store,
+    pub store: &'s Store,
     survey: OnceCell<Survey>,
     languages: OnceCell<Languages<'s>>,
     /// The files whose memories are stored already.
@@ -96,6 +109,31 @@ impl<'s> Analyser<'s> {
     pub fn run<T: Send>(&self, work: impl FnOnce(&Languages<'s>) -> T + Send) -> Result<T> {
         let languages = self.languages()?;
         Ok(analysing(|| work(languages)))
+    }
+
+    pub fn dissect(&self, places: &[&Place]) -> Result<HashMap<SymbolId, Anatomy>> {
+        self.run(|languages| examine(languages, places, |front_end, unit| front_end.dissect(unit)))
+    }
+
+    pub fn access(&self, function: &Place) -> Result<Access> {
+        let (declared, front_end) = (self.store.declared(function)?, self.languages()?.at(&function.file));
+        Ok(front_end.map_or(declared.by_visibility(), |front_end| front_end.access(&declared)))
+    }
+
+    pub fn spell(&self, function: &Place, signature: &Signature) -> Result<String> {
+        Ok(self.languages()?.spell(function, signature))
+    }
+
+    pub fn is_test(&self, function: &Place) -> Result<bool> {
+        Ok(self.languages()?.is_test(&function.file))
+    }
+
+    /// Lines `first` to `last` of a file.
+    pub fn lines(&self, file: &str, first: u32, last: u32) -> String {
+        let tree = &self.snapshot.tree;
+        let text = tree.find(file).and_then(|file| tree.read(file).ok()).unwrap_or_default();
+        let lines: Vec<_> = text.lines().take(last as usize).skip(first.saturating_sub(1) as usize).collect();
+        lines.join("\n")
     }
 
     /// Stores what was learnt of the files. The results that rest on it are in the same transaction.

@@ -3,20 +3,13 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Analyser;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+use crate::base::source::FileId;
 use crate::lang::catalog::Key;
 use crate::lang::{Changes, Stale};
-use crate::model::{SymbolId, worded_enum};
-use crate::source::FileId;
+use crate::store::Results;
 use crate::store::Store;
-
-worded_enum! {
-    /// The two sets of results, each of which records its own questions.
-    pub(crate) enum Results {
-        Index = "index",
-        Built = "built",
-    }
-}
 
 /// What must be done again for one set of results.
 #[derive(Default)]

@@ -3,11 +3,11 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::model::{Place, SymbolId};
+use crate::base::selector::{self, Selector};
+use crate::base::source::FileId;
 use crate::lang::{FrontEnd, Function, Languages};
-use crate::model::{Place, SymbolId};
-use crate::selector::{self, Selector};
-use crate::source::FileId;
 
 /// Every definition that `selector` matches, the likeliest to be meant first.
 pub(crate) fn namesakes(languages: &Languages, selector: &Selector) -> Vec<(Function, Place)> {
@@ -45,9 +45,7 @@ pub(crate) fn find(languages: &Languages, selector: &Selector) -> Result<(Functi
     let preference = |function: Function| languages.of(function).preference(function);
     let Some(best) = found.first().map(|first| preference(first.0)) else {
         return Err(match selector.position() {
-            Some((file, line)) => Error::Invalid(format!(
-                "no function is defined at line {line} of a file named {file}; check both, or name the function"
-            )),
+            Some((file, line)) => Error::NoFunctionAt { file: file.into(), line },
             None => Error::UnknownFunction { name: selector.to_string(), nearest: nearest(languages, selector) },
         });
     };

@@ -6,30 +6,22 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::analysing;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::base::source::{FileId, SourceFile};
 use crate::lang::{Change, Outline, Snapshot};
-use crate::progress::Progress;
-use crate::source::{FileId, SourceFile};
+use crate::store::FileStamp;
 use crate::store::Store;
 
 /// A file may be written twice within one tick of its clock, so a time this recent proves nothing.
 const RACY_NANOSECONDS: i64 = 100_000_000;
 
-/// What the database knows of a file without reading it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Stamp {
-    pub size: i64,
-    /// 0 if it was too recent to be trusted.
-    pub changed: i64,
-    pub hash: i64,
-}
-
 #[derive(Default)]
 pub(crate) struct Survey {
     /// The files whose stamps must be written, with their outlines if their contents have changed.
-    pub touched: Vec<(FileId, Stamp, bool, Option<Outline>)>,
+    pub touched: Vec<(FileId, FileStamp, bool, Option<Outline>)>,
     pub removed: Vec<String>,
-    known: HashMap<String, Stamp>,
+    known: HashMap<String, FileStamp>,
 }
 
 /// Whether every file's time is old enough to be trusted.
@@ -49,7 +41,7 @@ fn size_of(file: &SourceFile) -> i64 {
 }
 
 impl Survey {
-    pub fn take(snapshot: &Snapshot, known: HashMap<String, Stamp>, progress: &dyn Progress) -> Self {
+    pub fn take(snapshot: &Snapshot, known: HashMap<String, FileStamp>, progress: &dyn Progress) -> Self {
         let tree = &snapshot.tree;
         let differs = |&file: &FileId| {
             let file = tree.file(file);
@@ -66,7 +58,7 @@ impl Survey {
                 None => it.changed ^ it.size as i64,
             }) ^ i64::from(it.include_only);
             let is_edited = known.get(&it.path).is_none_or(|stamp| stamp.hash != hash);
-            let stamp = Stamp {
+            let stamp = FileStamp {
                 size: size_of(it),
                 changed: if is_racy(it.changed, snapshot.taken) { 0 } else { it.changed },
                 hash,

@@ -5,10 +5,11 @@ use std::sync::mpsc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Analyser, Redo, Results, analysing};
-use crate::error::Result;
+use super::{Analyser, Redo, analysing};
+use crate::base::error::Result;
+use crate::base::source::FileId;
 use crate::lang::{FileReport, questions};
-use crate::source::FileId;
+use crate::store::Results;
 use crate::store::Store;
 
 /// Reports that may wait for the writer, which bounds memory when the disk is slow.

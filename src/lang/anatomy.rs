@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::{Definition, worded_enum};
+use crate::base::model::{Definition, worded_enum};
 
 /// A place where a function goes one way or another.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

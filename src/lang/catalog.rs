@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::questions;
-use crate::model::SymbolId;
-use crate::source::FileId;
+use crate::base::model::SymbolId;
+use crate::base::source::FileId;
 
 /// How many links a lookup follows from one key to another.
 const MAX_LINKS: usize = 6;

@@ -3,8 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::catalog::{Key, Keys};
-use crate::model::SymbolId;
-use crate::source::FileId;
+use crate::base::model::SymbolId;
+use crate::base::source::FileId;
 
 /// What a quick look at a file finds.
 #[derive(Debug, Clone, Default)]

@@ -6,7 +6,7 @@ use ustr::Ustr;
 
 use super::catalog::Key;
 use super::{Call, Calls, FileReport, Languages, Relation, RelationKind, Target, questions};
-use crate::model::{ConnectionType, SymbolId};
+use crate::base::model::{ConnectionType, SymbolId};
 
 /// By symbol, as JSON that is read when it is needed. It holds only symbols whose files are as they were.
 pub(crate) type Corrections = HashMap<SymbolId, Box<str>>;

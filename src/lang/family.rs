@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use super::catalog::{Catalog, Key};
 use super::{FrontEnd, Outline};
-use crate::model::Target;
-use crate::source::{Tree, extension_of, folders_above, name_of};
-use crate::words::listed;
+use crate::base::model::Target;
+use crate::base::source::{Tree, extension_of, folders_above, name_of};
+use crate::base::words::listed;
 
 /// What is in these is installed, and is no part of the project.
 const INSTALLED: &str = "node_modules site-packages dist-packages __pycache__ venv Pods Carthage";

@@ -46,8 +46,8 @@ pub(crate) use snapshot::{Languages, Snapshot};
 
 use c::is_auxiliary;
 
-use crate::model::{ConnectionType, Detail, Place, Signature, SymbolId, worded_enum};
-use crate::source::FileId;
+use crate::base::model::{ConnectionType, Detail, Place, Signature, SymbolId, worded_enum};
+use crate::base::source::FileId;
 
 /// A function, as its front end finds it again while the tree is unchanged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

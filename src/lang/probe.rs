@@ -4,7 +4,7 @@
 //! numbered as line `FIRST_SLOT_LINE + slot`, so that a compiler's error says whose it is.
 
 use super::Function;
-use crate::model::FactKind;
+use crate::base::model::FactKind;
 
 pub(crate) const FIRST_SLOT_LINE: u32 = 9_000_000;
 

@@ -9,9 +9,9 @@ use super::catalog::Catalog;
 use super::corrections::Corrections;
 use super::family::{self, FAMILIES};
 use super::{Calls, FrontEnd, Function, Outline, Target, c};
-use crate::error::Result;
-use crate::model::{Place, Settings, Signature};
-use crate::source::{FileId, Scope, Tree};
+use crate::base::error::Result;
+use crate::base::model::{Place, Settings, Signature};
+use crate::base::source::{FileId, Scope, Tree};
 
 /// A project's files and flags at one moment.
 pub(crate) struct Snapshot {

@@ -8,9 +8,9 @@ use super::http::Endpoint;
 use super::ollama::Ollama;
 use super::openai::OpenAi;
 use super::{Client, Embedder, Fake, Provider};
-use crate::config::{EmbedConfig, SummarizeConfig};
-use crate::error::{Error, Result};
-use crate::model::Worded;
+use crate::base::config::{EmbedConfig, SummarizeConfig};
+use crate::base::error::{Error, Result};
+use crate::base::model::Worded;
 
 const OPENAI_URL: &str = "https://api.openai.com/v1";
 const OLLAMA_URL: &str = "http://127.0.0.1:11434";
@@ -92,11 +92,7 @@ fn choose(
     let variable = |name: &str| set(variable, name);
     let invalid = |message: &str| Error::Invalid(message.into());
     let provider =
-        options.provider.or(config.llm).or(options.dry_run.then_some(Provider::OpenAi)).ok_or_else(|| {
-            Error::Usage(
-                "no model is chosen; pass --llm openai or --llm ollama, or --llm fake to try focal without one".into(),
-            )
-        })?;
+        options.provider.or(config.llm).or(options.dry_run.then_some(Provider::OpenAi)).ok_or(Error::NoProvider)?;
     // The file's model and address belong to the file's provider.
     let config = Some(config).filter(|config| config.llm.is_none_or(|llm| llm == provider));
     let default_url = match provider {
@@ -118,12 +114,10 @@ fn choose(
         return Err(invalid("OPENAI_API_KEY has a space, a line break or another odd character in it; set it again"));
     }
     if provider == Provider::OpenAi && is_default && key.is_none() && !options.dry_run {
-        return Err(invalid("there is no key for OpenAI; put yours in OPENAI_API_KEY, or pass --base-url"));
+        return Err(Error::NoKey);
     }
     let model = options.model.clone().or(config.and_then(|config| config.model.clone()));
-    let model = model.or(options.dry_run.then(String::new)).ok_or_else(|| {
-        Error::Usage(format!("--llm {provider} needs a model; pass --model, or set `model` in focal.toml"))
-    })?;
+    let model = model.or(options.dry_run.then(String::new)).ok_or(Error::NoModel { provider })?;
     Ok((provider, Some(Endpoint::new(url, key, model)?)))
 }
 
@@ -148,10 +142,7 @@ fn require_trust(url: &Url, trusted_hosts: &str) -> Result<()> {
     if trusted_hosts.split(',').any(|trusted| trusted.trim().eq_ignore_ascii_case(&host)) {
         return Ok(());
     }
-    Err(Error::Invalid(format!(
-        "focal.toml would send this project's code and your key to {host}, which you have not named; \
-         if you trust it, pass its address with --base-url, or set FOCAL_TRUSTED_HOSTS={host}"
-    )))
+    Err(Error::UntrustedHost { host })
 }
 
 #[cfg(test)]

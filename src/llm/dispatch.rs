@@ -10,7 +10,7 @@ use tokio::time::Instant;
 pub(crate) use super::json::{Found, find as find_json};
 use super::pace::{Budget, Pacer};
 use super::{Client, Embedder, Fault, FaultKind, Reply, Request, estimate_tokens};
-use crate::record::LoggedRequest;
+use crate::base::record::LoggedRequest;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::http::Endpoint;
 use super::{Fault, FaultKind, Provider};
-use crate::words::words;
+use crate::base::words::words;
 
 const FAKE_DIMENSIONS: usize = 384;
 

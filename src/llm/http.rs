@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Fault, FaultKind};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const QUOTED_CHARS: usize = 400;

@@ -43,19 +43,7 @@ pub(crate) use connect::{connect, connect_embedder, embedding_options, has_named
 pub(crate) use embedder::Embedder;
 pub use fake::Fake;
 
-use crate::model::worded_enum;
-
-worded_enum! {
-    /// The clients that are built in.
-    pub enum Provider {
-        /// Deterministic and offline.
-        Fake = "fake",
-        /// OpenAI, or any server with its chat API.
-        OpenAi = "openai",
-        /// Ollama.
-        Ollama = "ollama",
-    }
-}
+pub use crate::base::config::Provider;
 
 /// A way to reach one model.
 #[async_trait]

@@ -1,158 +1,34 @@
-//! The library's front door: a project folder with its database. Each operation has a file beside this one.
+//! The library's front door. Each method documents one operation, and hands it to the layer that does it.
 
-pub(crate) mod annotate;
-pub(crate) mod ask;
-mod brief;
-pub(crate) mod build;
-pub(crate) mod calls;
-pub(crate) mod doctor;
-pub(crate) mod embed;
-pub(crate) mod export;
-pub(crate) mod harness;
-pub(crate) mod hints;
-pub(crate) mod impact;
-pub(crate) mod import;
-pub(crate) mod index;
-pub(crate) mod info;
-pub(crate) mod link;
-pub(crate) mod list;
-pub(crate) mod log;
-mod merge;
-pub(crate) mod next;
-pub(crate) mod prune;
-mod renames;
-pub(crate) mod report;
-pub(crate) mod resolve;
-pub(crate) mod rollups;
-pub(crate) mod schema;
-pub(crate) mod search;
-pub(crate) mod show;
-pub(crate) mod source;
-pub(crate) mod sql;
-pub(crate) mod status;
-pub(crate) mod submit;
-pub(crate) mod summarize;
-mod update;
-mod verify;
+mod checks;
+mod graph;
+mod records;
+mod views;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::lang::Languages;
-use crate::model::Place;
-use crate::progress::Silent;
-use crate::selector::{self, Selector};
-use crate::store::Store;
-
-/// Where a project and its database are. What is left out is found as the command line finds it.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct OpenOptions {
-    /// The project folder. By default the one that the database remembers, else the nearest folder above
-    /// with `.focal/` or `.git`, else the current one.
-    pub project: Option<PathBuf>,
-    /// The database file, by default `.focal/focal.db` in the project.
-    pub db: Option<PathBuf>,
-}
+use crate::base::error::Result;
+use crate::index::{OpenOptions, Workspace};
+use crate::summarize::refresh_records;
 
 /// A source tree and what is known of it.
 pub struct Project {
-    root: PathBuf,
-    db_path: PathBuf,
-    pub(crate) store: Store,
+    pub(crate) workspace: Workspace,
 }
 
 impl Project {
     /// Opens a project, and creates its database if there is none.
     pub fn open(options: &OpenOptions) -> Result<Self> {
-        let given_root = options.project.as_deref().map(existing_folder).transpose()?;
-        let (db_path, given_root) = match (&options.db, given_root) {
-            (Some(db), root) => (db.clone(), root),
-            (None, root) => {
-                let root = root.map_or_else(enclosing_project, Ok)?;
-                (default_database(&root)?, Some(root))
-            }
-        };
-        if let Some(folder) = db_path.parent() {
-            std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-        }
-        let store = Store::open(&db_path)?;
-        let root = match (given_root, store.metadata("repo")?) {
-            (Some(root), _) => root,
-            (None, Some(remembered)) => remembered.into(),
-            (None, None) => enclosing_project()?,
-        };
-        Ok(Self { root, db_path, store })
+        Ok(Self { workspace: Workspace::open(options, refresh_records)? })
     }
 
     /// The project folder.
     pub fn root(&self) -> &Path {
-        &self.root
+        &self.workspace.root
     }
 
     /// The database file.
     pub fn database(&self) -> &Path {
-        &self.db_path
+        &self.workspace.db_path
     }
-
-    /// A path that is absolute or starts at the project's folder, as the database spells it. The folder itself is empty.
-    fn relative(&self, path: &str) -> String {
-        crate::source::tree_path(&self.root, Path::new(path))
-    }
-
-    /// Whether the function at `place` sees the name, or it is called and the source seems to define it anywhere.
-    fn has_name(&self, place: &Place, mention: crate::lang::probe::Mention) -> bool {
-        let exists = |languages: &Languages| {
-            mention.is_called && languages.all().any(|front_end| !front_end.files_defining(mention.name).is_empty())
-                || crate::index::examine(languages, &[place], |front_end, unit| vec![front_end.sees(unit[0], mention)])
-                    .into_values()
-                    .any(|sees| sees)
-        };
-        self.analyse(&Silent, |analyser| analyser.run(exists)).unwrap_or(false)
-    }
-
-    /// The built function that `selector` names. Among several, one that was asked for as a focal wins.
-    pub(crate) fn find_built(&self, selector: &Selector) -> Result<Place> {
-        let (mut candidates, others): (Vec<_>, Vec<_>) =
-            self.store.built_functions()?.into_iter().partition(|place| selector.matches(place));
-        let focals = self.store.focal_ids()?;
-        let mut asked_for = candidates.iter().filter(|place| focals.contains(&place.function_id));
-        if let (Some(focal), None) = (asked_for.next(), asked_for.next()) {
-            return Ok(focal.clone());
-        }
-        match candidates.len() {
-            0 => {
-                let names = others.iter().map(|place| place.name.as_str());
-                let nearest = selector.name().map(|name| selector::nearest(name, names)).unwrap_or_default();
-                Err(Error::NotBuilt { name: selector.to_string(), nearest })
-            }
-            1 => Ok(candidates.remove(0)),
-            _ => Err(Error::AmbiguousFunction { name: selector.text().into(), candidates }),
-        }
-    }
-}
-
-/// Whether `file` is `path`, or is in that folder.
-fn is_within(file: &str, path: &str) -> bool {
-    Path::new(file).starts_with(path)
-}
-
-fn existing_folder(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().ok().filter(|found| found.is_dir()).ok_or_else(|| Error::NoProject { path: path.into() })
-}
-
-fn enclosing_project() -> Result<PathBuf> {
-    let here = existing_folder(Path::new("."))?;
-    let marked = here.ancestors().find(|folder| folder.join(".focal").is_dir() || folder.join(".git").exists());
-    Ok(marked.unwrap_or(&here).to_owned())
-}
-
-/// Makes `.focal/`, which ignores itself in git, and gives the database's path in it.
-fn default_database(root: &Path) -> Result<PathBuf> {
-    let folder = root.join(".focal");
-    if !folder.is_dir() {
-        std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
-        std::fs::write(folder.join(".gitignore"), "*\n").map_err(Error::io("write to", &folder))?;
-    }
-    Ok(folder.join("focal.db"))
 }

@@ -3,9 +3,9 @@
 use rusqlite::{Row, params};
 
 use super::{Json, Store, Word};
-use crate::error::Result;
-use crate::graph::CallGraph;
-use crate::model::{BuiltCall, Definition, Detail, Fact, Origin, Outcome, Place, SymbolId};
+use crate::base::error::Result;
+use crate::base::graph::CallGraph;
+use crate::base::model::{BuiltCall, Definition, Detail, Fact, Origin, Outcome, Place, SymbolId};
 
 const PLACE: &str = "function_id, name, qualified_name, file, start_line, end_line";
 

@@ -4,10 +4,27 @@ use foldhash::{HashMap, HashSet};
 use rusqlite::{Row, params};
 
 use super::Store;
-use crate::error::Result;
-use crate::index::{Results, Stamp};
+use crate::base::error::Result;
+use crate::base::model::worded_enum;
 use crate::lang::catalog::Key;
 use crate::lang::{Memories, Outline};
+
+worded_enum! {
+    /// The two sets of results, each of which records its own questions.
+    pub(crate) enum Results {
+        Index = "index",
+        Built = "built",
+    }
+}
+
+/// What the database knows of a file without reading it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct FileStamp {
+    pub size: i64,
+    /// 0 if it was too recent to be trusted.
+    pub changed: i64,
+    pub hash: i64,
+}
 
 fn outline(row: &Row) -> rusqlite::Result<Outline> {
     let keys = postcard::from_bytes(row.get_ref(1)?.as_blob()?).unwrap_or_default();
@@ -19,15 +36,16 @@ fn keys_in(bytes: &[u8]) -> impl Iterator<Item = Key> {
 }
 
 impl Store {
-    pub fn stamps(&self) -> Result<HashMap<String, Stamp>> {
-        let stamp = |row: &Row| Ok((row.get(0)?, Stamp { size: row.get(1)?, changed: row.get(2)?, hash: row.get(3)? }));
+    pub fn stamps(&self) -> Result<HashMap<String, FileStamp>> {
+        let stamp =
+            |row: &Row| Ok((row.get(0)?, FileStamp { size: row.get(1)?, changed: row.get(2)?, hash: row.get(3)? }));
         Ok(self
             .rows("SELECT path, size, changed, hash FROM file_stamps JOIN files USING (file_id)", [], stamp)?
             .into_iter()
             .collect())
     }
 
-    pub fn set_stamp(&self, path: &str, stamp: Stamp, outline: Option<&Outline>) -> Result<()> {
+    pub fn set_stamp(&self, path: &str, stamp: FileStamp, outline: Option<&Outline>) -> Result<()> {
         let file = self.file_id(path)?;
         self.db.prepare_cached("INSERT OR REPLACE INTO file_stamps VALUES (?, ?, ?, ?)")?.execute(params![
             file,

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use rusqlite::params;
 
 use super::{Json, Store, Word};
-use crate::error::Result;
-use crate::model::{FactKind, SymbolId};
-use crate::record::{ConditionStatus, Evidence, Violation};
+use crate::base::error::Result;
+use crate::base::model::{FactKind, SymbolId};
+use crate::base::record::{ConditionStatus, Evidence, Violation};
 
 /// A function, its fingerprint, and the kind and expression of a condition.
 pub(crate) type CheckKey<'k> = (SymbolId, &'k str, FactKind, &'k str);

@@ -2,11 +2,49 @@
 
 use foldhash::HashMap;
 use rusqlite::params;
+use serde::{Deserialize, Serialize};
 
 use super::{Json, Store};
-use crate::error::Result;
-use crate::index::{Member, Notes, Request};
-use crate::model::{FactKind, SymbolId};
+use crate::base::error::Result;
+use crate::base::model::{BuiltCall, Fact, Outcome, Place};
+use crate::base::model::{FactKind, SymbolId};
+
+/// A focal function and the bounds of its closure. It is stored as JSON, so a new field needs a default.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub id: SymbolId,
+    pub qualified_name: String,
+    pub file: String,
+    pub is_named: bool,
+    pub depth: Option<u32>,
+    pub stop_at: Vec<String>,
+}
+
+/// What the analysis of a function's file assumed, and the limits that it met.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    pub assumed: Vec<String>,
+    pub problems: Vec<String>,
+}
+
+/// A built function, without its text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Member {
+    pub place: Place,
+    pub calls: Vec<BuiltCall>,
+    pub cycle: Option<SymbolId>,
+    pub own_fingerprint: String,
+    pub own_effects: Vec<Fact>,
+    pub carried: Vec<Fact>,
+    pub notes: Notes,
+}
+
+impl Member {
+    pub fn followed(&self) -> impl Iterator<Item = SymbolId> {
+        self.calls.iter().filter(|call| call.outcome == Outcome::Followed).filter_map(|call| call.callee)
+    }
+}
 
 impl Store {
     pub fn requests(&self) -> Result<Vec<Request>> {
@@ -35,7 +73,7 @@ impl Store {
                 row.get::<_, Json<Notes>>(9)?.0,
             ))
         })?;
-        let member = |(place, cycle, own_fingerprint, own_fact_count, notes): (crate::model::Place, _, _, u32, _)| {
+        let member = |(place, cycle, own_fingerprint, own_fact_count, notes): (Place, _, _, u32, _)| {
             let (id, mut facts) = (place.function_id, self.facts(place.function_id)?);
             let carried = facts.split_off(own_fact_count as usize);
             facts.retain(|fact| fact.kind == FactKind::Effect);

@@ -4,9 +4,9 @@ use rusqlite::params;
 use ustr::Ustr;
 
 use super::{Json, Store, Word};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::model::{ConnectionType, SymbolId};
 use crate::lang::corrections::{Correction, Corrections};
-use crate::model::{ConnectionType, SymbolId};
 
 /// A function or a class, and its lines.
 pub(crate) struct Span {

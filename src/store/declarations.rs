@@ -4,9 +4,9 @@ use rusqlite::Row;
 
 use super::built::place;
 use super::{Json, Store};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::model::{Place, Signature, SymbolId};
 use crate::lang::Declared;
-use crate::model::{Place, Signature, SymbolId};
 
 const HEAD: &str = "SELECT s.id, s.name, s.qualified_name, s.file, s.line_start, s.line_end, s.signature_json,
         s.caller_count, class.name, s.extra_json ->> 'static', s.extra_json ->> 'constructor', s.extra_json ->> 'destructor'

@@ -4,7 +4,7 @@ use rusqlite::types::ValueRef;
 use serde_json::Value;
 
 use super::Store;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// All the nodes or relationships of one kind.
 pub(crate) struct Sheet {

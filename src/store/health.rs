@@ -1,7 +1,7 @@
 //! Measures of how well the index understands the project.
 
 use super::Store;
-use crate::error::Result;
+use crate::base::error::Result;
 
 impl Store {
     /// The compiled calls that lead into the project, out of it, and nowhere known.

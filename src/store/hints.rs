@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::queries::{SYMBOL, symbol};
 use super::records::Provenance;
 use super::{Json, Store};
-use crate::error::Result;
-use crate::model::{Origin, SymbolId};
-use crate::project::hints::OpenHint;
-use crate::project::list::Symbol;
+use crate::base::error::Result;
+use crate::base::model::{Origin, SymbolId};
+use crate::base::rows::OpenHint;
+use crate::base::rows::Symbol;
 
 /// A function that is passed or stored as a value.
 pub(crate) struct Reference {

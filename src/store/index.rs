@@ -4,10 +4,10 @@ use foldhash::HashMap;
 use rusqlite::params;
 
 use super::{Json, Store};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+use crate::base::source::Tree;
 use crate::lang::{Calls, FileReport, Target};
-use crate::model::SymbolId;
-use crate::source::Tree;
 
 const ROW_TABLES: &[&str] = &["file_rows", "symbol_rows", "call_rows", "import_rows", "relation_rows", "hint_rows"];
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use rusqlite::params;
 
 use super::{Json, Store};
-use crate::error::Result;
-use crate::model::SymbolId;
-use crate::record::LoggedRequest;
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+use crate::base::record::LoggedRequest;
 
 /// What `prune` finds unused.
 #[derive(Debug, Clone, Copy)]

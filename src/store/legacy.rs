@@ -9,17 +9,17 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 
 use super::APPLICATION_ID;
-use crate::error::{Error, Result};
-use crate::model::FactKind;
-use crate::record::{Content, Imported};
+use crate::base::error::{Error, Result};
+use crate::base::model::FactKind;
+use crate::base::record::{Content, Imported};
 
 pub(crate) const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 
 /// The functions that have a summary or a condition.
 pub(crate) fn read(path: &Path) -> Result<Vec<Imported>> {
-    let refused = |why: &str| {
-        let path = path.display();
-        Error::Invalid(format!("cannot import {path}: {why}; pass a database that the semantic-indexer scripts wrote"))
+    let refused = |why: &str| Error::BadImport {
+        path: path.into(),
+        problem: format!("{why}; pass a database that the semantic-indexer scripts wrote"),
     };
     let scratch = tempfile::tempdir().map_err(Error::io("create a folder in", std::env::temp_dir()))?;
     let copy = copy_into(scratch.path(), path).map_err(Error::io("copy", path))?;
@@ -30,7 +30,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Imported>> {
     };
     match functions() {
         Ok(Some(functions)) => Ok(functions),
-        Ok(None) => Err(refused("it is a focal database, which --db opens")),
+        Ok(None) => Err(Error::OwnDatabase { path: path.into() }),
         Err(error) => Err(refused(&error.to_string())),
     }
 }

@@ -3,9 +3,9 @@
 use rusqlite::params;
 
 use super::Store;
-use crate::error::Result;
-use crate::model::{Place, SymbolId};
-use crate::project::link::Link;
+use crate::base::error::Result;
+use crate::base::model::{Place, SymbolId};
+use crate::base::rows::Link;
 
 impl Store {
     /// The function that a hint is in.

@@ -3,9 +3,9 @@
 use rusqlite::params;
 
 use super::{Store, Word};
-use crate::error::Result;
-use crate::model::{FactKind, Origin, SymbolId};
-use crate::project::annotate::Annotation;
+use crate::base::error::Result;
+use crate::base::model::{FactKind, Origin, SymbolId};
+use crate::base::rows::Annotation;
 
 /// A function that has such conditions, as it was last seen.
 #[derive(Debug, Clone, PartialEq, Eq)]

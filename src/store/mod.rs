@@ -6,6 +6,7 @@ pub(crate) mod checks;
 mod closures;
 pub(crate) mod corrections;
 mod declarations;
+pub(crate) mod entry;
 pub(crate) mod graph;
 mod health;
 pub(crate) mod hints;
@@ -17,7 +18,7 @@ pub(crate) mod manual;
 mod queries;
 pub(crate) mod records;
 pub(crate) mod rollups;
-mod search;
+pub(crate) mod search;
 mod transfer;
 pub(crate) mod untrusted;
 mod vectors;
@@ -29,11 +30,13 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRe
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, ToSql};
 use rusqlite_migration::{M, Migrations};
 
+pub(crate) use cache::{FileStamp, Results};
+pub(crate) use closures::{Member, Notes, Request};
 pub(crate) use declarations::Head;
 pub(crate) use vectors::StoredModel;
 
-use crate::error::{Error, Result};
-use crate::model::{SymbolId, Worded};
+use crate::base::error::{Error, Result};
+use crate::base::model::{SymbolId, Worded};
 
 /// Marks a SQLite file as focal's: "focl".
 const APPLICATION_ID: i32 = 0x666f_636c;

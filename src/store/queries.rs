@@ -3,11 +3,11 @@
 use rusqlite::{Row, params};
 
 use super::{Json, Store, Word};
-use crate::error::Result;
-use crate::model::{Place, SymbolId};
-use crate::project::calls::CallSite;
-use crate::project::hints::OpenHint;
-use crate::project::list::Symbol;
+use crate::base::error::Result;
+use crate::base::model::{Place, SymbolId};
+use crate::base::rows::CallSite;
+use crate::base::rows::OpenHint;
+use crate::base::rows::Symbol;
 
 pub(super) const SYMBOL: &str = "SELECT id, type, name, qualified_name, file, line_start, line_end FROM symbols";
 
@@ -61,7 +61,7 @@ impl Store {
              FROM calls WHERE {column} = ? ORDER BY call_file, call_line, caller_id, site, callee_name, callee_id"
         );
         let rows = self.rows(&sql, [id], |row| <(_, Option<_>, _, _, Word<_>, _, _, _)>::try_from(row))?;
-        let place = |id| Ok::<_, crate::Error>(self.symbol(id)?.map(Place::of));
+        let place = |id| Ok::<_, crate::base::error::Error>(self.symbol(id)?.map(Place::of));
         let mut calls = Vec::new();
         for (caller, callee, callee_name, line, Word(connection_type), via_macro, origin, is_unresolved) in rows {
             let (Some(caller), callee) = (place(caller)?, callee.map(place).transpose()?.flatten()) else { continue };

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use rusqlite::{Row, params};
 
 use super::{Json, Store, Word};
-use crate::error::Result;
-use crate::model::{FactKind, SymbolId};
-use crate::record::{Condition, ConditionStatus, Content, Stamp, State, Turn};
+use crate::base::error::Result;
+use crate::base::model::{FactKind, SymbolId};
+use crate::base::record::{Condition, ConditionStatus, Content, Stamp, State, Turn};
 
 pub(super) const STAMP: &str = "record_id, revision, is_fake, is_provisional";
 

@@ -6,9 +6,9 @@ use rusqlite::{Row, params};
 
 use super::records::{STAMP, stamp};
 use super::{Store, Word};
-use crate::error::Result;
-use crate::model::SymbolId;
-use crate::record::{Rollup, RollupKind, Stamp, State};
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+use crate::base::record::{Rollup, RollupKind, Stamp, State};
 
 const KEEPS_ROLLUPS: &str = "keeps_rollups";
 

@@ -4,10 +4,26 @@ use foldhash::HashMap;
 use rusqlite::{Row, params};
 
 use super::{Json, Store};
-use crate::error::Result;
-use crate::model::SymbolId;
-use crate::project::search::SearchHit;
-use crate::search::{Document, Filter, Match, text_key};
+use crate::base::document::{Document, text_key};
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+use crate::base::rows::SearchHit;
+
+/// Which documents may be found. What is left out does not filter.
+#[derive(Debug, Default)]
+pub(crate) struct Filter {
+    pub kinds: Option<Vec<String>>,
+    pub files: Option<Vec<String>>,
+}
+
+/// A document's place in one ranking.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Match {
+    pub id: SymbolId,
+    /// Higher is better.
+    pub score: f64,
+    pub weight: f64,
+}
 
 const HEADING: &str = "id, kind, name, qualified_name, file, start_line, end_line, summary";
 

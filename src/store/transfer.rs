@@ -3,8 +3,8 @@
 use rusqlite::params;
 
 use super::{Json, Store, Word};
-use crate::error::Result;
-use crate::export::entry::{LinkEntry, RecordEntry, TurnEntry};
+use crate::base::error::Result;
+use crate::store::entry::{LinkEntry, RecordEntry, TurnEntry};
 
 impl Store {
     /// Oldest first, which is an order that the ledger goes by.
@@ -50,7 +50,7 @@ impl Store {
     }
 
     /// The ids of the functions and roll-ups whose current or last record is real.
-    pub fn really_described(&self) -> Result<foldhash::HashSet<crate::model::SymbolId>> {
+    pub fn really_described(&self) -> Result<foldhash::HashSet<crate::base::model::SymbolId>> {
         let sql = "SELECT s.id FROM (SELECT function_id AS id, record_id FROM standings
                                      UNION ALL SELECT id, record_id FROM rollup_standings) s
                    JOIN records USING (record_id) WHERE NOT is_fake";

@@ -11,11 +11,61 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::error::{Error, Result};
-use crate::progress::Progress;
-use crate::project::sql::{SqlLimit, SqlOptions, SqlReport};
+use crate::base::error::{Error, Result};
+use crate::base::model::worded_enum;
+use crate::base::progress::Progress;
+
+/// What bounds a query. `None` lifts a limit.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SqlOptions {
+    /// The most rows to return. By default 1,000.
+    pub max_rows: Option<usize>,
+    /// The most that the rows may take as JSON. By default 1,000,000.
+    pub max_bytes: Option<usize>,
+    /// A query that takes longer is an error. By default 10 seconds.
+    pub timeout: Option<Duration>,
+    /// First bring the database up to date with the source, and make the index if the query needs it.
+    pub refresh: bool,
+}
+
+impl Default for SqlOptions {
+    fn default() -> Self {
+        Self {
+            max_rows: Some(1000),
+            max_bytes: Some(1_000_000),
+            timeout: Some(Duration::from_secs(10)),
+            refresh: false,
+        }
+    }
+}
+
+/// The result of a query.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct SqlReport {
+    /// The columns' names.
+    pub columns: Vec<String>,
+    /// Whole rows, with a value for each column. A blob is a string such as `x'00ff'`.
+    pub rows: Vec<Vec<serde_json::Value>>,
+    /// Whether there are more rows.
+    pub is_truncated: bool,
+    /// The limit that kept them out.
+    pub cut_by: Option<SqlLimit>,
+}
+
+worded_enum! {
+    /// A limit that cuts a query's result.
+    pub enum SqlLimit {
+        /// [`SqlOptions::max_rows`].
+        Rows = "rows",
+        /// [`SqlOptions::max_bytes`].
+        Bytes = "bytes",
+    }
+}
 
 /// Together these bound the memory that one row can take before its size is looked at.
 const MAX_VALUE_BYTES: i32 = 8 << 20;

@@ -5,9 +5,9 @@ use std::ffi::{c_char, c_int};
 use rusqlite::{ffi, params};
 
 use super::Store;
+use super::search::{Filter, Match};
 use super::search::{PASSES, scored};
-use crate::error::{Error, Result};
-use crate::search::{Filter, Match};
+use crate::base::error::{Error, Result};
 
 /// A model that has vectors here.
 pub(crate) struct StoredModel {

@@ -14,9 +14,9 @@ use super::prompts::Prompts;
 use super::question::Question;
 use super::ticket::Ticket;
 use super::{Exists, lease, reply, scheduler};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
 use crate::llm::Request;
-use crate::model::SymbolId;
 use crate::store::Store;
 use crate::store::records::Provenance;
 

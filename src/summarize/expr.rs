@@ -4,8 +4,8 @@
 use std::collections::HashSet;
 
 use super::tokens::{Token, tokens};
+use crate::base::model::{Detail, FactKind, Place};
 use crate::lang::probe::Mention;
-use crate::model::{Detail, FactKind, Place};
 
 /// Deeper nesting is refused, so that a reply cannot overflow the stack.
 const DEEPEST: usize = 48;
@@ -301,7 +301,7 @@ impl<'a> Parser<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Definition, Param, Signature};
+    use crate::base::model::{Definition, Param, Signature};
 
     fn exists(mention: Mention) -> bool {
         mention.name == "Size" && mention.is_called

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::prompts::{self, Prompts};
 use super::question::{Callee, Question, Subject, first_sentence};
 use super::reply;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::llm::{Request, estimate_tokens};
 
 const TEMPERATURE: f64 = 0.2;
@@ -140,7 +140,7 @@ pub(super) fn part_requests(prompts: &Prompts, question: &Question, window: Wind
     // At three bytes a token, this leaves a third of the room for the callees and the template.
     let pieces = split(&whole, room as usize * 2);
     let request = |(index, text): (usize, &&str)| {
-        let is_called = |callee: &&Callee| text.contains(crate::selector::last_name(&callee.name));
+        let is_called = |callee: &&Callee| text.contains(crate::base::selector::last_name(&callee.name));
         let callees = question.callees.iter().filter(|callee| !callee.summary.is_empty()).filter(is_called).collect();
         let mut part = Part { name: &subject.label, number: index + 1, count: pieces.len(), text, is_notes, callees };
         let mut user = prompts.render(prompts::PART, &part)?;

@@ -6,7 +6,7 @@ use super::ledger::{Ledger, Verdict};
 use super::plan::{Pass, Task};
 use super::question::Question;
 use super::{Setup, fit, rollup};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::llm::dispatch::Usage;
 
 /// About the length of a record, and of the note on a part or any other bare summary.

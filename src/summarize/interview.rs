@@ -6,9 +6,9 @@ use super::plan::Task;
 use super::question::Question;
 use super::reply;
 use super::sender::{Sender, Setback};
+use crate::base::record::Content;
 use crate::llm::Request;
 use crate::llm::dispatch::Lost;
-use crate::record::Content;
 use crate::store::records::Provenance;
 
 /// How much of an oversized function's source is shown with the notes on its parts.

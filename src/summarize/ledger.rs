@@ -14,9 +14,9 @@ use std::collections::HashMap;
 
 use super::plan::{Pass, Plan, Task};
 use super::rollup;
-use crate::error::Result;
-use crate::model::{Origin, SymbolId};
-use crate::record::{Content, Stamp, State, Turn, Violation, digest};
+use crate::base::error::Result;
+use crate::base::model::{Origin, SymbolId};
+use crate::base::record::{Content, Stamp, State, Turn, Violation, digest};
 use crate::store::Store;
 use crate::store::records::{Provenance, Standing};
 

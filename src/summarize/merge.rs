@@ -9,10 +9,10 @@ use std::collections::HashMap;
 use super::ledger::{Ledger, Policy, Verdict};
 use super::plan::{Function, Pass, Plan};
 use super::survey;
-use crate::error::Result;
-use crate::export::entry::{Shard, StandingEntry};
-use crate::record::{Stamp, State, digest};
+use crate::base::error::Result;
+use crate::base::record::{Stamp, State, digest};
 use crate::store::Store;
+use crate::store::entry::{Shard, StandingEntry};
 use crate::store::records::Standing;
 
 pub(crate) struct Merged<'s> {

@@ -7,36 +7,48 @@
 //! `desk` does it one function at a time for an agent that brings its own model, and `adopt` stores imported records.
 //! `rollup` goes on from the functions to types, namespaces, files, folders and the project, in the same run.
 
-pub(crate) mod adopt;
+pub(crate) mod annotate;
 pub(crate) mod desk;
 mod expr;
 pub(crate) mod fit;
 pub(crate) mod forecast;
+pub(crate) mod hints;
+pub(crate) mod import;
 mod interview;
 pub(crate) mod lease;
 mod ledger;
 pub(crate) mod merge;
+pub(crate) mod next;
 pub(crate) mod plan;
 pub(crate) mod prompts;
+pub(crate) mod prune;
 mod question;
 pub(crate) mod reply;
 pub(crate) mod rollup;
 pub(crate) mod run;
 pub(crate) mod scheduler;
 pub(crate) mod sender;
+pub(crate) mod submit;
 pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
 pub(crate) mod ticket;
 mod tokens;
+pub(crate) mod whole;
 
 pub(crate) use expr::Exists;
 pub(crate) use question::expr_problem;
 pub(crate) use sender::SMALLEST_CONTEXT;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::llm::{Client, Provider};
 use crate::store::Store;
+
+/// Brings the states and summaries in the `functions` and `rollups` views up to date with what is built.
+pub(crate) fn refresh_records(store: &Store) -> Result<()> {
+    survey::refresh(store)?;
+    rollup::survey::refresh(store).map(drop)
+}
 
 /// What a run and its forecast both start from.
 pub(crate) struct Setup<'a> {

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 
 use super::rollup::{self, Described};
 use super::scheduler::Node;
-use crate::error::Result;
-use crate::graph::order::break_cycle;
-use crate::model::{Place, SymbolId};
-use crate::record::digest;
+use crate::base::error::Result;
+use crate::base::graph::order::break_cycle;
+use crate::base::model::{Place, SymbolId};
+use crate::base::record::digest;
 use crate::store::Store;
 
 /// The most members, and the most source without white space, that are asked about in one request.

@@ -6,8 +6,8 @@ use minijinja::Environment;
 use minijinja::value::Serde;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::record::digest;
+use crate::base::error::{Error, Result};
+use crate::base::record::digest;
 
 pub(super) const SYSTEM: &str = "system.jinja";
 pub(super) const SUMMARY: &str = "summary.jinja";
@@ -44,16 +44,13 @@ impl Prompts {
             && !BUILT_IN.iter().any(|(name, _)| folder.join(name).exists())
         {
             let names = BUILT_IN.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-            return Err(Error::Invalid(format!(
-                "--prompts needs a folder with any of {names}; {} has none",
-                folder.display()
-            )));
+            return Err(Error::bad_file(folder, format!("a folder of prompts needs any of {names}, and it has none")));
         }
-        let mut templates = crate::template::environment();
+        let mut templates = crate::base::template::environment();
         let mut sources = Vec::new();
         for &(name, built_in) in BUILT_IN {
             let source = match folder.map(|folder| folder.join(name)).filter(|path| path.exists()) {
-                Some(path) => crate::source::decode(std::fs::read(&path).map_err(Error::io("read", &path))?),
+                Some(path) => crate::base::source::decode(std::fs::read(&path).map_err(Error::io("read", &path))?),
                 None => built_in.to_owned(),
             };
             let source = source.replace("\r\n", "\n");
@@ -70,7 +67,7 @@ impl Prompts {
 }
 
 fn broken(error: minijinja::Error) -> Error {
-    Error::Invalid(format!("a prompt template cannot be used: {error}; correct it, or leave out --prompts"))
+    Error::BadTemplate { problem: error.to_string() }
 }
 
 #[cfg(test)]

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::expr::{Exists, Scope};
 use super::ledger::{Ledger, Policy};
 use super::plan::{Plan, Task};
-use crate::error::Result;
-use crate::model::{Definition, Fact, FactKind, Origin, Outcome, Place, SymbolId};
-use crate::record::{Claim, Content, Stamp, Violation};
+use crate::base::error::Result;
+use crate::base::model::{Definition, Fact, FactKind, Origin, Outcome, Place, SymbolId};
+use crate::base::record::{Claim, Content, Stamp, Violation};
 use crate::store::Store;
 
 const CALL_SITES: u32 = 3;

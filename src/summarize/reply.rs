@@ -6,9 +6,9 @@ use serde_json::{Map, Value, json};
 use super::Exists;
 use super::prompts::{self, Prompts};
 use super::question::{Question, Subject};
+use crate::base::model::{FactKind, Origin};
+use crate::base::record::{Claim, Content, Scenario};
 use crate::llm::dispatch::{Found, find_json};
-use crate::model::{FactKind, Origin};
-use crate::record::{Claim, Content, Scenario};
 
 pub(super) const CONFIRMS: &str = "confirms_previous";
 
@@ -113,7 +113,7 @@ impl Complaint {
     }
 }
 
-pub(crate) fn worded(prompts: &Prompts, complaints: &[Complaint]) -> crate::Result<Vec<String>> {
+pub(crate) fn worded(prompts: &Prompts, complaints: &[Complaint]) -> crate::base::error::Result<Vec<String>> {
     complaints.iter().map(|complaint| prompts.render(prompts::COMPLAINT, complaint)).collect()
 }
 

@@ -12,9 +12,9 @@ use super::ledger::{Decision, Ledger, Verdict};
 use super::plan::{Pass, REQUEST_WEIGHT, Task};
 use super::sender::Sender;
 use super::{rollup, scheduler};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 use crate::llm::dispatch::{Dispatcher, Halt, Limits, Usage};
-use crate::progress::Progress;
 
 /// How often a task that another run holds is looked at again.
 pub(crate) const LEASE_POLL: Duration = Duration::from_millis(50);

@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 
 use super::fit::Window;
 use super::prompts::Prompts;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::base::model::SymbolId;
+use crate::base::record::digest;
 use crate::llm::dispatch::{Attempt, Dispatcher, Lost};
 use crate::llm::{Client, Request};
-use crate::model::SymbolId;
-use crate::record::digest;
 use crate::store::Store;
 use crate::store::records::Provenance;
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::ledger::{Ledger, Policy, Verdict};
 use super::plan::{Pass, Plan, Task};
-use crate::error::Result;
-use crate::model::SymbolId;
-use crate::record::State;
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+use crate::base::record::State;
 use crate::store::Store;
 use crate::store::records::Standing;
 

@@ -4,8 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::SMALLEST_CONTEXT;
-use crate::error::Error;
-use crate::model::SymbolId;
+use crate::base::error::Error;
+use crate::base::model::SymbolId;
 
 const JOB_DIGITS: usize = 10;
 
@@ -43,6 +43,6 @@ impl FromStr for Ticket {
             let context_tokens = tokens.parse().ok().filter(|&tokens| tokens >= SMALLEST_CONTEXT)?;
             Some(Self { function: SymbolId(function.parse().ok()?), job: job.into(), context_tokens })
         };
-        parse().ok_or_else(|| Error::Invalid(format!("`{text}` is not a ticket; pass the one that `focal next` gave")))
+        parse().ok_or_else(|| Error::UnknownTicket { ticket: text.into() })
     }
 }

@@ -11,8 +11,8 @@ use super::resolve::Resolver;
 use super::script::Action;
 use super::unit::{self, Source, View};
 use super::workspace::{Item, Workspace};
+use crate::base::source::{self, FileId};
 use crate::lang::Compilation;
-use crate::source::{self, FileId};
 
 /// Each test framework, and the headers that its users include.
 const FRAMEWORKS: &[(&str, &str)] = &[

@@ -13,8 +13,8 @@ use super::outline::Topic;
 use super::preprocess::Token;
 use super::script::Script;
 use super::unit::Source;
+use crate::base::model::SymbolId;
 use crate::lang::catalog::Key;
-use crate::model::SymbolId;
 
 /// How far before `= {` the name of the type may stand.
 const TYPE_DISTANCE: usize = 12;

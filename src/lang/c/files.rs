@@ -11,11 +11,11 @@ use super::lex::{Class, Lexer};
 use super::outline::{Outline, Topic};
 use super::platform::{self, Fit, listed};
 use super::script::{Action, Script};
+use crate::base::model::Target;
+use crate::base::source::{self, FileId, Tree};
 use crate::lang::catalog::Catalog;
 use crate::lang::questions;
 use crate::lang::slot::Slot;
-use crate::model::Target;
-use crate::source::{self, FileId, Tree};
 
 const C_UNITS: &str = "c";
 const CPP_UNITS: &str = "cc cpp cxx c++ cp";

@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::script::Script;
-use crate::error::{Error, Result};
-use crate::model::Settings;
-use crate::source::{self, tree_path};
+use crate::base::error::{Error, Result};
+use crate::base::model::Settings;
+use crate::base::source::{self, tree_path};
 
 const MAX_RESPONSE_FILE_DEPTH: usize = 8;
 
@@ -98,10 +98,8 @@ impl Flags {
                 let arguments = text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned);
                 common = Parser { root, folder, moved: None }.parse(arguments.collect(), false);
             } else {
-                commands = serde_json::from_str::<Vec<Command>>(&text).map_err(|error| {
-                    let advice = "have the build system write it again, or pass another with --compile-commands";
-                    Error::Invalid(format!("{} is not a compile database: {error}; {advice}", path.display()))
-                })?;
+                commands = serde_json::from_str::<Vec<Command>>(&text)
+                    .map_err(|error| Error::BadCompileDatabase { path: path.clone(), problem: error.to_string() })?;
             }
         }
         let moved = moved_checkout(root, &commands);

@@ -7,8 +7,8 @@ use super::flags::Flags;
 use super::lex::Lexer;
 use super::preprocess::Job;
 use super::script::Script;
-use crate::model::{Settings, Target};
-use crate::source::{self, FileId, SourceFile, Tree};
+use crate::base::model::{Settings, Target};
+use crate::base::source::{self, FileId, SourceFile, Tree};
 
 /// Tokens are in order and are the text at their offsets, and the outline ends.
 pub fn lex(bytes: &[u8]) {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::flags::{CommandLine, UnitFlags};
 use super::lex::{Class, Lexer};
 use super::platform::{self, Fit};
-use crate::source::{self, FileId, Tree};
+use crate::base::source::{self, FileId, Tree};
 
 /// What stands between the quotes or angle brackets.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
-use crate::model::SymbolId;
-use crate::source::FileId;
+use crate::base::model::SymbolId;
+use crate::base::source::FileId;
 
 pub(super) type Name = Ustr;
 

@@ -42,8 +42,8 @@ use super::probe::{Instrumented, Probe};
 use super::{
     Access, Anatomy, Calls, Changes, Compilation, Declared, FileReport, FrontEnd, Function, Outline, Preference, Stale,
 };
-use crate::model::{Detail, Place, SymbolId, Target};
-use crate::source::{FileId, SourceFile, Tree};
+use crate::base::model::{Detail, Place, SymbolId, Target};
+use crate::base::source::{FileId, SourceFile, Tree};
 use files::Files;
 use ir::Traits;
 use outline::Topic;
@@ -175,7 +175,8 @@ impl FrontEnd for Workspace<'_> {
     fn linked(&self, name: &str, from: &str) -> Option<Function> {
         let items = self.files_defining(name).into_iter().flat_map(|file| self.named_in(file, name.into()));
         let offered = items.filter(|it| it.is_callable() && it.body().is_some() && !it.is_internal());
-        let nearness = |it: &Function| crate::source::shared_folders(self.files.tree.path(self.file_of(*it)), from);
+        let nearness =
+            |it: &Function| crate::base::source::shared_folders(self.files.tree.path(self.file_of(*it)), from);
         let global = offered.filter(|it| it.qualified_name() == name).map(Item::handle);
         let usable = global.filter(|it| !FrontEnd::preference(self, *it).foreign);
         usable.min_by_key(|it| (FrontEnd::preference(self, *it), std::cmp::Reverse(nearness(it))))

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::includes::HeaderName;
 use super::keywords;
 use super::lex::{Class, Lexeme, Lexer};
+use crate::base::source;
 use crate::lang::catalog::{Key, Keys};
-use crate::source;
 
 /// A statement longer than this is data, and its start is all that matters.
 const MAX_HEAD: usize = 600;

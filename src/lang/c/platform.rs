@@ -1,7 +1,7 @@
 //! What is assumed of the platform that the code is compiled for, and which files are for another.
 
-use crate::model::Target;
-pub(super) use crate::words::{listed, words};
+use crate::base::model::Target;
+pub(super) use crate::base::words::{listed, words};
 
 /// Lower-case words that, in a path or a macro's name, tie it to some systems. No system means none that is a target.
 const SYSTEM_WORDS: &[(&str, &[Target])] = &[
@@ -132,7 +132,7 @@ pub(super) const ASSERT_HEADER: &str = include_str!("system/assert.h");
 
 /// Whether a header's path marks it as one for the project's users.
 pub(super) fn is_public_header(path: &str) -> bool {
-    let folders: Vec<_> = crate::source::folder_of(path).split('/').map(str::to_ascii_lowercase).collect();
+    let folders: Vec<_> = crate::base::source::folder_of(path).split('/').map(str::to_ascii_lowercase).collect();
     folders.iter().any(|folder| listed("include includes inc public api", folder))
         && !words(path).iter().any(|word| listed("internal private detail details impl", word))
         && !is_auxiliary(path)

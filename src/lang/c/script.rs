@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::includes::Candidates;
 use super::lex::{Class, Lexer, in_word};
-use crate::source::Lines;
+use crate::base::source::Lines;
 
 /// A macro's name, hashed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -11,9 +11,9 @@ use super::digest::{self, Digests};
 use super::outline::{Outline, Topic};
 use super::platform;
 use super::workspace::Workspace;
+use crate::base::source::{self, FileId};
 use crate::lang::catalog::Key;
 use crate::lang::{Change, Changes, Stale};
-use crate::source::{self, FileId};
 
 /// What comes first in a memory, so that most are passed over without decoding their digests.
 #[derive(Serialize, Deserialize)]

@@ -8,9 +8,9 @@ use super::ir::{Base, Entity, Role, Tag, Traits};
 use super::resolve::Resolver;
 use super::script::{Action, Script};
 use super::workspace::{Item, Workspace};
+use crate::base::model::{Param, Signature, SymbolId};
+use crate::base::source::FileId;
 use crate::lang::{FileReport, Import, Relation, RelationKind, Symbol};
-use crate::model::{Param, Signature, SymbolId};
-use crate::source::FileId;
 
 /// The word for `symbols.type`, if it is a symbol. `is_member` says that it belongs to a class, wherever it is written.
 pub(super) fn kind(item: Item, is_member: bool) -> Option<&'static str> {

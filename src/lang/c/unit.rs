@@ -16,8 +16,8 @@ use super::platform::{self, Fit};
 use super::preprocess::{self, Arm, Invocation, Job, Output, Preprocessor, Token};
 use super::resolve::Stores;
 use super::script::Script;
+use crate::base::source::FileId;
 use crate::lang::questions;
-use crate::source::FileId;
 
 /// How many syntax errors of one file are kept.
 const MAX_ERRORS: usize = 8;

@@ -12,10 +12,10 @@ use super::files::Files;
 use super::ir::{self, Decl, Name, Traits};
 use super::resolve::Memos;
 use super::unit::{self, Unit};
+use crate::base::source::{self, FileId};
 use crate::lang::catalog::Key;
 use crate::lang::slot::Slot;
 use crate::lang::{Function, questions};
-use crate::source::{self, FileId};
 use rayon::prelude::*;
 
 /// An unguarded header is looked for in this many of the files that include it.

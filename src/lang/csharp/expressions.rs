@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::CSharp;
+use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{ancestors, child_of, children, first_word};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::words::listed;
 
 /// The generic types that are as good as their argument, and those that hold their last.
 const WRAPPERS: &str = "Task ValueTask Nullable Lazy IOptions IOptionsSnapshot Expression";

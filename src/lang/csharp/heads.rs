@@ -4,12 +4,12 @@ use tree_sitter::Node;
 
 use super::expressions::declared_key;
 use super::{CONSTRUCTOR, CSharp, routes};
+use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
 use crate::lang::modular::nodes::{
     child_of, children, children_at, children_of, comment_above, has_token, quoted, text_of,
 };
 use crate::lang::modular::reader::Reader;
-use crate::model::{Param, Signature};
 
 pub(super) fn has_modifier(node: Node, modifier: &str, text: &str) -> bool {
     children_of(node, "modifier").into_iter().any(|it| text_of(it, text) == modifier)

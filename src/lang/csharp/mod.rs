@@ -17,7 +17,7 @@ use super::modular::nodes::{
     BY_KEY, child_of, children, first_word, has_token, heads_after, hint_about, text_of, words_after, words_in,
 };
 use super::modular::reader::Reader;
-use crate::words::listed;
+use crate::base::words::listed;
 
 pub(super) struct CSharp;
 

@@ -6,10 +6,10 @@ use tree_sitter::Node;
 
 use super::heads::{named_literal, visibility};
 use super::{Go, package_name};
+use crate::base::selector::last_name;
 use crate::lang::modular::ir::{Binding, Expr, Role};
 use crate::lang::modular::nodes::{children, children_at, enclosing, fields, has_token, string_of};
 use crate::lang::modular::reader::Reader;
-use crate::selector::last_name;
 
 const BLOCKS: &str = "block if_statement for_statement expression_switch_statement type_switch_statement \
     expression_case type_case default_case communication_case";

@@ -1,9 +1,9 @@
 //! Build constraints, as `go build` reads them with no tags of the user's.
 
+use crate::base::model::Target;
+use crate::base::source::name_of;
+use crate::base::words::listed;
 use crate::lang::modular::nodes::split_outside;
-use crate::model::Target;
-use crate::source::name_of;
-use crate::words::listed;
 
 const SYSTEMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios js linux netbsd openbsd plan9 solaris \
     wasip1 windows zos";

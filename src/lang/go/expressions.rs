@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::Go;
+use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{children, children_at, fields};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::words::listed;
 
 impl Expressions for Go {
     /// An element that has a key is a tuple of that key too, which is what `range` gives first.

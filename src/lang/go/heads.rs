@@ -3,12 +3,12 @@
 use tree_sitter::Node;
 
 use super::Go;
+use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, ELEMENT, Expr, Head, Role, marks};
 use crate::lang::modular::nodes::{
     children, children_at, comment_above, enclosing, fields, first_word, quoted, words_in,
 };
 use crate::lang::modular::reader::Reader;
-use crate::model::{Param, Signature};
 
 pub(super) fn visibility(name: &str) -> &'static str {
     if name.starts_with(char::is_uppercase) { "public" } else { "internal" }

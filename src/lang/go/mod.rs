@@ -14,9 +14,9 @@ use super::modular::ir::{Binding, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
 use super::modular::nodes::{BY_KEY, child_of, heads_after, hint_about, text_of, words_after, words_in};
 use super::modular::reader::Reader;
-use crate::model::Target;
-use crate::source::{folder_of, folders_above, joined};
-use crate::words::listed;
+use crate::base::model::Target;
+use crate::base::source::{folder_of, folders_above, joined};
+use crate::base::words::listed;
 
 pub(super) struct Go;
 

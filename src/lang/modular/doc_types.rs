@@ -1,6 +1,6 @@
 //! The types that a doc comment gives, in the forms of JSDoc, YARD, Sphinx, Google and NumPy.
 
-use crate::model::Signature;
+use crate::base::model::Signature;
 
 /// What is between a bracket at the start of a text and its match, and what follows that.
 fn bracketed(text: &str, open: char, close: char) -> Option<(&str, &str)> {

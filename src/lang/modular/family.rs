@@ -6,12 +6,12 @@ use super::language::Language;
 use super::nodes::text_of;
 use super::syntax::Syntax;
 use super::{Modules, Topic};
+use crate::base::model::Target;
+use crate::base::source::{Tree, folder_of};
+use crate::base::words::listed;
 use crate::lang::catalog::{Catalog, Keys};
 use crate::lang::family::{Family, ForeignFolders};
 use crate::lang::{FrontEnd, Outline};
-use crate::model::Target;
-use crate::source::{Tree, folder_of};
-use crate::words::listed;
 
 impl<L: Language + 'static> Family for L {
     fn name(&self) -> &'static str {

@@ -21,8 +21,8 @@ use std::sync::OnceLock;
 
 use tree_sitter::Query;
 
+use crate::base::words::listed;
 use crate::lang::family::ForeignFolders;
-use crate::words::listed;
 
 /// The files of a language that one parser reads.
 pub(crate) struct Dialect {
@@ -173,7 +173,7 @@ impl Grammar {
     };
 
     pub fn dialect(&self, path: &str) -> Option<&'static Dialect> {
-        let extension = crate::source::extension_of(path);
+        let extension = crate::base::source::extension_of(path);
         self.dialects.iter().find(|dialect| listed(dialect.extensions, extension))
     }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use tree_sitter::Node;
 use ustr::Ustr;
 
+use crate::base::model::Signature;
 use crate::lang::Hint;
-use crate::model::Signature;
 
 /// The member that says what a class's elements are. Read as a type, it is any of the library's containers.
 pub(crate) const ELEMENT: &str = "<element>";

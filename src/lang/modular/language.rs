@@ -7,8 +7,8 @@ use tree_sitter::Node;
 use super::grammar::Grammar;
 use super::ir::{Argument, Binding, Expr, Head, Route};
 use super::nodes::words_after;
+use crate::base::model::Target;
 use crate::lang::Hint;
-use crate::model::Target;
 
 /// What a look at a file's words finds, with no parse. Each list may have names too many.
 #[derive(Default)]
@@ -166,6 +166,6 @@ pub(crate) trait Language: Sync {
     }
 
     fn is_test(&self, path: &str) -> bool {
-        crate::words::words(path).iter().any(|word| crate::words::listed("test tests spec", word))
+        crate::base::words::words(path).iter().any(|word| crate::base::words::listed("test tests spec", word))
     }
 }

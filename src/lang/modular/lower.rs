@@ -12,8 +12,8 @@ use super::language::{Callee, Language, Surroundings};
 use super::module::{Bound, Def, Imported, Module, Site, Use};
 use super::nodes::{is_in_word, line_of, text_of};
 use super::syntax::{MAX_DEPTH, Syntax};
+use crate::base::model::{SymbolId, Target};
 use crate::lang::Symbol;
-use crate::model::{SymbolId, Target};
 
 pub(super) struct Source<'s> {
     pub language: &'s dyn Language,
@@ -41,7 +41,7 @@ pub(super) fn lower(source: &Source, read: Result<String, String>) -> Module {
     let skipped = read.as_ref().err().cloned();
     let text = read.unwrap_or_default();
     let text = &language.prepare(&text).unwrap_or(text);
-    let (name, lines) = (crate::source::name_of(path).to_owned(), text.lines().count().max(1) as u32);
+    let (name, lines) = (crate::base::source::name_of(path).to_owned(), text.lines().count().max(1) as u32);
     let symbol = Symbol::new(SymbolId::of([path, "module"]), "module", name.clone(), name, 1, lines);
     let module = Module { defs: vec![Def::new(symbol, None, 0..text.len())], skipped, ..Module::default() };
     let (ordinals, open, exports) = Default::default();

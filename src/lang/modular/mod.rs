@@ -31,8 +31,8 @@ use super::{
     Access, Anatomy, Calls, Declared, FileReport, FrontEnd, Function, Import, Preference, Relation, RelationKind,
     Symbol, questions,
 };
-use crate::model::{Detail, Place, Signature, SymbolId, Target};
-use crate::source::{FileId, Tree};
+use crate::base::model::{Detail, Place, Signature, SymbolId, Target};
+use crate::base::source::{FileId, Tree};
 use grammar::{Dialect, Grammar, Sharing, Spelling};
 use language::{Language, Table};
 use module::{ByName, Def, Imported, Module, Ref};

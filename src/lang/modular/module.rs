@@ -8,9 +8,9 @@ use ustr::Ustr;
 
 use super::ir::{Argument, Expr, Parameter, Role};
 use super::resolve::{Lineage, Value, Values};
+use crate::base::source::FileId;
 use crate::lang::questions::Remembered;
 use crate::lang::{Hint, Symbol};
-use crate::source::FileId;
 
 #[derive(Debug, Clone)]
 pub(super) struct Bound {

@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
+use crate::base::words::listed;
 use crate::lang::Hint;
-use crate::words::listed;
 
 pub(crate) fn text_of<'t>(node: Node, text: &'t str) -> &'t str {
     text.get(node.byte_range()).unwrap_or_default()
@@ -165,5 +165,5 @@ pub(crate) fn first_word(name: &str) -> &str {
 pub(crate) fn decorator_parts(decorator: &str) -> (&str, Option<&str>) {
     let (name, arguments) = decorator.split_once('(').unwrap_or((decorator, ""));
     let between = |quote| Some(arguments.trim_start().strip_prefix(quote)?.split_once(quote)?.0);
-    (crate::selector::last_name(name).trim(), ['"', '\'', '`'].into_iter().find_map(between))
+    (crate::base::selector::last_name(name).trim(), ['"', '\'', '`'].into_iter().find_map(between))
 }

@@ -7,9 +7,9 @@ use ustr::Ustr;
 use super::language::{Surroundings, Table};
 use super::module::ByName;
 use super::{Modules, Topic};
+use crate::base::source::{FileId, folder_of};
 use crate::lang::catalog::Key;
 use crate::lang::questions;
-use crate::source::{FileId, folder_of};
 
 impl Modules<'_> {
     fn find_file(&self, path: &str) -> Option<FileId> {

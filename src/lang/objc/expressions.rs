@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::ObjectiveC;
+use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Role};
 use crate::lang::modular::nodes::{child_of, children, children_of, enclosing, fields, has_token, is_assigned};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::words::listed;
 
 pub(super) fn is_container(class: &str) -> bool {
     listed("Array Set OrderedSet Dictionary", class.trim_start_matches("NS").trim_start_matches("Mutable"))

@@ -4,12 +4,12 @@ use tree_sitter::Node;
 
 use super::ObjectiveC;
 use super::expressions::{declared_name, protocol_key};
+use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, Head, Role, marks};
 use crate::lang::modular::nodes::{
     child_of, children, children_at, children_of, comment_above, has_token, quoted, squeezed,
 };
 use crate::lang::modular::reader::Reader;
-use crate::model::{Param, Signature};
 
 fn of_type<'t>(reader: &Reader<ObjectiveC>, definition: Node<'t>) -> Option<Head<'t>> {
     let name = child_of(definition, "identifier")?;

@@ -13,7 +13,7 @@ use super::modular::ir::{Binding, ELEMENT, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
 use super::modular::nodes::{first_word, hint_about, line_of, text_of, words_after, words_in};
 use super::modular::reader::Reader;
-use crate::source::{extension_of, name_of, shared_folders};
+use crate::base::source::{extension_of, name_of, shared_folders};
 
 pub(super) struct ObjectiveC;
 

@@ -1,8 +1,8 @@
 //! Blanks out what only gets in the parser's way: Apple's annotation macros, and directives.
 
+use crate::base::words::listed;
 use crate::lang::modular::conditionals::{blank, flattened};
 use crate::lang::modular::nodes::words_in;
-use crate::words::listed;
 
 const PREFIXES: [&str; 7] = ["NS_", "CF_", "API_", "UI_APPEARANCE", "OBJC_", "DEPRECATED_", "__attribute"];
 const SUFFIXES: [&str; 5] = ["_EXPORT", "_EXTERN", "_INLINE", "_UNAVAILABLE", "_PROHIBITED"];

@@ -3,11 +3,11 @@
 use tree_sitter::Node;
 
 use super::Python;
+use crate::base::selector::last_name;
+use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Role};
 use crate::lang::modular::nodes::{children, children_at, split_outside, text_of};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::selector::last_name;
-use crate::words::listed;
 
 const MAX_DEPTH: u32 = 32;
 

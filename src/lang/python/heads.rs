@@ -4,10 +4,10 @@ use tree_sitter::Node;
 
 use super::expressions::{reader, written_type};
 use super::routes::routes;
+use crate::base::model::{Param, Signature};
+use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Head, Role};
 use crate::lang::modular::nodes::{children, decorator_parts, quoted, text_of};
-use crate::model::{Param, Signature};
-use crate::words::listed;
 
 /// Each mark, and the last names of the decorators that give it.
 const MARKS: &[(&str, &str)] = &[

@@ -11,9 +11,9 @@ use super::modular::grammar::{Dialect, Gives, Grammar};
 use super::modular::ir::{Binding, Expr, Head};
 use super::modular::language::{Language, Outlined, Surroundings};
 use super::modular::nodes::{BY_KEY, children_at, hint_about, text_of};
-use crate::selector::last_name;
-use crate::source::{folder_of, folders_above, joined};
-use crate::words::{listed, words};
+use crate::base::selector::last_name;
+use crate::base::source::{folder_of, folders_above, joined};
+use crate::base::words::{listed, words};
 
 pub(super) struct Python;
 
@@ -114,7 +114,7 @@ impl Language for Python {
 
     fn is_test(&self, path: &str) -> bool {
         let folders = words(folder_of(path));
-        let name = words(crate::source::name_of(path));
+        let name = words(crate::base::source::name_of(path));
         folders.iter().any(|word| listed("test tests", word))
             || name.iter().any(|word| listed("test tests conftest", word))
     }

@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::heads::contents;
+use crate::base::selector::last_name;
+use crate::base::words::listed;
 use crate::lang::modular::ir::Route;
 use crate::lang::modular::nodes::{ancestors, children, children_at, quoted, text_of};
-use crate::selector::last_name;
-use crate::words::listed;
 
 /// The value of a call's keyword argument, which has one of the space-separated `names`.
 fn keyword<'t>(call: Node<'t>, names: &str, text: &str) -> Option<Node<'t>> {

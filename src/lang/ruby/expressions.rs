@@ -4,10 +4,10 @@ use tree_sitter::Node;
 
 use super::Ruby;
 use super::heads::is_in_class_code;
+use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{children_at, enclosing, is_assigned};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::words::listed;
 
 /// Whether a bare name is read, and not declared, assigned or part of a larger call.
 pub(super) fn is_used(name: Node) -> bool {

@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::Ruby;
+use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, Expr, Head, Role, marks};
 use crate::lang::modular::nodes::{children, children_at, comment_above, enclosing, first_word, quoted};
 use crate::lang::modular::reader::Reader;
-use crate::model::{Param, Signature};
 
 const VISIBILITIES: [&str; 3] = ["public", "protected", "private"];
 

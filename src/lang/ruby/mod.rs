@@ -17,8 +17,8 @@ use super::modular::nodes::{
     words_in,
 };
 use super::modular::reader::Reader;
-use crate::source::{folder_of, folders_above, joined};
-use crate::words::listed;
+use crate::base::source::{folder_of, folders_above, joined};
+use crate::base::words::listed;
 
 pub(super) struct Ruby;
 

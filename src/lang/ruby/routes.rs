@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::Ruby;
+use crate::base::words::listed;
 use crate::lang::modular::ir::{Expr, Route};
 use crate::lang::modular::nodes::{ancestors, children, children_at, children_of, quoted, string_of};
 use crate::lang::modular::reader::Reader;
-use crate::words::listed;
 
 /// Each action of a resource: its method, whether it is of one member, and the end of its path.
 const ACTIONS: [(&str, &str, bool, &str); 8] = [

@@ -7,10 +7,10 @@ use tree_sitter::Node;
 use super::Rust;
 use super::heads::{attributes, visibility};
 use super::types::type_arguments;
+use crate::base::selector::last_name;
 use crate::lang::modular::ir::{Binding, ELEMENT, Expr, POINTEE, Role};
 use crate::lang::modular::nodes::{children, children_at, children_of, enclosing, fields};
 use crate::lang::modular::reader::Reader;
-use crate::selector::last_name;
 
 impl<'t> Reader<'t, Rust> {
     /// Each name in a pattern, with its part of `value`.

@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::heads::attributes;
+use crate::base::model::Target;
 use crate::lang::modular::nodes::{children_of, quoted, split_outside};
-use crate::model::Target;
 
 const MAX_DEPTH: u32 = 16;
 

@@ -1,8 +1,8 @@
 //! The tree of modules: a file's children and parent, the root of its crate, and the workspace's other crates.
 
+use crate::base::source::{folder_of, folders_above, joined, name_of, shared_folders};
+use crate::base::words::listed;
 use crate::lang::modular::language::Surroundings;
-use crate::source::{folder_of, folders_above, joined, name_of, shared_folders};
-use crate::words::listed;
 
 /// The tag of a file that may be the root of a library.
 pub(super) const LIBRARY: &str = "library";

@@ -4,10 +4,10 @@ use tree_sitter::Node;
 
 use super::Rust;
 use super::types::{CONTAINERS, POINTERS};
+use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{child_of, children, children_at};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::words::listed;
 
 /// How many arms of a `match` are asked for its type.
 const MAX_ARMS: usize = 4;
@@ -124,7 +124,7 @@ impl Reader<'_, Rust> {
         let plain =
             callee.child_by_field_name("function").filter(|_| callee.kind() == "generic_function").unwrap_or(callee);
         let name = self.word(plain, "name").or(self.word(plain, "field")).unwrap_or(self.text_of(plain));
-        let owner = self.word(plain, "path").map_or("", crate::selector::last_name);
+        let owner = self.word(plain, "path").map_or("", crate::base::selector::last_name);
         let asked_for = children_at(callee, "type_arguments").first().map(|it| self.of_type(*it));
         let or_own = |library| Expr::First(vec![self.called(callee).called(), library]);
         Some(match (owner, name, asked_for) {

@@ -17,10 +17,10 @@ use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
 use super::modular::nodes::{BY_KEY, heads_after, hint_about, text_of, words_after, words_in};
 use super::modular::reader::Reader;
-use crate::model::Target;
-use crate::selector::last_name;
-use crate::source::name_of;
-use crate::words::{listed, words};
+use crate::base::model::Target;
+use crate::base::selector::last_name;
+use crate::base::source::name_of;
+use crate::base::words::{listed, words};
 
 pub(super) struct Rust;
 

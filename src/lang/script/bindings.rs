@@ -5,10 +5,10 @@ use tree_sitter::Node;
 use super::Script;
 use super::comments::{comment, tagged};
 use super::heads::{is_function, naming};
+use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Role};
 use crate::lang::modular::nodes::{children, children_at, text_of};
 use crate::lang::modular::reader::Reader;
-use crate::words::listed;
 
 fn name(name: &str) -> Expr {
     Expr::Name(name.into())

@@ -4,10 +4,10 @@ use tree_sitter::Node;
 
 use super::Script;
 use super::bindings::parameters;
+use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{children, text_of};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::words::listed;
 
 /// Generic types whose last argument is what they hold, and those that are as good as their first.
 const CONTAINERS: &str = "Array ReadonlyArray Set ReadonlySet Map ReadonlyMap WeakMap Record Iterable";

@@ -8,11 +8,11 @@ use super::bindings::parameters;
 use super::comments::{comment, tagged};
 use super::expressions::reader;
 use super::routes;
+use crate::base::model::{Param, Signature};
+use crate::base::selector::last_name;
+use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Head, Role, marks};
 use crate::lang::modular::nodes::{children, leading, quoted, text_of};
-use crate::model::{Param, Signature};
-use crate::selector::last_name;
-use crate::words::listed;
 
 pub(super) fn is_function(node: Node) -> bool {
     const KINDS: &str = "function_declaration generator_function_declaration function_expression generator_function \

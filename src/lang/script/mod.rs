@@ -16,8 +16,8 @@ use super::modular::grammar::{Dialect, Gives, Grammar, Spelling};
 use super::modular::ir::{Binding, Expr, Head, Route};
 use super::modular::language::{Language, Outlined, Surroundings};
 use super::modular::nodes::{BY_KEY, hint_about, text_of, words_in};
-use crate::selector::last_name;
-use crate::source::{extension_of, folder_of, joined, name_of};
+use crate::base::selector::last_name;
+use crate::base::source::{extension_of, folder_of, joined, name_of};
 use expressions::reader;
 
 pub(super) struct Script;

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use crate::base::source::{folder_of, folders_above, joined};
 use crate::lang::modular::language::Surroundings;
-use crate::source::{folder_of, folders_above, joined};
 
 /// The tag of a file that a package may start at.
 pub(super) const ENTRY: &str = "entry";

@@ -4,9 +4,9 @@ use tree_sitter::Node;
 
 use super::expressions::reader;
 use super::heads::{decorators, is_function};
+use crate::base::words::{listed, words};
 use crate::lang::modular::ir::{Expr, Route};
 use crate::lang::modular::nodes::{children, children_at, decorator_parts, quoted, string_of};
-use crate::words::{listed, words};
 
 const METHODS: &str = "get post put patch delete head options all";
 

@@ -4,8 +4,8 @@ use super::Scripts;
 use super::head::Kind;
 use super::ir::{Ref, Site};
 use super::keywords::SELDOM_CALLED;
+use crate::base::model::ConnectionType;
 use crate::lang::{Call, Calls, Hint, Target};
-use crate::model::ConnectionType;
 
 /// How many places that run a string are listed for one definition. One more hint counts the rest.
 const MAX_DYNAMIC: usize = 500;

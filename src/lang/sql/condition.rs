@@ -4,7 +4,7 @@ use super::cursor::{key_at, key_before, outermost, unquoted};
 use super::keywords::{CONSTANTS, RESERVED};
 use super::lex::Lexer;
 use super::token::{Class, Token};
-use crate::words::listed;
+use crate::base::words::listed;
 
 const EFFECTS: &str = ":= insert update delete merge truncate into create alter drop call exec execute nextval setval";
 

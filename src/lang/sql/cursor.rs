@@ -1,7 +1,7 @@
 //! Reads names, groups and lists from a run of tokens.
 
 use super::token::{Class, Token};
-use crate::words::listed;
+use crate::base::words::listed;
 
 const MAX_QUOTE_BYTES: usize = 160;
 

@@ -5,9 +5,9 @@ use foldhash::{HashMap, HashSet};
 use super::Scripts;
 use super::head::Kind;
 use super::ir::{Operation, Ref, Site, Span};
+use crate::base::model::{Definition, Detail, Fact, FactKind};
+use crate::base::source::FileId;
 use crate::lang::{Anatomy, CallUse, Needed};
-use crate::model::{Definition, Detail, Fact, FactKind};
-use crate::source::FileId;
 
 const MAX_DEFINITION_BYTES: usize = 6000;
 

@@ -6,10 +6,10 @@ use super::cursor::{Cursor, items, key_at, key_before, quoted, spelled};
 use super::keywords::BODY_STATEMENTS;
 use super::statements::opens_block;
 use super::token::Token;
+use crate::base::model::{Fact, FactKind, Origin};
+use crate::base::source::Lines;
+use crate::base::words::listed;
 use crate::lang::Branch;
-use crate::model::{Fact, FactKind, Origin};
-use crate::source::Lines;
-use crate::words::listed;
 
 /// Deeper constructs are not looked at.
 pub(super) const MAX_DEPTH: usize = 200;

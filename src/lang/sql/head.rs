@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Name, items, key_at, key_before, outermost};
 use super::keywords::{MODIFIERS, OPTIONS};
 use super::token::{Class, Token};
-use crate::words::listed;
+use crate::base::words::listed;
 
 /// What `ALTER` can do short of giving a new definition.
 const ALTERATIONS: &str = "owner rename set reset depends";

@@ -12,8 +12,8 @@ use super::lex::Dialect;
 use super::migration::{Migration, Rank};
 use super::outline::Topic;
 use super::{Scripts, is_test};
+use crate::base::source::{FileId, shared_folders};
 use crate::lang::questions::Memo;
-use crate::source::{FileId, shared_folders};
 
 /// How many names a table is followed through.
 pub(super) const MAX_RENAMES: usize = 64;

@@ -9,8 +9,8 @@ use super::lex::Dialect;
 use super::migration::Migration;
 use super::tables::Edit;
 use super::uses::Uses;
+use crate::base::source::FileId;
 use crate::lang::Symbol;
-use crate::source::FileId;
 
 /// A definition, by its file and its place among that file's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -14,9 +14,9 @@ use super::tables::{self, Edit};
 use super::token::{Class, Token};
 use super::uses::Setting;
 use super::{comments, definitions, routines};
+use crate::base::model::SymbolId;
+use crate::base::source::{self, Lines};
 use crate::lang::Symbol;
-use crate::model::SymbolId;
-use crate::source::{self, Lines};
 
 /// How many lines with errors are listed. The rest are counted.
 const MAX_ERRORS: usize = 8;

@@ -1,7 +1,7 @@
 //! Whether a file is a migration, and where it comes in its series, by its path.
 
-use crate::source::{folder_of, name_of};
-use crate::words::listed;
+use crate::base::source::{folder_of, name_of};
+use crate::base::words::listed;
 
 /// Folders that sort the files of one series.
 const SORTING_FOLDERS: &str = "up down undo rollback repeatable versioned";

@@ -7,9 +7,9 @@ use super::cursor::Name;
 use super::head::Kind;
 use super::ir::{Action, Change, Ref};
 use super::shape::Shape;
+use crate::base::model::SymbolId;
+use crate::base::source::FileId;
 use crate::lang::{FileReport, Import, Relation, RelationKind, Symbol};
-use crate::model::SymbolId;
-use crate::source::FileId;
 
 /// How many tables one table takes columns from.
 const MAX_PARENTS: usize = 32;

@@ -10,10 +10,10 @@ use super::history::{MAX_RENAMES, Moment, Run};
 use super::ir::{Access, Entry, Operation, Ref};
 use super::lex::Dialect;
 use super::outline::Topic;
+use crate::base::source::{self, FileId};
+use crate::base::words::listed;
 use crate::lang::catalog::Key;
 use crate::lang::{is_auxiliary, questions};
-use crate::source::{self, FileId};
-use crate::words::listed;
 
 /// What is named with one of these is the database's own.
 const SYSTEM_SCHEMAS: &str = "pg_catalog information_schema";

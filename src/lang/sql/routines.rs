@@ -6,8 +6,8 @@ use super::cursor::{Cursor, items, key_at, key_before, outermost, spelled, unquo
 use super::head::starts_batch;
 use super::ir::Operation;
 use super::token::{Class, Token};
-use crate::model::{Param, Signature};
-use crate::words::listed;
+use crate::base::model::{Param, Signature};
+use crate::base::words::listed;
 
 /// What may follow the type of a result.
 const CHARACTERISTICS: &str = "as is language immutable stable volatile strict security parallel cost rows set called \

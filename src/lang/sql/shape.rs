@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::cursor::Name;
 use super::tables::{Column, Edit, ForeignKey};
-use crate::source::FileId;
+use crate::base::source::FileId;
 
 #[derive(Default)]
 pub(super) struct Shape {

@@ -4,7 +4,7 @@ use super::cursor::{key_at, key_before};
 use super::head::{Head, Kind, starts_batch};
 use super::lex::Lexer;
 use super::token::{Class, Token};
-use crate::words::listed;
+use crate::base::words::listed;
 
 /// The rest of a longer statement is passed over, which bounds the memory that a dump takes.
 pub(super) const MAX_TOKENS: usize = 500_000;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::cursor::{Cursor, Name, items, key_at, key_before, outermost, spelled, unquoted};
 use super::keywords::RESERVED;
 use super::token::{Class, Token};
-use crate::words::listed;
+use crate::base::words::listed;
 
 /// What may follow a column's type or its default.
 const COLUMN_OPTIONS: &str = "not null default primary references unique check constraint collate generated identity \

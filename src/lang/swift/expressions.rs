@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::Swift;
+use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{child_of, children, children_at, children_of, text_of};
 use crate::lang::modular::reader::{Expressions, Reader};
-use crate::words::listed;
 
 pub(super) fn is_container(name: &str) -> bool {
     listed("Array Set Dictionary Sequence Collection ArraySlice", name)

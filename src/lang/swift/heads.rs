@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::Swift;
+use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
 use crate::lang::modular::nodes::{child_of, children, children_of, comment_above, has_token, quoted, text_of};
 use crate::lang::modular::reader::Reader;
-use crate::model::{Param, Signature};
 
 fn modifiers(node: Node, text: &str) -> Vec<String> {
     child_of(node, "modifiers").map(children).unwrap_or_default().into_iter().map(|it| quoted(it, text)).collect()

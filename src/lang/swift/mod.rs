@@ -13,8 +13,8 @@ use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined};
 use super::modular::nodes::{BY_KEY, enclosing, first_word, heads_after, hint_about, text_of, words_after};
 use super::modular::reader::Reader;
-use crate::selector::last_name;
-use crate::words::listed;
+use crate::base::selector::last_name;
+use crate::base::words::listed;
 use expressions::Invocation;
 
 pub(super) struct Swift;

@@ -10,7 +10,7 @@ const MOST_LINES_ABOVE: usize = 30;
 
 /// A file that has just gone has no text, and the next look at the source removes its nodes.
 pub(super) fn read(root: &Path, file: &str) -> String {
-    std::fs::read(root.join(file)).map(crate::source::decode).unwrap_or_default()
+    std::fs::read(root.join(file)).map(crate::base::source::decode).unwrap_or_default()
 }
 
 pub(super) struct Excerpts<'a> {

@@ -4,9 +4,9 @@
 use std::cell::RefCell;
 
 use super::{Described, Member, Node};
-use crate::error::Result;
-use crate::model::SymbolId;
-use crate::record::{Content, Stamp, State, digest};
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+use crate::base::record::{Content, Stamp, State, digest};
 use crate::store::Store;
 use crate::store::records::Provenance;
 use crate::store::rollups::RollupStanding;

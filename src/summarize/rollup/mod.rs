@@ -4,6 +4,7 @@
 //! `ledger` decides which need a model, `question` asks it, and `run` does that for one node of a run.
 //! `survey` walks the nodes with no model.
 
+pub(crate) mod counts;
 mod excerpt;
 pub(super) mod ledger;
 pub(crate) mod outline;
@@ -12,8 +13,8 @@ pub(super) mod question;
 pub(super) mod run;
 pub(crate) mod survey;
 
-use crate::model::SymbolId;
-use crate::record::RollupKind;
+use crate::base::model::SymbolId;
+use crate::base::record::RollupKind;
 use crate::store::rollups::RollupHead;
 
 /// A roll-up, or one part of it. In a list of nodes, each comes after those that it holds.

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use super::excerpt::{self, Excerpts};
 use super::{Described, Member, Node, parts};
-use crate::error::Result;
-use crate::model::{SymbolId, Worded};
-use crate::record::RollupKind;
-use crate::source::folder_of;
+use crate::base::error::Result;
+use crate::base::model::{SymbolId, Worded};
+use crate::base::record::RollupKind;
+use crate::base::source::folder_of;
 use crate::store::Store;
 use crate::store::rollups::Declaration;
 

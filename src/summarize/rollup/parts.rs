@@ -4,7 +4,7 @@
 //! all other members stay where they are, unless their own part has to split or can merge.
 
 use super::{Described, Member, Node};
-use crate::model::SymbolId;
+use crate::base::model::SymbolId;
 use crate::store::rollups::RollupHead;
 
 /// The most members with a summary in one request.
@@ -67,7 +67,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::record::RollupKind;
+    use crate::base::record::RollupKind;
 
     fn divided(names: impl Iterator<Item = String>) -> Vec<Node> {
         let id = SymbolId::of(["a.c"]);

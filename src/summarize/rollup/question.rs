@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::ledger::Ledger;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::record::{Content, RollupKind, Stamp};
 use crate::llm::dispatch::{Found, find_json};
 use crate::llm::{Request, estimate_tokens};
-use crate::record::{Content, RollupKind, Stamp};
 use crate::summarize::fit::{Window, halve};
 use crate::summarize::prompts::{self, Prompts};
 use crate::summarize::reply::{self, Complaint};

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 
 use super::ledger::{Ledger, Verdict};
 use super::question::Question;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::base::record::Content;
 use crate::llm::dispatch::Lost;
-use crate::progress::Progress;
-use crate::record::Content;
 use crate::store::records::Provenance;
 use crate::summarize::interview::Interviewer;
 use crate::summarize::lease::Holder;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::ledger::{Ledger, Verdict};
 use super::{Described, Member, Node, outline};
-use crate::error::Result;
-use crate::record::State;
+use crate::base::error::Result;
+use crate::base::record::State;
 use crate::store::Store;
 use crate::store::rollups::RollupStanding;
 use crate::summarize::ledger::Policy;

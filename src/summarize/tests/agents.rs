@@ -58,7 +58,7 @@ async fn each_function_is_handed_out_once_after_its_callees_and_no_run_asks_agai
     for seed in 0..16 {
         let code = random_code(seed, 3 + seed as usize);
         let bench = Bench::new(&code);
-        let graph = bench.project.store.built_graph().unwrap();
+        let graph = bench.project.workspace.store.built_graph().unwrap();
         let names = bench.work(|assignment| {
             let id = assignment.function.function_id;
             for callee in graph.callees(id).filter(|&callee| !graph.closure([callee]).contains(&id)) {

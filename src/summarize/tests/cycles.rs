@@ -23,7 +23,7 @@ async fn no_function_is_asked_before_its_callees_and_every_run_ends() {
         for (time, (_, request)) in model.events.lock().unwrap().iter().enumerate() {
             names(request).into_iter().for_each(|name| events.entry(code.id(name)).or_default().push(time));
         }
-        let graph = bench.project.store.built_graph().unwrap();
+        let graph = bench.project.workspace.store.built_graph().unwrap();
         for (&function, times) in &events {
             assert!(times.len() <= 4, "seed {seed}: more than two replies");
             second_passes += usize::from(times.len() == 4);

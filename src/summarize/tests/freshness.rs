@@ -149,7 +149,7 @@ async fn pruning_removes_only_what_nothing_uses() {
     bench.run(&model).await;
     bench.build(&code.edited("top", "return 0;"));
     bench.run(&model).await;
-    let (store, summaries) = (&bench.project.store, bench.summaries());
+    let (store, summaries) = (&bench.project.workspace.store, bench.summaries());
     let prune = |delete| {
         let survey = survey::survey(store).unwrap();
         let unused = store.prune(&survey.used_records, &survey.open_jobs, delete).unwrap();

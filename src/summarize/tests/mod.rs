@@ -14,9 +14,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::plan::Plan;
+use crate::base::model::{
+    BuiltCall, ConnectionType, Detail, Fact, FactKind, Outcome, Param, Place, Signature, SymbolId,
+};
+use crate::base::record::digest;
 use crate::llm::{Client, Fault, Reply, Request, async_trait};
-use crate::model::{BuiltCall, ConnectionType, Detail, Fact, FactKind, Outcome, Param, Place, Signature, SymbolId};
-use crate::record::digest;
 use crate::{Estimate, OpenOptions, Project, Silent, SummarizeOptions, SummarizeReport};
 
 /// Each function's body and callees. A callee that is not listed itself counts as cut.
@@ -61,7 +63,7 @@ impl Bench {
     }
 
     fn build(&self, code: &Code) {
-        let store = &self.project.store;
+        let store = &self.project.workspace.store;
         let insert = |(name, (body, callees)): (&String, &(String, Vec<String>))| {
             let (function_id, file) = (code.id(name), code.file.clone());
             let place = Place {
@@ -98,7 +100,7 @@ impl Bench {
             store.insert_built(&place, None, &detail, &callees.iter().map(call).collect::<Vec<_>>())
         };
         store.write(|| store.clear_built().and_then(|()| code.functions.iter().try_for_each(insert))).unwrap();
-        self.project.refresh_records().unwrap();
+        super::refresh_records(store).unwrap();
     }
 
     async fn run(&self, client: &dyn Client) -> SummarizeReport {
@@ -110,8 +112,8 @@ impl Bench {
     }
 
     fn estimate(&self, client: &dyn Client) -> Estimate {
-        let plan = Plan::load(&self.project.store, None).unwrap();
-        self.project.estimate_plan(plan, client, &SummarizeOptions::default()).unwrap()
+        let plan = Plan::load(&self.project.workspace.store, None).unwrap();
+        super::whole::estimate_plan(&self.project.workspace, plan, client, &SummarizeOptions::default()).unwrap()
     }
 
     /// The first column of each row, read as a pipeline would read it.
@@ -138,7 +140,15 @@ fn open(folder: &tempfile::TempDir) -> Project {
 }
 
 async fn run(project: &Project, client: &dyn Client, options: SummarizeOptions) -> SummarizeReport {
-    project.summarize_plan(Plan::load(&project.store, None).unwrap(), client, &options, &Silent).await.unwrap()
+    super::whole::summarize_plan(
+        &project.workspace,
+        Plan::load(&project.workspace.store, None).unwrap(),
+        client,
+        &options,
+        &Silent,
+    )
+    .await
+    .unwrap()
 }
 
 fn record(summary: &str) -> Value {

@@ -4,7 +4,7 @@ use wiremock::matchers::{any, path};
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use super::*;
-use crate::config::SummarizeConfig;
+use crate::base::config::SummarizeConfig;
 use crate::llm::{ClientOptions, Provider, connect};
 
 const KEY: &str = "sk-test-0123456789";

@@ -120,7 +120,7 @@ fn a_refreshed_database_equals_a_fresh_one() {
 #[test]
 fn focal_summarizes_a_function_of_its_own() {
     let checkout = Checkout::new("");
-    for file in ["lib.rs", "selector.rs", "model.rs", "words.rs"] {
+    for file in ["lib.rs", "base/mod.rs", "base/selector.rs", "base/model.rs", "base/words.rs"] {
         let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(file);
         checkout.write(&format!("src/{file}"), std::fs::read(source).unwrap());
     }

@@ -6,7 +6,7 @@ use super::super::script::Script;
 use super::super::workspace::Item;
 use super::asserts::{arguments, written};
 use super::{Subject, condition};
-use crate::model::{Fact, FactKind, Origin};
+use crate::base::model::{Fact, FactKind, Origin};
 
 use FactKind::{Postcondition, Precondition};
 

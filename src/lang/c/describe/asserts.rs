@@ -8,7 +8,7 @@ use super::super::parse::{Field, Kind};
 use super::super::platform::{listed, words};
 use super::super::script::{Action, MacroKey, Script};
 use super::{Subject, condition};
-use crate::model::{Fact, FactKind, Origin};
+use crate::base::model::{Fact, FactKind, Origin};
 
 /// Words in the name of something that does not return.
 const STOPPING_WORDS: &str =

@@ -12,8 +12,8 @@ use super::super::resolve::{Scope, Want};
 use super::super::symbols;
 use super::super::workspace::Item;
 use super::{Subject, hash_tokens};
-use crate::model::Definition;
-use crate::source::FileId;
+use crate::base::model::Definition;
+use crate::base::source::FileId;
 
 /// A table's rows say little about the code that reads it.
 const MAX_VARIABLE_BYTES: usize = 600;

@@ -26,10 +26,10 @@ use super::resolve::Resolver;
 use super::script::Script;
 use super::unit::{self, Source};
 use super::workspace::{Item, Workspace};
+use crate::base::model::{Detail, Fact, FactKind, Origin};
+use crate::base::source::FileId;
 use crate::lang::catalog::Key;
 use crate::lang::{Anatomy, Function, questions};
-use crate::model::{Detail, Fact, FactKind, Origin};
-use crate::source::FileId;
 
 /// Longer code is cut where it is quoted in a fact.
 const MAX_TEXT_BYTES: usize = 240;

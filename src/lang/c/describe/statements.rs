@@ -4,8 +4,8 @@ use super::super::ir::{Base, Builtin, Entity, Op, Traits};
 use super::super::parse::{Field, Kind, Node, spell};
 use super::super::resolve::{Scope, Want};
 use super::{Subject, effects, fact};
+use crate::base::model::{ConnectionType, Fact, FactKind};
 use crate::lang::Target;
-use crate::model::{ConnectionType, Fact, FactKind};
 
 /// Past this many of a kind, facts crowd out the source in a prompt.
 const MAX_OF_A_KIND: usize = 40;

@@ -7,8 +7,8 @@ mod types;
 use super::ir::{self, Base, Decl, Entity, Name, Path, Rare, Span, Tag, TemplateParam, Traits};
 use super::parse::{Field, Kind, Node, spell};
 use super::preprocess::{Invocation, Token};
-use crate::model::SymbolId;
-use crate::source::FileId;
+use crate::base::model::SymbolId;
+use crate::base::source::FileId;
 
 use body::BodyBuilder;
 pub(super) use types::standard_integer;

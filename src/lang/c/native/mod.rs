@@ -11,9 +11,9 @@ use super::resolve::files_generating;
 use super::script::{Action, MacroKey};
 use super::unit::{self, Source, View};
 use super::workspace::Workspace;
+use crate::base::source::{self, FileId};
 use crate::lang::native::{Definer, Invocation, Native, Switches};
 use crate::lang::{Compilation, Function};
-use crate::source::{self, FileId};
 
 /// How many units are offered for one symbol.
 const MAX_DEFINERS: usize = 6;

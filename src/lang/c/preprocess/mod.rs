@@ -26,7 +26,7 @@ use super::flags::UnitFlags;
 use super::includes::HeaderName;
 use super::lex::{Class, Lexer};
 use super::script::{Action, Directive, MacroKey, Script};
-use crate::source::FileId;
+use crate::base::source::FileId;
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_INCLUDES: usize = 100_000;

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::super::includes::HeaderName;
 use super::super::lex::{self, Class, Lexeme};
 use super::super::script::{Action, Directive, Macro, MacroKey, Script};
-use crate::source::FileId;
+use crate::base::source::FileId;
 
 #[derive(Debug, Clone, Copy)]
 pub(in crate::lang::c) struct Token<'a> {

@@ -12,8 +12,8 @@ use super::super::files::Files;
 use super::super::flags::Flags;
 use super::super::lex::Lexer;
 use super::Job;
-use crate::model::{Settings, Target};
-use crate::source::{Scope, Tree};
+use crate::base::model::{Settings, Target};
+use crate::base::source::{Scope, Tree};
 
 /// `main.c` and other files, each of those after a line `-- name --`.
 struct Program {

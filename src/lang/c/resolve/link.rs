@@ -6,8 +6,8 @@ use super::super::outline::Topic;
 use super::super::workspace::{Item, Workspace};
 use super::lookup::Found;
 use super::{Resolver, Scope, Want};
+use crate::base::source::FileId;
 use crate::lang::catalog::Key;
-use crate::source::FileId;
 
 /// A part of a name that more files than this pass to macros says nothing of where the name is defined.
 const MAX_FILES_PER_PART: usize = 16;

@@ -109,7 +109,7 @@ impl<'w> Resolver<'w> {
         })
     }
 
-    fn files_declaring(&self, name: Name) -> Vec<crate::source::FileId> {
+    fn files_declaring(&self, name: Name) -> Vec<crate::base::source::FileId> {
         self.workspace.files.catalog.files(&[
             Topic::Declares.key(&name),
             Topic::Defines.key(&name),

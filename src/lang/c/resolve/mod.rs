@@ -30,9 +30,9 @@ pub(super) use types::{Scope, Sort};
 use super::ir::Name;
 use super::unit::Unit;
 use super::workspace::{Item, Workspace};
+use crate::base::model::SymbolId;
 use crate::lang::Function;
 use crate::lang::questions::Remembered;
-use crate::model::SymbolId;
 use types::Ty;
 
 /// Types may be defined in terms of themselves, so resolution stops at this depth.
@@ -47,7 +47,7 @@ pub(super) struct Memos {
     sources: Memo<pointers::Slot, Arc<pointers::Sources>>,
     subclasses: Memo<SymbolId, Arc<[Function]>>,
     overriders: Memo<(SymbolId, SymbolId), Arc<[Function]>>,
-    definitions: Memo<(SymbolId, crate::source::FileId), Option<Function>>,
+    definitions: Memo<(SymbolId, crate::base::source::FileId), Option<Function>>,
 }
 
 struct Memo<K, V>(Mutex<HashMap<K, Remembered<V>>>);

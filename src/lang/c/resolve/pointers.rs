@@ -17,10 +17,10 @@ use super::calls::Callee;
 use super::evaluate::Evaluation;
 use super::lookup::Found;
 use super::types::{Scope, Ty};
+use crate::base::source::FileId;
 use crate::lang::Function;
 use crate::lang::catalog::Key;
 use crate::lang::questions;
-use crate::source::FileId;
 
 /// A question that more files than this could answer is left open, and so is a call once its questions have read
 /// that many, so that one call cannot cost the whole project.

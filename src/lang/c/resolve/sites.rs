@@ -7,8 +7,8 @@ use super::Resolver;
 use super::calls::{Callee, Site};
 use super::evaluate::Evaluation;
 use super::types::Scope;
+use crate::base::model::ConnectionType;
 use crate::lang::{Call, Calls, Hint, Target};
-use crate::model::ConnectionType;
 
 /// How many candidates a hint names.
 const MAX_NAMED: usize = 8;

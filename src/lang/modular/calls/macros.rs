@@ -5,8 +5,8 @@ use super::super::module::{Ref, Site, Use};
 use super::super::resolve::{Resolver, Value, Values, distinct};
 use super::super::{Modules, Topic};
 use super::targets::{Found, Otherwise};
+use crate::base::source::shared_folders;
 use crate::lang::Calls;
-use crate::source::shared_folders;
 
 /// How many macros are followed for one invocation.
 const MAX_MACROS: usize = 16;

@@ -7,8 +7,8 @@ mod targets;
 use super::Modules;
 use super::module::{Ref, Site, Use};
 use super::resolve::distinct;
+use crate::base::model::ConnectionType;
 use crate::lang::{Call, Calls, Hint, Target};
-use crate::model::ConnectionType;
 use targets::{Found, Otherwise};
 
 impl Modules<'_> {

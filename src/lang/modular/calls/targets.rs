@@ -7,7 +7,7 @@ use super::super::grammar::Sharing;
 use super::super::ir::Expr;
 use super::super::module::{Ref, Site, Use};
 use super::super::resolve::{Resolver, Value, Values, View, distinct};
-use crate::source::shared_folders;
+use crate::base::source::shared_folders;
 
 /// What a site calls, if it is no function of the project's. Of several values, the greatest counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,7 +6,7 @@ use super::super::module::{Def, Ref, Use};
 use super::super::nodes::{ancestors, text_of};
 use super::super::resolve::{Resolver, Value, View, distinct};
 use super::Subject;
-use crate::model::Definition;
+use crate::base::model::Definition;
 
 const MAX_DEFINITION_BYTES: usize = 1500;
 
@@ -36,7 +36,7 @@ impl Modules<'_> {
         }
         if !def.is_class && shown.len() > MAX_DEFINITION_BYTES {
             let rest = shown.split_off(shown.floor_char_boundary(MAX_DEFINITION_BYTES));
-            shown += &format!(" ... rest_{}", &crate::record::digest(rest.split_whitespace())[..8]);
+            shown += &format!(" ... rest_{}", &crate::base::record::digest(rest.split_whitespace())[..8]);
         }
         let (symbol, file) = (&def.symbol, self.tree.path(at.file).into());
         let definition = Definition {

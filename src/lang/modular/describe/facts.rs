@@ -4,10 +4,10 @@ use tree_sitter::Node;
 
 use super::super::nodes::{children, line_of, quoted, split_outside, text_of};
 use super::{BLOCKS, Subject};
+use crate::base::model::{Fact, FactKind, Origin};
+use crate::base::selector::last_name;
+use crate::base::words::listed;
 use crate::lang::Target;
-use crate::model::{Fact, FactKind, Origin};
-use crate::selector::last_name;
-use crate::words::listed;
 
 const MAX_OF_A_KIND: usize = 40;
 

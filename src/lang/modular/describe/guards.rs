@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::super::nodes::{child_of, children, fields, quoted, squeezed};
 use super::{BLOCKS, Subject};
-use crate::words::listed;
+use crate::base::words::listed;
 
 impl<'s> Subject<'s> {
     /// What decides a branch.

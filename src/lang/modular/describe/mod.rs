@@ -10,9 +10,9 @@ use super::Modules;
 use super::module::{Def, Ref};
 use super::nodes::{is_in_word, line_of, quoted, text_of};
 use super::syntax::{Captures, Syntax};
+use crate::base::model::{Detail, FactKind};
+use crate::base::selector::last_name;
 use crate::lang::{Anatomy, Branch, CallUse, Needed};
-use crate::model::{Detail, FactKind};
-use crate::selector::last_name;
 
 /// The kinds of node that only hold statements.
 const BLOCKS: &str = "statements statement_list compound_statement body_statement then";

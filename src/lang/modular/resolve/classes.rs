@@ -11,8 +11,8 @@ use super::super::ir::{ELEMENT, Expr};
 use super::super::module::{ByName, ByType, Module, Ref};
 use super::generics::concrete;
 use super::{Resolver, Sharers, Stage, Value, Values};
+use crate::base::source::FileId;
 use crate::lang::questions::Remembered;
-use crate::source::FileId;
 
 const MAX_ANCESTORS: usize = 64;
 

@@ -4,7 +4,7 @@ use super::super::grammar::Gives;
 use super::super::ir::{ELEMENT, Expr};
 use super::super::module::Ref;
 use super::{Resolver, Value, Values, distinct};
-use crate::words::listed;
+use crate::base::words::listed;
 
 impl Resolver<'_> {
     pub(super) fn elements(&self, all: &Value) -> Values {

@@ -72,7 +72,7 @@ impl Resolver<'_> {
     pub fn member(&self, object: &Value, name: Ustr) -> Values {
         let grammar = self.modules.grammar();
         let of_library = || {
-            let is_modelled = grammar.gives(&name).is_some() || crate::words::listed(grammar.visitors, &name);
+            let is_modelled = grammar.gives(&name).is_some() || crate::base::words::listed(grammar.visitors, &name);
             is_modelled.then(|| vec![Value::Method(object.clone().into(), name)])
         };
         let declared = || self.declared_member(object, name, &|_| true);

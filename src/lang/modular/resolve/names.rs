@@ -6,8 +6,8 @@ use super::super::grammar::Sharing;
 use super::super::ir::{Expr, Role};
 use super::super::module::{Bound, ByName, Ref};
 use super::{Resolver, Stage, Value, Values, distinct, preferring};
+use crate::base::source::FileId;
 use crate::lang::questions::Remembered;
-use crate::source::FileId;
 
 /// How many modules are searched through wildcard imports for one name.
 const MAX_WILDCARDS: usize = 256;

@@ -10,7 +10,7 @@ use super::super::language::PRELUDE;
 use super::super::module::{Bound, Ref};
 use super::super::nodes::first_word;
 use super::{Resolver, Value, Values, View, distinct};
-use crate::source::{FileId, shared_folders};
+use crate::base::source::{FileId, shared_folders};
 
 /// What binds one qualified name.
 #[derive(Default)]

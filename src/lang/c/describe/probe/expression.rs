@@ -8,8 +8,8 @@ use super::super::super::parse::{self, Field, Kind, Node, spell};
 use super::super::super::preprocess::Token;
 use super::super::Subject;
 use super::purity::{self, Purity};
+use crate::base::model::FactKind;
 use crate::lang::probe::{Check, MAX_VALUES};
-use crate::model::FactKind;
 
 /// One bit is kept for each.
 const MAX_IMPLICATIONS: u32 = 64;

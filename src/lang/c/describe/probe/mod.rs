@@ -15,9 +15,9 @@ use super::super::lex::Lexer;
 use super::super::parse::{Field, Kind, Node, after_group};
 use super::super::workspace::Workspace;
 use super::{Subject, examine};
+use crate::base::model::FactKind;
 use crate::lang::Function;
 use crate::lang::probe::{Check, FIRST_SLOT_LINE, Insertion, Instrumented, MAX_VALUES, Mention, Probe, Runtime, Shape};
-use crate::model::FactKind;
 use expression::Compiled;
 use purity::Purity;
 

@@ -11,9 +11,9 @@ use super::super::super::parse::{Field, Kind, Node};
 use super::super::super::resolve::{Scope, Want};
 use super::super::super::workspace::{Item, Workspace};
 use super::super::{Subject, effects, examine};
+use crate::base::model::ConnectionType;
+use crate::base::words::listed;
 use crate::lang::{FrontEnd, Function, Target};
-use crate::model::ConnectionType;
-use crate::words::listed;
 
 /// Those that GCC and Clang have under `__builtin_`, which needs no header.
 const BUILT_IN: &str = "strlen strcmp strncmp strchr strrchr strstr strpbrk strspn strcspn memcmp memchr abs labs llabs fabs isnan isinf isfinite";

@@ -1,0 +1,14 @@
+//! The vocabulary that every layer shares, source files, and the pure graph.
+
+pub(crate) mod config;
+pub(crate) mod document;
+pub(crate) mod error;
+pub(crate) mod graph;
+pub(crate) mod model;
+pub(crate) mod progress;
+pub(crate) mod record;
+pub(crate) mod rows;
+pub(crate) mod selector;
+pub(crate) mod source;
+pub(crate) mod template;
+pub(crate) mod words;

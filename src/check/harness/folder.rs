@@ -1,0 +1,106 @@
+//! The harness's folder. It remembers what focal wrote there, so that nothing of a user's is lost.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::model::Place;
+use crate::base::progress::Progress;
+
+const MANIFEST: &str = "support/manifest.json";
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    function: String,
+    /// A hash of each file as focal last wrote it.
+    files: BTreeMap<String, String>,
+}
+
+pub(super) struct Folder<'p> {
+    path: PathBuf,
+    manifest: Manifest,
+    kept: Vec<String>,
+    progress: &'p dyn Progress,
+}
+
+fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..16].into()
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(Error::io("read", path)),
+    }
+}
+
+impl<'p> Folder<'p> {
+    pub fn open(path: &Path, function: &Place, tests_file: &str, progress: &'p dyn Progress) -> Result<Self> {
+        let refuse = |what: &str| Error::output_taken(path, what);
+        if path.is_file() {
+            return Err(refuse("is a file"));
+        }
+        let name = &function.qualified_name;
+        let manifest = match read(&path.join(MANIFEST))?.and_then(|text| serde_json::from_slice::<Manifest>(&text).ok())
+        {
+            Some(manifest) if manifest.function == *name => manifest,
+            Some(other) => return Err(refuse(&format!("holds the harness of {}", other.function))),
+            None => {
+                let needed = ["Makefile", "makefile", "GNUmakefile", "support", "build", tests_file];
+                if let Some(taken) = needed.iter().find(|name| path.join(name).exists()) {
+                    return Err(refuse(&format!("is no harness, and has a `{taken}` of its own")));
+                }
+                Manifest { function: name.clone(), files: BTreeMap::new() }
+            }
+        };
+        std::fs::create_dir_all(path.join("support")).map_err(Error::io("create", path))?;
+        let path = path.canonicalize().map_err(Error::io("read", path))?;
+        Ok(Self { path, manifest, kept: Vec::new(), progress })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn into_kept(self) -> Vec<String> {
+        self.kept
+    }
+
+    fn is_changed(&self, name: &str) -> Result<bool> {
+        Ok(read(&self.path.join(name))?.is_some_and(|bytes| self.manifest.files.get(name) != Some(&hash(&bytes))))
+    }
+
+    /// Writes a file that is the user's to change, unless they have. Gives whether it is still focal's.
+    pub fn offer(&mut self, name: &str, text: &str) -> Result<bool> {
+        if !self.is_changed(name)? {
+            return self.write(name, text).map(|()| true);
+        }
+        let has_news = self.manifest.files.get(name) != Some(&hash(text.as_bytes()));
+        if has_news {
+            self.write(&format!("{name}.new"), text)?;
+        }
+        self.kept.extend((!self.kept.iter().any(|kept| kept == name)).then(|| name.to_owned()));
+        Ok(false)
+    }
+
+    /// Writes a file that is focal's. If someone has changed it all the same, their text is set aside.
+    pub fn write(&mut self, name: &str, text: &str) -> Result<()> {
+        let path = self.path.join(name);
+        // A file that keeps its time is not compiled again.
+        if read(&path)?.is_none_or(|bytes| bytes != text.as_bytes()) {
+            if self.is_changed(name)? {
+                let mut names = (1..).map(|number| format!("{name}.saved{number}"));
+                let aside = names.find(|aside| !self.path.join(aside).exists()).unwrap_or_default();
+                std::fs::rename(&path, self.path.join(&aside)).map_err(Error::io("move", &path))?;
+                self.progress.warn(&format!("{name} is focal's to write, so your changes to it are now in {aside}"));
+            }
+            std::fs::write(&path, text).map_err(Error::io("write", &path))?;
+        }
+        self.manifest.files.insert(name.into(), hash(text.as_bytes()));
+        let manifest = serde_json::to_string_pretty(&self.manifest).unwrap_or_default() + "\n";
+        std::fs::write(self.path.join(MANIFEST), manifest).map_err(Error::io("write", self.path.join(MANIFEST)))
+    }
+}

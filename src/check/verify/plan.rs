@@ -1,0 +1,207 @@
+//! What is compiled into each function, and what has had to be taken out again.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::diagnostics::Fault;
+use super::log::Slot;
+use super::report::VerifyOptions;
+use crate::base::error::{Error, Result};
+use crate::base::model::{FactKind, Origin, Place};
+use crate::base::record::Condition;
+use crate::index::{self, Analyser};
+use crate::lang::probe::{Check, FIRST_SLOT_LINE, Instrumented, Probe};
+use crate::store::Store;
+
+/// No function has so many places to change, and each mutant that is asked for takes a slot.
+const MAX_MUTANTS: u32 = 1000;
+
+pub(super) struct Target {
+    pub place: Place,
+    pub fingerprint: String,
+    pub conditions: Vec<(FactKind, Condition)>,
+    /// Its own slot, which those of its checks and then of its mutants follow.
+    pub slot: u32,
+    /// One for each distinct expression.
+    pub checks: Vec<Check>,
+    /// Empty if there is nothing to compile in.
+    pub code: Instrumented,
+}
+
+impl Target {
+    pub fn check_slots(&self) -> impl Iterator<Item = (u32, &Check)> {
+        (self.slot + 1..).zip(&self.checks)
+    }
+
+    pub fn mutant_slots(&self) -> std::ops::Range<u32> {
+        let first = self.slot + 1 + self.checks.len() as u32;
+        first..first + self.code.mutants.len() as u32
+    }
+
+    fn holds(&self, (path, line): &(String, u32)) -> bool {
+        let path = crate::base::source::normalize(path);
+        let (own, path) =
+            (std::path::Path::new(&self.place.file), std::path::Path::new(path.trim_start_matches("../")));
+        (own.ends_with(path) || path.ends_with(own)) && (self.place.start_line..=self.place.end_line).contains(line)
+    }
+}
+
+pub(super) struct Plan {
+    pub targets: Vec<Target>,
+    pub slots: u32,
+    /// The slots that are left out, each with the reason.
+    pub dropped: HashMap<u32, String>,
+    /// The files that the targets are in, as they were analysed.
+    texts: BTreeMap<String, String>,
+}
+
+fn checks_of(conditions: &[(FactKind, Condition)]) -> Vec<Check> {
+    let mut checks: Vec<Check> = Vec::new();
+    for (kind, condition) in conditions {
+        let Some(expr) = &condition.expr else { continue };
+        let is_gate =
+            *kind == FactKind::Precondition && matches!(condition.origin, Origin::Assert | Origin::Annotation);
+        match checks.iter_mut().find(|known| known.kind == *kind && known.expr == *expr) {
+            Some(known) => known.is_gate |= is_gate,
+            None => checks.push(Check { kind: *kind, expr: expr.clone(), is_gate }),
+        }
+    }
+    checks
+}
+
+impl Plan {
+    pub fn new(store: &Store, analyser: &Analyser, places: Vec<Place>, options: &VerifyOptions) -> Result<Self> {
+        let mut plan = Self { targets: Vec::new(), slots: 0, dropped: HashMap::default(), texts: BTreeMap::new() };
+        let mutants = options.mutants.min(MAX_MUTANTS);
+        for place in places {
+            let mut conditions = Vec::new();
+            for kind in [FactKind::Precondition, FactKind::Postcondition] {
+                conditions.extend(store.conditions(place.function_id, kind)?.into_iter().map(|it| (kind, it)));
+            }
+            let (fingerprint, checks) = (store.fingerprint(place.function_id)?, checks_of(&conditions));
+            let slot = plan.slots;
+            plan.slots += 1 + checks.len() as u32 + mutants;
+            plan.targets.push(Target { place, fingerprint, conditions, slot, checks, code: Instrumented::default() });
+        }
+        let languages = analyser.languages()?;
+        let is_served = |target: &Target| languages.at(&target.place.file).is_none_or(|it| it.native().is_some());
+        if let Some(first) = plan.targets.first().filter(|_| !plan.targets.iter().any(is_served)) {
+            return Err(Error::NotNative { function: first.place.clone().into() });
+        }
+        // One in another language is asked for only so that the report says why it is skipped.
+        let is_wanted = |target: &Target| mutants > 0 || !target.checks.is_empty() || !is_served(target);
+        let by_id: HashMap<_, _> =
+            plan.targets.iter().filter(|it| is_wanted(it)).map(|it| (it.place.function_id, it)).collect();
+        let places: Vec<_> = by_id.values().map(|target| &target.place).collect();
+        let probe = |&function: &crate::lang::Function| {
+            let target = by_id[&function.id];
+            Probe { function, slot: target.slot, checks: target.checks.clone(), mutants, seed: options.seed }
+        };
+        let mut done = analyser.run(|languages| {
+            index::examine(languages, &places, |front_end, unit| {
+                front_end.instrument(&unit.iter().map(probe).collect::<Vec<_>>())
+            })
+        })?;
+        let tree = &analyser.snapshot.tree;
+        for target in plan.targets.iter_mut().filter(|it| is_wanted(it)) {
+            let code =
+                done.remove(&target.place.function_id).unwrap_or_else(|| Err("it is no longer in its file".into()));
+            let file = &target.place.file;
+            let read = || tree.find(file).ok_or("its file is gone".to_owned()).and_then(|file| tree.read(file));
+            match code.and_then(|code| Ok((code, if plan.texts.contains_key(file) { None } else { Some(read()?) }))) {
+                Ok((code, text)) => {
+                    plan.texts.extend(text.map(|text| (file.clone(), text)));
+                    let problems =
+                        (target.slot + 1..).zip(&code.checks).filter_map(|(slot, it)| Some((slot, it.clone().err()?)));
+                    plan.dropped.extend(problems);
+                    target.code = code;
+                }
+                Err(reason) => drop(plan.dropped.insert(target.slot, reason)),
+            }
+        }
+        Ok(plan)
+    }
+
+    pub fn instrumented(&self) -> impl Iterator<Item = &Target> {
+        self.targets.iter().filter(|it| !it.code.insertions.is_empty() && !self.dropped.contains_key(&it.slot))
+    }
+
+    /// The path and the text of each file that has, or had, something inserted.
+    pub fn files(&self, preamble: &str) -> impl Iterator<Item = (&str, String)> {
+        self.texts.iter().map(move |(path, original)| {
+            let own = self.instrumented().filter(|target| target.place.file == *path);
+            let mut insertions: Vec<_> = own
+                .flat_map(|target| &target.code.insertions)
+                .filter(|it| !self.dropped.contains_key(&it.slot))
+                .collect();
+            insertions.sort_by_key(|insertion| insertion.offset);
+            let (mut text, mut from) = (if insertions.is_empty() { String::new() } else { preamble.to_owned() }, 0);
+            for insertion in insertions {
+                text += original.get(from..insertion.offset as usize).unwrap_or_default();
+                text += &insertion.text;
+                from = insertion.offset as usize;
+            }
+            (path.as_str(), text + original.get(from..).unwrap_or_default())
+        })
+    }
+
+    /// Whether a slot runs when no mutant does.
+    pub fn is_on(&self) -> impl Fn(u32) -> bool + use<> {
+        let slots = self.instrumented().flat_map(|target| target.slot..target.mutant_slots().start);
+        let on: foldhash::HashSet<_> = slots.filter(|slot| !self.dropped.contains_key(slot)).collect();
+        move |slot| on.contains(&slot)
+    }
+
+    /// Takes out what these errors are due to, and says whether that was anything.
+    ///
+    /// One bad check can set off errors in the rest of its function, so checks go first, then mutants, then it all.
+    pub fn drop_faulty(&mut self, faults: &[Fault]) -> bool {
+        let mut blamed = Vec::new();
+        for target in self.instrumented() {
+            let first_at = |slot: u32, expr: &str| {
+                let is_used =
+                    |name: &String| expr.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+                let is_at = |fault: &&Fault| fault.places.iter().any(|place| place.1 == FIRST_SLOT_LINE + slot);
+                faults.iter().find(|fault| is_at(fault) || fault.missing.as_ref().is_some_and(is_used))
+            };
+            let is_live = |slot: &u32| !self.dropped.contains_key(slot);
+            let checks = target.check_slots().filter(|(slot, _)| is_live(slot));
+            let mut found: Vec<_> =
+                checks.filter_map(|(slot, check)| Some((slot, first_at(slot, &check.expr)?))).collect();
+            let in_body = faults.iter().find(|fault| fault.places.iter().any(|place| target.holds(place)));
+            if let Some(fault) = first_at(target.slot, "") {
+                found = vec![(target.slot, fault)];
+            } else if let Some(fault) = in_body.filter(|_| found.is_empty()) {
+                let mutants: Vec<_> =
+                    target.mutant_slots().zip(&target.code.mutants).filter(|(slot, _)| is_live(slot)).collect();
+                let is_at =
+                    |line| faults.iter().flat_map(|it| &it.places).any(|place| place.1 == line && target.holds(place));
+                found.extend(mutants.iter().filter(|(_, it)| is_at(it.line)).map(|(slot, _)| (*slot, fault)));
+                found.extend(
+                    mutants.iter().filter(|_| found.is_empty()).map(|(slot, _)| (*slot, fault)).collect::<Vec<_>>(),
+                );
+                found.extend(found.is_empty().then_some((target.slot, fault)));
+            }
+            blamed.extend(
+                found.into_iter().map(|(slot, fault)| (slot, format!("it does not compile: {}", fault.message))),
+            );
+        }
+        self.drop_all(blamed)
+    }
+
+    /// Takes out the checks that a process died in.
+    pub fn drop_fatal(&mut self, log: &[Slot]) -> bool {
+        let slots = self.instrumented().flat_map(Target::check_slots).map(|(slot, _)| slot);
+        let fatal = slots.filter(|&slot| log[slot as usize].was_cut_short);
+        self.drop_all(
+            fatal.map(|slot| (slot, "checking it stopped the program, as a wild pointer would".into())).collect(),
+        )
+    }
+
+    fn drop_all(&mut self, reasons: Vec<(u32, String)>) -> bool {
+        let count = self.dropped.len();
+        self.dropped.extend(reasons);
+        self.dropped.len() > count
+    }
+}

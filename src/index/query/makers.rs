@@ -1,0 +1,144 @@
+//! The functions that make, change and destroy values of a type, judged by the names and signatures in the index.
+
+use std::cmp::Reverse;
+
+use crate::base::error::Result;
+use crate::base::model::Place;
+use crate::base::words::words;
+use crate::index::Analyser;
+use crate::store::Head;
+
+const MAKING: &str = "new init initialize initialise create open alloc allocate make build construct setup prepare";
+const DESTROYING: &str = "free uninit uninitialize deinit destroy destruct delete close release cleanup dispose \
+    dealloc deallocate teardown fini finalize";
+
+const MAX_MAKERS: usize = 4;
+const MAX_DESTROYERS: usize = 2;
+const MAX_OPERATIONS: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Maker,
+    Destroyer,
+    Operation,
+}
+
+/// One of the project's types, and the parameters that have it.
+pub(crate) struct ArgumentType {
+    pub names: Vec<String>,
+    pub type_name: String,
+}
+
+/// The functions that seem to make and destroy values of one type, the likeliest first.
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct Lifecycle {
+    pub type_name: String,
+    pub makers: Vec<Place>,
+    pub destroyers: Vec<Place>,
+}
+
+fn names_in(type_text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    type_text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
+}
+
+fn is_of(type_text: &Option<String>, name: &str) -> bool {
+    type_text.as_deref().is_some_and(|text| names_in(text).any(|it| it == name))
+}
+
+/// What a function does for a type, and how doubtful that is.
+fn role(head: &Head, type_name: &str) -> Option<(Role, u32)> {
+    let (name, own) = (words(&head.place.name), words(type_name));
+    // A verb may run into its object, as in `newlist`.
+    let objects = |word: &str, verbs: &str| -> Vec<String> {
+        verbs.split_ascii_whitespace().filter_map(|verb| word.strip_prefix(verb).map(Into::into)).collect()
+    };
+    let says = |verbs| name.iter().any(|word| !own.contains(word) && !objects(word, verbs).is_empty());
+    // `ListNodeFree(List *)` frees something else than `ListFree(List *)` does.
+    let is_stray = |word: &&String| {
+        let mut readings = [MAKING, DESTROYING].into_iter().flat_map(|verbs| objects(word, verbs));
+        !own.contains(word) && !readings.any(|object| object.is_empty() || own.contains(&object))
+    };
+    let (strays, names_type) =
+        (name.iter().filter(is_stray).count() as u32, own.iter().all(|word| name.contains(word)));
+    let params = &head.signature.params;
+    let taken: Vec<_> = params.iter().filter(|param| is_of(&param.type_name, type_name)).collect();
+    let writes = taken.iter().any(|param| !is_of(&param.type_name, "const"));
+    let puts_out =
+        taken.iter().any(|param| param.type_name.as_deref().is_some_and(|text| text.matches('*').count() > 1));
+    let is_member = head.class.as_deref() == Some(type_name);
+    let needs_object = head.class.is_some() && !head.is_static;
+    let returns = is_of(&head.signature.return_type, type_name) && taken.is_empty() && !(is_member && needs_object);
+    match () {
+        _ if head.is_constructor => is_member.then_some((Role::Maker, u32::from(!taken.is_empty()))),
+        _ if head.is_destructor => is_member.then_some((Role::Destroyer, 0)),
+        _ if says(DESTROYING) && writes && params.len() <= 2 && !needs_object => Some((Role::Destroyer, strays)),
+        _ if says(MAKING) && (returns || puts_out) => Some((Role::Maker, strays.min(1) + u32::from(needs_object))),
+        _ if says(MAKING) && writes && !needs_object && strays <= u32::from(names_type) => {
+            Some((Role::Maker, 2 * strays))
+        }
+        _ if returns || puts_out => Some((Role::Maker, 3 + strays)),
+        _ if !is_member && params.first().is_some_and(|first| is_of(&first.type_name, type_name)) => {
+            Some((Role::Operation, u32::from(needs_object) + u32::from(!names_type)))
+        }
+        _ => None,
+    }
+}
+
+/// The project's types among those of the object and the parameters.
+pub(crate) fn argument_types(analyser: &Analyser, head: &Head) -> Result<Vec<ArgumentType>> {
+    let object = head.class.as_deref().filter(|_| !head.is_static && !head.is_constructor).map(|class| ("this", class));
+    let params = head
+        .signature
+        .params
+        .iter()
+        .filter_map(|it| Some((it.name.as_deref().unwrap_or("_"), it.type_name.as_deref()?)));
+    let mut arguments: Vec<ArgumentType> = Vec::new();
+    for (name, type_text) in object.into_iter().chain(params) {
+        for type_name in names_in(type_text).rev() {
+            if let Some(known) = arguments.iter_mut().find(|known| known.type_name == type_name) {
+                known.names.push(name.into());
+            } else if analyser.store.is_compound_type(type_name)? {
+                arguments.push(ArgumentType { names: vec![name.into()], type_name: type_name.into() });
+            } else {
+                continue;
+            }
+            break;
+        }
+    }
+    Ok(arguments)
+}
+
+/// The functions that a test can call on a type, best first for each role, with each one's place in that order.
+pub(crate) fn helpers(analyser: &Analyser, function: &Place, type_name: &str) -> Result<Vec<(Role, u32, Head)>> {
+    let mut found = Vec::new();
+    for head in analyser.store.heads_mentioning(type_name)? {
+        let Some((role, doubt)) = role(&head, type_name).filter(|_| head.place != *function) else { continue };
+        let is_apart = analyser.is_test(&head.place)? || !analyser.access(&head.place)?.is_callable();
+        found.extend(
+            (!is_apart || head.is_constructor && head.place.file == function.file).then_some((role, doubt, head)),
+        );
+    }
+    found.sort_by_key(|(role, doubt, head)| {
+        let params = if *role == Role::Operation { 0 } else { head.signature.params.len() };
+        (*doubt, params, Reverse(head.caller_count))
+    });
+    let best = |(role, most): (Role, usize)| {
+        let of_role = found.iter().filter(move |it| it.0 == role);
+        let least = of_role.clone().next().map_or(0, |best| best.1);
+        let likely = of_role.filter(move |it| role == Role::Operation || it.1 <= least + 1).take(most);
+        (0..).zip(likely).map(move |(at, it)| (role, at, it.2.clone()))
+    };
+    let roles = [(Role::Maker, MAX_MAKERS), (Role::Destroyer, MAX_DESTROYERS), (Role::Operation, MAX_OPERATIONS)];
+    Ok(roles.into_iter().flat_map(best).collect())
+}
+
+/// The makers and destroyers alone, for each type among the function's arguments.
+pub(crate) fn lifecycles(analyser: &Analyser, function: &Place) -> Result<Vec<Lifecycle>> {
+    let Some(head) = analyser.store.head(function.function_id)? else { return Ok(Vec::new()) };
+    let lifecycle = |ArgumentType { type_name, .. }| {
+        let helpers = helpers(analyser, function, &type_name)?;
+        let with = |role| helpers.iter().filter(|it| it.0 == role).map(|it| it.2.place.clone()).collect();
+        Ok(Lifecycle { makers: with(Role::Maker), destroyers: with(Role::Destroyer), type_name })
+    };
+    argument_types(analyser, &head)?.into_iter().map(lifecycle).collect()
+}

@@ -1,0 +1,195 @@
+//! The step that keeps the database true to the source. Every call that reads source begins with it.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::base::config::Config;
+use crate::base::error::{Error, Result};
+use crate::base::model::{Settings, SymbolId};
+use crate::base::progress::Progress;
+use crate::base::source::tree_path;
+use crate::index::Workspace;
+use crate::index::{self, Analyser, Redo};
+use crate::lang::Snapshot;
+use crate::store::Member;
+use crate::store::Request;
+use crate::store::Results;
+
+/// Finds focals.
+pub(crate) type Find<'f> = &'f dyn Fn(&Analyser) -> Result<Vec<Request>>;
+
+/// What a call wants besides having the database brought up to date.
+#[derive(Default)]
+pub(crate) struct Update<'u> {
+    /// Settings to remember, in place of those of the same names.
+    pub settings: Settings,
+    pub forget_settings: bool,
+    pub index: bool,
+    /// Whether `change` leaves no result standing.
+    pub redo_everything: bool,
+    pub focals: Option<Find<'u>>,
+    /// A write that the results rest on, to make first in the same transaction.
+    pub change: Option<&'u dyn Fn() -> Result<()>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Updated {
+    /// The focals that were asked for now.
+    pub focals: Vec<Request>,
+    /// All built functions, if there were such focals.
+    pub members: HashMap<SymbolId, Member>,
+    pub uses_flags: bool,
+    pub flags_file: Option<String>,
+}
+
+/// What the stored results were made from.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Basis {
+    version: String,
+    configuration: u64,
+    flags: u64,
+    /// A hash of the files' paths, sizes and times, unless a time was too recent to be trusted.
+    files: Option<u64>,
+}
+
+impl Basis {
+    fn of(snapshot: &Snapshot) -> Self {
+        let (configuration, flags) = snapshot.configuration();
+        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+        hasher.update(format!("{:?} {:?}", snapshot.tree.root, snapshot.tree.passed_over).as_bytes());
+        for file in &snapshot.tree.files {
+            [file.path.as_bytes(), &file.size.to_le_bytes(), &file.changed.to_le_bytes(), &[file.include_only.into()]]
+                .into_iter()
+                .for_each(|part| hasher.update(part));
+        }
+        Self {
+            version: env!("CARGO_PKG_VERSION").into(),
+            configuration,
+            flags,
+            files: index::is_settled(snapshot).then(|| hasher.digest()),
+        }
+    }
+}
+
+impl Workspace {
+    pub fn stored<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        Ok(self.store.metadata(key)?.and_then(|text| serde_json::from_str(&text).ok()))
+    }
+
+    fn set_stored(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        self.store.set_metadata(key, &serde_json::to_string(value).unwrap_or_default())
+    }
+
+    pub fn is_indexed(&self) -> Result<bool> {
+        Ok(self.stored("complete")?.unwrap_or(false))
+    }
+
+    fn uses_flags(&self) -> Result<bool> {
+        Ok(self.stored("uses_flags")?.unwrap_or(false))
+    }
+
+    /// `remembered` comes before the settings of `focal.toml`.
+    fn snapshot(&self, remembered: &Settings) -> Result<Snapshot> {
+        if !self.root.is_dir() {
+            return Err(Error::NoProject { path: self.root.clone() });
+        }
+        let database = self.db_path.canonicalize().unwrap_or_else(|_| self.db_path.clone());
+        Snapshot::take(
+            &self.root,
+            &remembered.clone().over(Config::load(&self.root)?.index),
+            &tree_path(&self.root, &database),
+        )
+    }
+
+    /// Lends the front ends, over the source as it is now. Nothing is stored.
+    pub fn analyse<T>(&self, progress: &dyn Progress, work: impl FnOnce(&Analyser) -> Result<T>) -> Result<T> {
+        let snapshot = self.snapshot(&self.stored("settings")?.unwrap_or_default())?;
+        work(&Analyser::new(&snapshot, &self.store, progress))
+    }
+
+    /// Brings the built closures, and the index if there is one, up to date with the source.
+    pub fn refresh(&self, progress: &dyn Progress) -> Result<()> {
+        self.update(Update::default(), progress).map(drop)
+    }
+
+    pub fn update(&self, update: Update, progress: &dyn Progress) -> Result<Updated> {
+        if !update.index && update.focals.is_none() && self.store.metadata("basis")?.is_none() {
+            return Ok(Updated::default());
+        }
+        let before: Settings = self.stored("settings")?.unwrap_or_default();
+        let remembered =
+            update.settings.clone().over(if update.forget_settings { Settings::default() } else { before.clone() });
+        let snapshot = self.snapshot(&remembered)?;
+        let (basis, flags_file) = (Basis::of(&snapshot), snapshot.flags_file().map(|path| tree_path(&self.root, path)));
+        let is_current =
+            basis.files.is_some() && self.stored("basis")?.as_ref() == Some(&basis) && remembered == before;
+        if is_current && update.focals.is_none() && update.change.is_none() && (!update.index || self.is_indexed()?) {
+            return Ok(Updated { uses_flags: self.uses_flags()?, flags_file, ..Updated::default() });
+        }
+        let (focals, members) = self.store.write(|| {
+            update.change.map_or(Ok(()), |change| change())?;
+            let built = self.write_update(&snapshot, &basis, &update, progress)?;
+            self.store.set_metadata("repo", &self.root.to_string_lossy())?;
+            self.set_stored("settings", &remembered)?;
+            self.set_stored("basis", &basis)?;
+            Ok(built)
+        })?;
+        (self.after_update)(&self.store)?;
+        Ok(Updated { focals, members, uses_flags: self.uses_flags()?, flags_file })
+    }
+
+    fn write_update(
+        &self,
+        snapshot: &Snapshot,
+        basis: &Basis,
+        update: &Update,
+        progress: &dyn Progress,
+    ) -> Result<(Vec<Request>, HashMap<SymbolId, Member>)> {
+        let (store, was_indexed) = (&self.store, self.is_indexed()?);
+        let old: Basis = self.stored("basis")?.unwrap_or_default();
+        let is_reconfigured = (&old.version, old.configuration) != (&basis.version, basis.configuration);
+        if old.version != basis.version {
+            store.forget_analyses(true)?;
+        }
+        let mut analyser = Analyser::new(snapshot, store, progress);
+        let [index_redo, built_redo] = if old == *basis && basis.files.is_some() && !update.redo_everything {
+            Default::default()
+        } else if is_reconfigured || update.redo_everything || analyser.is_mostly_new()? {
+            store.forget_analyses(false)?;
+            [Redo::everything(), Redo::everything()]
+        } else {
+            let stale = index::find_stale(&analyser, store, old.flags != basis.flags)?;
+            [
+                index::plan(&analyser, store, Results::Index, &stale)?,
+                index::plan(&analyser, store, Results::Built, &stale)?,
+            ]
+        };
+        let focals = update.focals.map(|find| find(&analyser)).transpose()?.unwrap_or_default();
+        let mut requests: std::collections::BTreeMap<_, _> =
+            store.requests()?.into_iter().map(|request| (request.id, request)).collect();
+        for focal in &focals {
+            let is_named = focal.is_named || requests.get(&focal.id).is_some_and(|earlier| earlier.is_named);
+            requests.insert(focal.id, Request { is_named, ..focal.clone() });
+        }
+        if was_indexed || update.index {
+            index::update_index(&mut analyser, store, &if was_indexed { index_redo } else { Redo::everything() })?;
+        }
+        let annotated = crate::index::renames::Annotated::before_update(store)?;
+        let members =
+            index::update_closures(&analyser, store, &mut requests.into_values().collect::<Vec<_>>(), &built_redo)?;
+        annotated.follow(&analyser, store, &members)?;
+        // Remembered, since opening the front ends is too dear for a call that finds nothing changed.
+        if old != *basis || basis.files.is_none() {
+            let languages = analyser.languages()?;
+            let is_compiled = |file| languages.covering(file).is_some_and(|front_end| front_end.native().is_some());
+            self.set_stored("uses_flags", &languages.indexed_files().into_iter().any(is_compiled))?;
+        }
+        analyser.save()?;
+        if was_indexed || update.index {
+            store.describe_index(if snapshot.is_filtered() { "filtered" } else { "all" })?;
+        } else {
+            store.set_metadata("complete", "false")?;
+        }
+        Ok((focals, members))
+    }
+}

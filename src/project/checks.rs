@@ -1,0 +1,29 @@
+//! Compiling and running the code.
+
+use std::path::Path;
+
+use super::Project;
+use crate::check::harness;
+use crate::check::verify;
+use crate::{HarnessOptions, HarnessReport, Progress, Result, Selector, Tests, VerifyOptions, VerifyReport};
+
+impl Project {
+    /// Writes a test program for a C or C++ function into `folder`, and builds it there with make. It runs none of it.
+    /// It makes the index. The function need not be built, and has a pending test for each scenario of its current record.
+    pub fn harness(
+        &self,
+        function: &Selector,
+        folder: &Path,
+        options: &HarnessOptions,
+        progress: &dyn Progress,
+    ) -> Result<HarnessReport> {
+        harness::harness(&self.workspace, function, folder, options, progress)
+    }
+
+    /// Runs the tests in an instrumented copy of the project, and stores each condition's status.
+    ///
+    /// A violation, and tests that fail after they reach a function, are in the report and are not errors.
+    pub fn verify(&self, tests: &Tests, options: &VerifyOptions, progress: &dyn Progress) -> Result<VerifyReport> {
+        verify::verify(&self.workspace, tests, options, progress)
+    }
+}

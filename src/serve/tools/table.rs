@@ -1,0 +1,187 @@
+//! Each tool's arguments, and the library call that they go to. `prompts/tools.toml` describes them.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Access::{Adds, Reads};
+use super::{Context, Object, Reply, Tool, bound, wording};
+use crate::base::error::{Error, Result};
+use crate::{BriefOptions, BuildOptions, CallsOptions, ListOptions, NextOptions, SqlOptions, SubmitOptions};
+use crate::{SearchOptions, Selector, SourceText, SubmitTarget};
+
+pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    vec![
+        Tool::new("project_info", Reads, |it, Nothing {}| Reply::json(it.project.info(it.progress)?)),
+        Tool::new("brief", Adds, brief),
+        Tool::new("find_symbols", Reads, find_symbols),
+        Tool::new("search", Reads, search),
+        Tool::new("source", Reads, source),
+        Tool::new("callers", Reads, |it, calls: Calls| {
+            Reply::json(it.project.callers(&calls.selector(), &calls.options(), it.progress)?)
+        }),
+        Tool::new("callees", Reads, |it, calls: Calls| {
+            Reply::json(it.project.callees(&calls.selector(), &calls.options(), it.progress)?)
+        }),
+        Tool::new("path", Reads, |it, Path { from, to }| {
+            Reply::json(it.project.path(&Selector::new(from), &Selector::new(to), it.progress)?)
+        }),
+        Tool::new("impact", Reads, |it, Impact { revision }| {
+            Reply::json(it.project.impact(revision.as_deref().unwrap_or("HEAD"), it.progress)?)
+        }),
+        Tool::new("build", Adds, build),
+        Tool::new("show", Reads, |it, Show { function, file }| {
+            let name = selector(&function, &file);
+            match it.project.show_rollup(&name, it.progress)? {
+                Some(rollup) => Reply::json(rollup),
+                None => Reply::json(it.project.show(&name, it.progress)?),
+            }
+        }),
+        Tool::new("next", Adds, next),
+        Tool::new("submit", Adds, submit),
+        Tool::new("schema", Reads, |it, Nothing {}| Reply::json(it.project.schema()?)),
+        Tool::new("sql", Reads, sql),
+    ]
+});
+
+/// Declares the arguments of tools. One that is misspelt is an error, and is not passed over.
+macro_rules! arguments {
+    ($(struct $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })+) => {$(
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        struct $name { $($(#[$attribute])* $field: $type),* }
+    )+};
+}
+
+arguments! {
+    struct Nothing {}
+    struct Brief { function: String, file: Option<String>, budget_tokens: Option<u32>, json: Option<bool> }
+    struct FindSymbols {
+        pattern: Option<String>,
+        file: Option<String>,
+        kinds: Option<Vec<String>>,
+        limit: Option<NonZeroUsize>,
+    }
+    struct Search { query: String, file: Option<String>, kinds: Option<Vec<String>>, limit: Option<NonZeroUsize> }
+    struct Source { function: Option<String>, file: Option<String>, start_line: Option<u32>, end_line: Option<u32> }
+    struct Calls { function: String, file: Option<String>, depth: Option<NonZeroU32> }
+    struct Path { from: String, to: String }
+    struct Impact { revision: Option<String> }
+    struct Build {
+        functions: Option<Vec<String>>,
+        file: Option<String>,
+        paths: Option<Vec<String>>,
+        changed: Option<String>,
+        depth: Option<u32>,
+        stop_at: Option<Vec<String>>,
+    }
+    struct Show { function: String, file: Option<String> }
+    struct Next { functions: Option<Vec<String>>, file: Option<String>, lease_seconds: Option<NonZeroU32> }
+    struct Submit { ticket: String, record: Object, model: Option<String> }
+    struct Sql { query: String, limit: Option<NonZeroUsize> }
+}
+
+fn selector(function: &str, file: &Option<String>) -> Selector {
+    file.iter().fold(Selector::new(function), Selector::in_file)
+}
+
+/// The room for a reply's main part, when the tool cuts that itself, at a better place than its end.
+fn body_bytes(context: &Context) -> usize {
+    context.max_bytes * 7 / 8
+}
+
+/// The budget under which a text fits a reply. One that is shed to a budget loses its least useful parts first.
+fn body_tokens(context: &Context) -> u32 {
+    u32::try_from(context.max_bytes / 4).unwrap_or(u32::MAX)
+}
+
+impl Calls {
+    fn selector(&self) -> Selector {
+        selector(&self.function, &self.file)
+    }
+
+    fn options(&self) -> CallsOptions {
+        self.depth.map_or_else(CallsOptions::default, |depth| CallsOptions { depth: depth.get() })
+    }
+}
+
+fn brief(context: &Context, Brief { function, file, budget_tokens, json }: Brief) -> Result<Reply> {
+    let budget_tokens = budget_tokens.or(Some(body_tokens(context)));
+    let options = BriefOptions { budget_tokens, fit_json: json.unwrap_or(false) };
+    let brief = context.project.brief(&selector(&function, &file), &options, context.progress)?;
+    if options.fit_json { Reply::json(brief) } else { Ok(Reply::Text(brief.to_markdown())) }
+}
+
+fn find_symbols(context: &Context, FindSymbols { pattern, file, kinds, limit }: FindSymbols) -> Result<Reply> {
+    let (kinds, limit) = (kinds.unwrap_or_default(), Some(limit.map_or(100, NonZeroUsize::get)));
+    Reply::json(context.project.list(&ListOptions { pattern, file, kinds, limit }, context.progress)?)
+}
+
+/// It takes no server, so that only the user can say where a query goes.
+fn search(context: &Context, Search { query, file, kinds, limit }: Search) -> Result<Reply> {
+    let (kinds, limit) = (kinds.unwrap_or_default(), limit.map(NonZeroUsize::get));
+    let options = SearchOptions { file, kinds, limit, ..SearchOptions::default() };
+    Reply::json(context.project.search(&query, &options, context.progress)?)
+}
+
+fn source(context: &Context, arguments: Source) -> Result<Reply> {
+    #[derive(Serialize)]
+    struct Page {
+        #[serde(flatten)]
+        source: SourceText,
+        is_truncated: bool,
+    }
+    let mut source = match arguments {
+        Source { function: Some(function), file, start_line: None, end_line: None } => {
+            context.project.source(&selector(&function, &file), context.progress)?
+        }
+        Source { function: None, file: Some(file), start_line, end_line } => {
+            let lines = start_line.unwrap_or(1)..=end_line.unwrap_or(u32::MAX);
+            context.project.source_lines(&file, lines, context.progress)?
+        }
+        _ => return Err(Error::Invalid(wording::messages().source_needs.clone())),
+    };
+    let lines: Vec<_> = source.text.split_inclusive('\n').collect();
+    let kept = bound::count_within(lines.iter().map(|line| bound::escaped_size(line)), body_bytes(context)).max(1);
+    let is_truncated = kept < lines.len();
+    if is_truncated {
+        (source.text, source.end_line) = (lines[..kept].concat(), source.start_line + kept as u32 - 1);
+    }
+    Reply::json(Page { source, is_truncated })
+}
+
+/// It takes no compiler flags, since an include folder would let a model have any file read.
+fn build(context: &Context, Build { functions, file, paths, changed, depth, stop_at }: Build) -> Result<Reply> {
+    let Context { project, progress, .. } = *context;
+    let options = BuildOptions { depth, stop_at: stop_at.unwrap_or_default(), ..BuildOptions::default() };
+    Reply::json(match (&functions.unwrap_or_default()[..], &paths.unwrap_or_default()[..], changed, &file) {
+        (names @ [_, ..], [], None, _) => {
+            project.build(&names.iter().map(|name| selector(name, &file)).collect::<Vec<_>>(), &options, progress)?
+        }
+        ([], paths @ [_, ..], None, None) => project.build_in(paths, &options, progress)?,
+        ([], [], Some(revision), None) => project.build_changed(&revision, &options, progress)?,
+        _ => return Err(Error::Invalid(wording::messages().build_needs.clone())),
+    })
+}
+
+/// It hands out one function, since a second might be cut from the reply and stay leased.
+fn next(context: &Context, Next { functions, file, lease_seconds }: Next) -> Result<Reply> {
+    let focals = functions.iter().flatten().map(|name| selector(name, &file)).collect();
+    let context_tokens = Some(body_tokens(context));
+    let options = NextOptions { focals, lease_seconds, context_tokens, ..NextOptions::default() };
+    Reply::json(context.project.next(&options, context.progress)?)
+}
+
+fn submit(context: &Context, Submit { ticket, record, model }: Submit) -> Result<Reply> {
+    let (target, record) = (SubmitTarget::Ticket(ticket), serde_json::Value::from(record).to_string());
+    let options = SubmitOptions { model, ..SubmitOptions::default() };
+    Reply::json(context.project.submit(&target, &record, &options, context.progress)?)
+}
+
+fn sql(context: &Context, Sql { query, limit }: Sql) -> Result<Reply> {
+    let (max_rows, max_bytes) = (Some(limit.map_or(200, NonZeroUsize::get)), Some(body_bytes(context)));
+    let options = SqlOptions { max_rows, max_bytes, refresh: true, ..SqlOptions::default() };
+    Reply::json(context.project.sql(&query, &options, context.progress)?)
+}

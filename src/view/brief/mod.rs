@@ -1,0 +1,107 @@
+//! Gathers all that is needed to write a test of one function. It knows no one language.
+//!
+//! `below` looks at what the function calls, `above` at what calls it, and `arguments` at the types that it takes.
+//! Each adds ranked pieces to a `Draft`, which keeps as many as fit the budget.
+
+mod above;
+mod arguments;
+mod below;
+mod draft;
+mod markdown;
+pub(crate) mod report;
+
+use foldhash::HashSet;
+
+use crate::base::error::Result;
+use crate::base::model::{FactKind, SymbolId};
+use crate::base::record::{ConditionStatus, State};
+use crate::index::{self, Analyser};
+use crate::lang::Anatomy;
+use crate::view::show::FunctionReport;
+use draft::{Draft, Piece};
+use report::{Brief, BriefOptions, Contract, Dependency};
+
+use crate::base::progress::Progress;
+use crate::base::selector::Selector;
+use crate::index::Workspace;
+use crate::view::show::report_on;
+
+pub(crate) fn brief(
+    workspace: &Workspace,
+    function: &Selector,
+    options: &BriefOptions,
+    progress: &dyn Progress,
+) -> Result<Brief> {
+    workspace.ensure_indexed(progress)?;
+    let function = workspace.ensure_built(std::slice::from_ref(function), progress)?.remove(0);
+    let shown = report_on(workspace, function)?;
+    let store = &workspace.store;
+    store.read(|| workspace.analyse(progress, |analyser| write(analyser, shown, options)))
+}
+
+const DEFAULT_BUDGET_TOKENS: u32 = 16_000;
+
+pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefOptions) -> Result<Brief> {
+    let (function, detail) = (&shown.function, analyser.store.detail(shown.function.function_id)?);
+    let access = analyser.access(function)?;
+    let mut compilations = analyser.run(|languages| {
+        index::examine(languages, &[function], |front_end, functions| vec![front_end.compilation(functions[0])])
+    })?;
+    let mut draft = Draft::new(Brief {
+        function: function.clone(),
+        language: detail.language,
+        source: String::new(),
+        comment: shown.comment.clone(),
+        record: contract(analyser, function.function_id, shown.state, &shown.summary)?,
+        scenarios: shown.scenarios.clone(),
+        discrepancies: shown.discrepancies.clone(),
+        facts: Vec::new(),
+        compilation: compilations.remove(&function.function_id).flatten(),
+        access,
+        can_call_directly: access.is_callable(),
+        ways_in: Vec::new(),
+        arguments: Vec::new(),
+        definitions: Vec::new(),
+        callees: Vec::new(),
+        external: Vec::new(),
+        branches: Vec::new(),
+        failure_points: Vec::new(),
+        call_sites: Vec::new(),
+        tests: Vec::new(),
+        omitted: Vec::new(),
+    });
+    draft.add_source(&detail.source, function.start_line);
+    draft.add(2, Piece::Facts(shown.facts.clone()));
+    let mut needs = below::add(analyser, &shown.closure, &mut draft)?;
+    needs.extend(arguments::add(analyser, function, &mut draft)?);
+    above::add(analyser, function, access, &mut draft)?;
+    add_definitions(needs, &mut draft);
+    draft.fit(options.budget_tokens.unwrap_or(DEFAULT_BUDGET_TOKENS), options.fit_json)
+}
+
+/// Each function comes with the rank of what it uses itself.
+fn add_definitions(users: Vec<(u32, Anatomy)>, draft: &mut Draft) {
+    let ranked = |(rank, user): (u32, Anatomy)| user.needs.into_iter().map(move |it| (rank + 2 * it.distance, it));
+    let mut needs: Vec<_> = users.into_iter().flat_map(ranked).collect();
+    needs.sort_by_key(|need| need.0);
+    let mut seen = HashSet::default();
+    needs.retain(|(_, it)| seen.insert((it.definition.file.clone(), it.definition.line, it.definition.text.clone())));
+    for (rank, need) in needs {
+        let crate::base::model::Definition { kind, name, file, line, text } = need.definition;
+        draft.add(
+            rank,
+            Piece::Definition(Dependency { kind, name, file, line, comment: need.comment, text: text.to_string() }),
+        );
+    }
+}
+
+fn contract(analyser: &Analyser, function: SymbolId, state: State, summary: &str) -> Result<Contract> {
+    let mut violated = Vec::new();
+    let mut standing = |kind| -> Result<_> {
+        let mut conditions = analyser.store.conditions(function, kind)?;
+        violated.extend(conditions.extract_if(.., |condition| condition.status == ConditionStatus::Violated));
+        Ok(conditions)
+    };
+    let (preconditions, postconditions) = (standing(FactKind::Precondition)?, standing(FactKind::Postcondition)?);
+    Ok(Contract { state, summary: summary.into(), preconditions, postconditions, violated })
+}

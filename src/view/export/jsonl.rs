@@ -1,0 +1,91 @@
+//! Writes JSON Lines: a header, the graph, what was paid for or written by hand, and an end.
+
+use std::collections::HashMap;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::ExportReport;
+use crate::base::error::{Error, Result};
+use crate::store::Store;
+use crate::store::entry::{ConditionEntry, Entry, FORMAT, VERSION};
+use crate::store::graph::{Form, Sheet};
+use crate::summarize::merge;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum GraphLine<'l> {
+    Node { kind: &'l str, id: &'l str, properties: Value },
+    Relationship { kind: &'l str, from: &'l str, to: &'l str, properties: Value },
+}
+
+struct Lines<'w> {
+    out: BufWriter<&'w mut dyn Write>,
+    /// What errors call the output.
+    name: &'w Path,
+    entries: u64,
+}
+
+impl Lines<'_> {
+    fn line(&mut self, line: &impl Serialize) -> Result<()> {
+        let written = serde_json::to_writer(&mut self.out, line).map_err(io::Error::from);
+        written.and_then(|()| self.out.write_all(b"\n")).map_err(Error::io("write to", self.name))
+    }
+
+    fn entry(&mut self, entry: Entry) -> Result<()> {
+        self.entries += 1;
+        self.line(&entry)
+    }
+}
+
+/// The caller holds one snapshot of the database.
+pub(crate) fn write(store: &Store, out: &mut dyn Write, name: &Path, with_graph: bool) -> Result<ExportReport> {
+    let (mut lines, mut report) = (Lines { out: BufWriter::new(out), name, entries: 0 }, ExportReport::default());
+    lines.line(&Entry::Header { format: FORMAT.into(), version: VERSION })?;
+    for sheet in Sheet::all().iter().filter(|_| with_graph) {
+        report.count(sheet, store.each_row(sheet, |ids, values| lines.line(&graph_line(sheet, ids, values)))?);
+    }
+    store.each_record(|record| lines.entry(Entry::Record(record.into())))?;
+    report.records = lines.entries;
+    let entries = (store.turn_entries()?.into_iter().map(Entry::Turn))
+        .chain(merge::standings(store)?.into_iter().map(Entry::Standing))
+        .chain(store.requests()?.into_iter().map(Entry::Focal))
+        .chain(conditions(store)?.into_iter().map(Entry::Condition))
+        .chain(store.link_entries()?.into_iter().map(Entry::Link))
+        .chain(store.keeps_rollups()?.then_some(Entry::Rollups));
+    for entry in entries {
+        lines.entry(entry)?;
+    }
+    lines.line(&Entry::End { entries: lines.entries })?;
+    lines.out.flush().map_err(Error::io("write to", name))?;
+    Ok(report)
+}
+
+fn graph_line<'l>(sheet: &Sheet, ids: &'l [String], values: &[Value]) -> GraphLine<'l> {
+    let property = |(&(name, form), value): (&(&str, Form), &Value)| {
+        let nested = value.as_str().filter(|_| form == Form::Json).and_then(|text| serde_json::from_str(text).ok());
+        (name.to_owned(), nested.unwrap_or_else(|| value.clone()))
+    };
+    let (kind, properties) = (sheet.kind, Value::Object(sheet.properties.iter().zip(values).map(property).collect()));
+    match ids {
+        [from, to] => GraphLine::Relationship { kind, from, to, properties },
+        _ => GraphLine::Node { kind, id: &ids[0], properties },
+    }
+}
+
+fn conditions(store: &Store) -> Result<Vec<ConditionEntry>> {
+    let shapes: HashMap<_, _> = store.anchors()?.into_iter().map(|it| (it.function_id, it.shape)).collect();
+    let entries = store.annotations()?.into_iter().map(|it| ConditionEntry {
+        function_id: it.function_id,
+        qualified_name: it.qualified_name,
+        file: it.file,
+        shape: shapes.get(&it.function_id).cloned().unwrap_or_default(),
+        kind: it.kind,
+        text: it.text,
+        expr: it.expr,
+        origin: it.origin,
+    });
+    Ok(entries.collect())
+}

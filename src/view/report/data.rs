@@ -1,0 +1,158 @@
+//! What a page is told. It names a function by its position in `functions`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Serialize;
+
+use super::layout::{self, Group};
+use crate::base::error::Result;
+use crate::base::model::{BuiltCall, ConnectionType, Fact, FactKind, Outcome, Place, SymbolId};
+use crate::base::record::{Condition, Rollup, Scenario, State};
+use crate::store::Store;
+use crate::store::records::Standing;
+
+#[derive(Serialize)]
+pub(crate) struct Data {
+    project: String,
+    /// The function whose closure this is, unless it is all that is built.
+    focal: Option<usize>,
+    /// By file and line.
+    functions: Vec<Function>,
+    /// Callers before their callees.
+    groups: Vec<Group>,
+    rollups: Vec<Rollup>,
+}
+
+#[derive(Serialize)]
+struct Function {
+    #[serde(flatten)]
+    place: Place,
+    state: State,
+    reason: Option<String>,
+    summary: String,
+    provider: Option<String>,
+    model: Option<String>,
+    comment: String,
+    source: String,
+    preconditions: Vec<Finding>,
+    postconditions: Vec<Finding>,
+    facts: Vec<Fact>,
+    scenarios: Vec<Scenario>,
+    discrepancies: Vec<String>,
+    calls: Vec<Call>,
+}
+
+/// A condition, with its evidence in the words that `show` uses.
+#[derive(Serialize)]
+struct Finding {
+    #[serde(flatten)]
+    condition: Condition,
+    finding: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Call {
+    /// Set if the call is followed.
+    callee: Option<usize>,
+    name: String,
+    line: u32,
+    connection_type: ConnectionType,
+    outcome: Outcome,
+}
+
+impl Data {
+    /// The closure of `focal`, or else all that is built.
+    pub fn gather(
+        store: &Store,
+        project: String,
+        focal: Option<SymbolId>,
+        standings: &HashMap<SymbolId, Standing>,
+    ) -> Result<Self> {
+        let (graph, mut places) = (store.built_graph()?, store.built_functions()?);
+        if let Some(closure) = focal.map(|focal| graph.closure([focal])) {
+            places.retain(|place| closure.contains(&place.function_id));
+        }
+        let positions: HashMap<_, _> = places.iter().map(|place| place.function_id).zip(0..).collect();
+        let members = |component: &Vec<SymbolId>| component.iter().map(|id| positions.get(id).copied()).collect();
+        let components = graph.components().iter().rev().filter_map(members).collect();
+        let callees = |caller: usize| graph.callees(places[caller].function_id).map(|callee| positions[&callee]);
+        let groups = layout::arrange(components, callees);
+
+        let mut rollups = store.rollups()?;
+        if focal.is_some() {
+            let files: BTreeSet<_> = places.iter().map(|place| place.file.as_str()).collect();
+            rollups = around(&files, &rollups);
+        }
+        let function = |place: Place| {
+            let standing = standings.get(&place.function_id);
+            Function::read(store, place, standing, &positions)
+        };
+        let functions = places.into_iter().map(function).collect::<Result<_>>()?;
+        Ok(Self { project, focal: focal.and_then(|id| positions.get(&id).copied()), functions, groups, rollups })
+    }
+
+    pub fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+}
+
+/// The roll-ups of `files`, of the types in them, and of all that holds them.
+fn around(files: &BTreeSet<&str>, rollups: &[Rollup]) -> Vec<Rollup> {
+    let parents: HashMap<_, _> = rollups.iter().filter_map(|rollup| Some((rollup.id, rollup.parent_id?))).collect();
+    let mut kept = BTreeSet::new();
+    for rollup in rollups.iter().filter(|rollup| rollup.file.as_deref().is_some_and(|file| files.contains(file))) {
+        let mut next = Some(rollup.id);
+        while let Some(id) = next.filter(|&id| kept.insert(id)) {
+            next = parents.get(&id).copied();
+        }
+    }
+    rollups.iter().filter(|rollup| kept.contains(&rollup.id)).cloned().collect()
+}
+
+impl Function {
+    fn read(
+        store: &Store,
+        place: Place,
+        standing: Option<&Standing>,
+        positions: &HashMap<SymbolId, usize>,
+    ) -> Result<Self> {
+        let id = place.function_id;
+        let state = standing.map_or(State::Pending, |standing| standing.state);
+        let record = standing.and_then(|standing| standing.record_id).filter(|_| state.has_current_record());
+        let content = record.map(|record| store.content(record)).transpose()?.unwrap_or_default();
+        let author = record.map(|record| store.provenance(record)).transpose()?;
+        let (provider, model) = author.map(|by| (by.provider, by.model)).unzip();
+        let mut detail = store.detail(id)?;
+        detail.facts.retain(|fact| !matches!(fact.kind, FactKind::Precondition | FactKind::Postcondition));
+
+        let finding = |condition: Condition| Finding { finding: condition.finding(), condition };
+        let findings = |kind| store.conditions(id, kind).map(|all| all.into_iter().map(finding).collect());
+        let call = |call: BuiltCall| Call {
+            callee: call
+                .callee
+                .filter(|_| call.outcome == Outcome::Followed)
+                .and_then(|id| positions.get(&id).copied()),
+            name: call.callee_name,
+            line: call.line,
+            connection_type: call.connection_type,
+            outcome: call.outcome,
+        };
+        let made = store.built_calls(id)?.into_iter().filter(|call| call.outcome != Outcome::NotCalled);
+        Ok(Self {
+            place,
+            state,
+            reason: standing.and_then(|standing| standing.reason.clone()),
+            summary: content.summary,
+            provider,
+            model,
+            comment: detail.comment,
+            source: detail.source,
+            preconditions: findings(FactKind::Precondition)?,
+            postconditions: findings(FactKind::Postcondition)?,
+            facts: detail.facts,
+            scenarios: content.scenarios,
+            discrepancies: content.discrepancies,
+            calls: made.map(call).collect(),
+        })
+    }
+}
