@@ -34,6 +34,7 @@
 
 mod base;
 mod check;
+mod compile;
 mod index;
 mod lang;
 pub mod llm;
@@ -55,6 +56,7 @@ pub use check::harness::{HarnessOptions, HarnessReport, Stub};
 pub use check::verify::report::{
     ConditionCounts, Mutant, MutantCounts, MutantOutcome, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
 };
+pub use compile::Compilation;
 pub use index::OpenOptions;
 pub use index::build::{Boundary, BuildOptions, BuildReport};
 pub use index::clangd::ClangdReport;
@@ -69,7 +71,7 @@ pub use index::query::schema::{Schema, SchemaColumn, SchemaTable};
 pub use index::query::source::SourceText;
 #[cfg(fuzzing)]
 pub use lang::c::fuzzing;
-pub use lang::{Access, Branch, Compilation};
+pub use lang::{Access, Branch};
 pub use project::Project;
 pub use serve::ask::citations::Citation;
 pub use serve::ask::{AskOptions, AskReport, ToolCall};

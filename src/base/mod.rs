@@ -12,3 +12,12 @@ pub(crate) mod selector;
 pub(crate) mod source;
 pub(crate) mod template;
 pub(crate) mod words;
+
+use std::hash::{Hash, Hasher};
+
+/// For caches: it may differ between versions of focal.
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

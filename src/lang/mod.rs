@@ -4,7 +4,6 @@ mod anatomy;
 pub(crate) mod c;
 pub(crate) mod catalog;
 mod changes;
-mod compilation;
 pub(crate) mod corrections;
 #[cfg(feature = "csharp")]
 mod csharp;
@@ -40,7 +39,6 @@ pub use anatomy::{Access, Branch};
 pub(crate) use anatomy::{Anatomy, CallUse, Declared, Needed};
 pub(crate) use c::runtime as probe_runtime;
 pub(crate) use changes::{Change, Changes, Memories, Outline, Stale};
-pub use compilation::Compilation;
 pub(crate) use family::names_in_condition;
 pub(crate) use snapshot::{Languages, Snapshot};
 
@@ -48,6 +46,7 @@ use c::is_auxiliary;
 
 use crate::base::model::{ConnectionType, Detail, Place, Signature, SymbolId, worded_enum};
 use crate::base::source::FileId;
+use crate::compile::Compilation;
 
 /// A function, as its front end finds it again while the tree is unchanged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,6 +1,7 @@
 //! What a test program needs to know of a language whose files are compiled and linked.
 
-use super::{Compilation, Function};
+use super::Function;
+use crate::compile::Compilation;
 
 /// What kind of value a parameter takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

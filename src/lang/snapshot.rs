@@ -12,20 +12,21 @@ use super::{Calls, FrontEnd, Function, Outline, Target, c};
 use crate::base::error::Result;
 use crate::base::model::{Place, Settings, Signature};
 use crate::base::source::{FileId, Scope, Tree};
+use crate::compile::Flags;
 
 /// A project's files and flags at one moment.
 pub(crate) struct Snapshot {
     pub tree: Tree,
     pub taken: SystemTime,
     settings: Settings,
-    c_flags: c::Flags,
+    c_flags: Flags,
 }
 
 impl Snapshot {
     /// `own_files` starts the paths of focal's database and its companions, which are no part of the project.
     pub fn take(root: &Path, settings: &Settings, own_files: &str) -> Result<Self> {
         let taken = SystemTime::now();
-        let c_flags = c::Flags::load(root, settings)?;
+        let c_flags = Flags::load(root, settings)?;
         let scope = Scope {
             exclude: settings.exclude.clone(),
             include: settings.include.clone(),

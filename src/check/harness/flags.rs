@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Subject;
 use super::make::{Make, Said};
 use crate::base::error::Result;
-use crate::lang::Compilation;
+use crate::compile::Compilation;
 
 /// Makes each of C's `inline` functions a definition that the linker sees.
 pub(super) const EMIT_INLINES: &str = "-fgnu89-inline";

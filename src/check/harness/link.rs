@@ -9,7 +9,7 @@ use super::folder::Folder;
 use super::make::Make;
 use super::{Stub, Subject, makefile, skeleton};
 use crate::base::error::Result;
-use crate::lang::Compilation;
+use crate::compile::Compilation;
 use crate::lang::native::Definer;
 
 /// In a project so entangled, the rest is stubbed.

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use super::makefile;
 use crate::base::error::{Error, Result};
-use crate::lang::Compilation;
+use crate::compile::Compilation;
 
 /// What a tool printed, as the error if it failed.
 pub(super) type Said = Result<String, String>;

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::error::{Error, Result};
 use crate::base::record::digest;
 use crate::base::source;
-use crate::lang::Compilation;
+use crate::compile::Compilation;
 
 pub(super) const FLAGS: &str = "support/flags.mk";
 pub(super) const SOURCES: &str = "support/sources.mk";

@@ -12,8 +12,8 @@ use super::{Stub, makefile};
 use crate::base::error::{Error, Result};
 use crate::base::model::Place;
 use crate::base::record::Scenario;
+use crate::compile::Compilation;
 use crate::index::query::makers::Lifecycle;
-use crate::lang::Compilation;
 use crate::lang::native::Invocation;
 
 /// How many words of a scenario go into its test's name.

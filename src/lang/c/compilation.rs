@@ -1,7 +1,6 @@
 //! How to compile a file, and a test of a function in it: from the project's flags, or from how its includes resolved.
 
 use super::files::Files;
-use super::flags::CommandLine;
 use super::includes::folder_before;
 use super::ir::Traits;
 use super::lex::squeeze;
@@ -12,7 +11,7 @@ use super::script::Action;
 use super::unit::{self, Source, View};
 use super::workspace::{Item, Workspace};
 use crate::base::source::{self, FileId};
-use crate::lang::Compilation;
+use crate::compile::{Compilation, folder_flag};
 
 /// Each test framework, and the headers that its users include.
 const FRAMEWORKS: &[(&str, &str)] = &[
@@ -43,18 +42,8 @@ pub(super) fn of_function<'w>(workspace: &'w Workspace<'w>, item: Item<'w>) -> O
 /// With a `header`, also what a test needs to include it as the file does.
 pub(super) fn of_file(files: &Files, file: FileId, cpp: bool, header: Option<FileId>) -> Option<Compilation> {
     let path = files.tree.path(file);
-    let line = &files.flags.of(path).line;
-    // A command that is borrowed from a neighbour may be for the other language.
-    let standard = line.standard.clone().filter(|standard| standard.contains("++") == cpp);
-    let mut compilation = Compilation {
-        language: if cpp { "cpp" } else { "c" }.into(),
-        unit: path.into(),
-        header: header.map(|header| files.tree.path(header).into()),
-        flags: standard.iter().map(|standard| format!("-std={standard}")).chain(given_flags(line)).collect(),
-        flags_are_inferred: !files.is_compiled(file) && (files.flags.source.is_none() || files.flags.has_commands()),
-        standard,
-        ..Compilation::default()
-    };
+    let header_path = header.map(|header| files.tree.path(header).into());
+    let mut compilation = Compilation { header: header_path, ..files.flags.compilation(path, cpp) };
     if files.is_compiled(file) && header.is_none() {
         return Some(compilation);
     }
@@ -69,7 +58,7 @@ pub(super) fn of_file(files: &Files, file: FileId, cpp: bool, header: Option<Fil
             compilation.includes = lines;
             folders.extend(needs_own_folder.then(|| source::folder_of(path)));
         }
-        for flag in folders.into_iter().map(|folder| format!("-I{}", spelt(folder))) {
+        for flag in folders.into_iter().map(|folder| folder_flag("-I", folder)) {
             if !compilation.flags.contains(&flag) {
                 compilation.flags.push(flag);
             }
@@ -79,27 +68,9 @@ pub(super) fn of_file(files: &Files, file: FileId, cpp: bool, header: Option<Fil
     Some(compilation)
 }
 
-fn spelt(folder: &str) -> &str {
-    if folder.is_empty() { "." } else { folder }
-}
-
-fn given_flags(line: &CommandLine) -> Vec<String> {
-    let mut flags = line.dialect.clone();
-    flags.extend(line.macros.iter().map(|(name, value)| match value.as_deref() {
-        None => format!("-U{name}"),
-        Some("1") => format!("-D{name}"),
-        Some(value) => format!("-D{name}={value}"),
-    }));
-    for (flag, folders) in [("-iquote", &line.quote_dirs), ("-I", &line.include_dirs), ("-isystem", &line.system_dirs)]
-    {
-        flags.extend(folders.iter().map(|folder| format!("{flag}{}", spelt(folder))));
-    }
-    flags.extend(line.forced_includes.iter().flat_map(|(_, path)| ["-include".into(), path.clone()]));
-    flags
-}
-
 fn is_beside(files: &Files, include: &Reached) -> bool {
-    let folder = spelt(source::folder_of(files.tree.path(include.from)));
+    let folder = source::folder_of(files.tree.path(include.from));
+    let folder = if folder.is_empty() { "." } else { folder };
     !include.name.angled
         && source::normalize(&format!("{folder}/{}", include.name.text)) == files.tree.path(include.file)
 }

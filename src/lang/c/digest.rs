@@ -1,10 +1,7 @@
 //! Hashes of what a unit says to others, so that an edit invalidates only the questions whose answers it changes.
 
-use std::hash::{Hash, Hasher};
-
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
 
 use super::ir::{Base, Decl, Entity, Op};
 use super::lex::Class;
@@ -13,6 +10,7 @@ use super::outline::Topic;
 use super::preprocess::Token;
 use super::script::Script;
 use super::unit::Source;
+use crate::base::hash;
 use crate::base::model::SymbolId;
 use crate::lang::catalog::Key;
 
@@ -35,12 +33,6 @@ pub(super) struct Digests {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Digest(#[serde(with = "postcard::fixint::le")] u32);
-
-pub(super) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = Xxh3Default::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
 
 /// Of the directives' text alone, not of where they stand.
 pub(super) fn of_directives(script: &Script) -> u64 {

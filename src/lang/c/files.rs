@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
-use super::flags::Flags;
 use super::includes::{Candidates, HeaderName, Headers, Standing};
 use super::lex::{Class, Lexer};
 use super::outline::{Outline, Topic};
@@ -13,6 +12,7 @@ use super::platform::{self, Fit, listed};
 use super::script::{Action, Script};
 use crate::base::model::Target;
 use crate::base::source::{self, FileId, Tree};
+use crate::compile::{Flags, UnitFlags};
 use crate::lang::catalog::Catalog;
 use crate::lang::questions;
 use crate::lang::slot::Slot;
@@ -70,6 +70,8 @@ pub(super) struct Files<'t> {
     units: Vec<bool>,
     /// For C and for C++.
     predefined: [Script; 2],
+    /// For each of the distinct command lines.
+    flag_macros: Vec<OnceLock<Script>>,
     assert_header: Script,
     assumed_definition: Script,
     has_public_headers: OnceLock<bool>,
@@ -89,6 +91,7 @@ impl<'t> Files<'t> {
             compiled: tree.files.iter().map(|file| flags.is_compiled(&file.path)).collect(),
             units: tree.files.iter().map(|file| is_unit(&file.path)).collect(),
             predefined: [false, true].map(|cpp| Script::new(platform::predefined(target, cpp))),
+            flag_macros: flags.lines.iter().map(|_| OnceLock::new()).collect(),
             assert_header: Script::new(platform::ASSERT_HEADER.into()),
             assumed_definition: Script::new("#define ASSUMED 1".into()),
             has_public_headers: OnceLock::new(),
@@ -102,6 +105,10 @@ impl<'t> Files<'t> {
 
     pub fn predefined(&self, cpp: bool) -> &Script {
         &self.predefined[usize::from(cpp)]
+    }
+
+    pub fn flag_macros(&self, flags: &UnitFlags) -> &Script {
+        self.flag_macros[flags.index].get_or_init(|| Script::new(flags.line.directives()))
     }
 
     pub fn assert_header(&self) -> &Script {

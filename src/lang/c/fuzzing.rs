@@ -3,12 +3,12 @@
 use bumpalo::Bump;
 
 use super::files::Files;
-use super::flags::Flags;
 use super::lex::Lexer;
 use super::preprocess::Job;
 use super::script::Script;
 use crate::base::model::{Settings, Target};
 use crate::base::source::{self, FileId, SourceFile, Tree};
+use crate::compile::Flags;
 
 /// Tokens are in order and are the text at their offsets, and the outline ends.
 pub fn lex(bytes: &[u8]) {

@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::flags::{CommandLine, UnitFlags};
 use super::lex::{Class, Lexer};
 use super::platform::{self, Fit};
 use crate::base::source::{self, FileId, Tree};
+use crate::compile::{CommandLine, UnitFlags};
 
 /// What stands between the quotes or angle brackets.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -8,7 +8,6 @@ mod compilation;
 mod describe;
 mod digest;
 mod files;
-mod flags;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod includes;
@@ -33,17 +32,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub(crate) use describe::runtime;
-pub(crate) use flags::Flags;
 pub(super) use platform::is_auxiliary;
 
 use super::catalog::Catalog;
 use super::native::Native;
 use super::probe::{Instrumented, Probe};
-use super::{
-    Access, Anatomy, Calls, Changes, Compilation, Declared, FileReport, FrontEnd, Function, Outline, Preference, Stale,
-};
+use super::{Access, Anatomy, Calls, Changes, Declared, FileReport, FrontEnd, Function, Outline, Preference, Stale};
 use crate::base::model::{Detail, Place, SymbolId, Target};
 use crate::base::source::{FileId, SourceFile, Tree};
+use crate::compile::{Compilation, Flags};
 use files::Files;
 use ir::Traits;
 use outline::Topic;

@@ -38,7 +38,7 @@ impl Workspace<'_> {
         let described: Vec<_> = hosts
             .map(|host| (files.tree.path(host), files.is_cpp(host), &files.flags.of(files.tree.path(host)).line))
             .collect();
-        digest::hash((self.is_fragment(file), described))
+        crate::base::hash((self.is_fragment(file), described))
     }
 
     pub(super) fn remember(&self, file: FileId) -> Option<Vec<u8>> {

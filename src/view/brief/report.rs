@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use crate::base::model::{Fact, Place};
 use crate::base::record::{Condition, Scenario, State};
-use crate::lang::{Access, Branch, Compilation};
+use crate::compile::Compilation;
+use crate::lang::{Access, Branch};
 
 /// How large a brief may be.
 #[derive(Debug, Clone, Default)]

@@ -12,8 +12,9 @@ use super::script::{Action, MacroKey};
 use super::unit::{self, Source, View};
 use super::workspace::Workspace;
 use crate::base::source::{self, FileId};
+use crate::compile::Compilation;
+use crate::lang::Function;
 use crate::lang::native::{Definer, Invocation, Native, Switches};
-use crate::lang::{Compilation, Function};
 
 /// How many units are offered for one symbol.
 const MAX_DEFINERS: usize = 6;

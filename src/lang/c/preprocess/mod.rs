@@ -22,11 +22,11 @@ pub(super) use expand::expand_text;
 pub(super) use output::{Arm, Defined, Included, Invocation, Output, Reached, Token};
 
 use super::files::Files;
-use super::flags::UnitFlags;
 use super::includes::HeaderName;
 use super::lex::{Class, Lexer};
 use super::script::{Action, Directive, MacroKey, Script};
 use crate::base::source::FileId;
+use crate::compile::UnitFlags;
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_INCLUDES: usize = 100_000;
@@ -138,7 +138,7 @@ impl<'a> Preprocessor<'a> {
         };
         let assumption = preprocessor.assumption();
         preprocessor.macros.extend(assumed.iter().map(|name| (MacroKey::of(name), assumption)));
-        for script in [&flags.macros, files.predefined(job.cpp)] {
+        for script in [files.flag_macros(flags), files.predefined(job.cpp)] {
             preprocessor.push_frame(script, None, false);
         }
         preprocessor

@@ -9,11 +9,11 @@ use std::process::Command;
 use bumpalo::Bump;
 
 use super::super::files::Files;
-use super::super::flags::Flags;
 use super::super::lex::Lexer;
 use super::Job;
 use crate::base::model::{Settings, Target};
 use crate::base::source::{Scope, Tree};
+use crate::compile::Flags;
 
 /// `main.c` and other files, each of those after a line `-- name --`.
 struct Program {
