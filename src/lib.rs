@@ -27,8 +27,9 @@
 //! | find code by what it does | [`Project::search`], [`Project::embed`] |
 //! | serve a coding agent | [`mcp::serve`] |
 //!
-//! A program that is written against these items works with every later release. That leaves out the wording of
-//! messages, the order of an enum's variants, and the traits of `rusqlite` and `schemars`, whose versions may change.
+//! A program that follows these docs keeps working; where users gain by a break, `CHANGELOG.md` has the upgrade step.
+//! That leaves out the wording of messages, the order of an enum's variants, and the traits of `rusqlite` and `schemars`.
+//! What was stored with a release opens, whole, in every later one.
 //!
 //! `docs/architecture.md` has the code map.
 

@@ -15,7 +15,7 @@ pub struct Arguments {
     #[command(flatten)]
     function: OneFunction,
     /// When it holds
-    #[arg(long = "type", visible_alias = "kind", value_name = "TYPE")]
+    #[arg(long = "type", value_name = "TYPE")]
     kind: Kind,
     /// The condition in words
     #[arg(long, allow_hyphen_values = true)]

@@ -25,7 +25,7 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH")]
     file: Option<String>,
     /// Keep to these types, such as string_key_dispatch,reflection
-    #[arg(long = "type", visible_alias = "kind", value_name = "TYPE", value_delimiter = ',')]
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
     kinds: Vec<String>,
     /// List or ask about at most this many, or all if it is 0
     #[arg(long, value_name = "N", default_value_t = 200)]

@@ -11,6 +11,7 @@ mod embed;
 mod export;
 mod flags;
 mod harness;
+mod help;
 mod hints;
 mod impact;
 mod import;
@@ -38,7 +39,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use focal::{OpenOptions, Project};
 
 const INTERRUPTED: u8 = 130;
@@ -150,7 +151,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { common, command } = Cli::parse();
+    let matches = help::grouped(Cli::command()).get_matches();
+    let Cli { common, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match command {
         Command::Build(arguments) => build::run(&common, arguments),
         Command::Index(arguments) => index::run(&common, arguments),

@@ -140,7 +140,9 @@ impl<'a> Lexer<'a> {
         let bytes = self.text.as_bytes();
         loop {
             self.at = memchr(b'\n', &bytes[self.at..]).map_or(bytes.len(), |found| self.at + found);
-            if self.at == bytes.len() || !self.text[..self.at].trim_end_matches([' ', '\t']).ends_with('\\') {
+            let continued = self.text[..self.at].trim_end_matches([' ', '\t']).strip_suffix('\\');
+            // Straight after other than ASCII, a backslash is the second byte of an East Asian character.
+            if self.at == bytes.len() || !continued.is_some_and(|line| line.ends_with(|c: char| c.is_ascii())) {
                 return;
             }
             self.at += 1;

@@ -1,7 +1,6 @@
 //! Writes the CSV files that `neo4j-admin database import` takes, one for each kind of node and relationship.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use serde_json::Value;
@@ -27,8 +26,8 @@ pub(crate) fn write(store: &Store, folder: &Path) -> Result<ExportReport> {
 }
 
 fn write_sheet(store: &Store, sheet: &Sheet, file: &mut File, path: &Path) -> Result<u64> {
-    let mut out = BufWriter::new(file);
-    let mut write = |row: Vec<String>| out.write_all(&csv_line(&row)).map_err(Error::io("write to", path));
+    let mut out = csv::Writer::from_writer(file);
+    let mut write = |row: Vec<String>| out.write_record(row).map_err(|error| Error::io("write to", path)(error.into()));
     let (ids, last) = if sheet.is_node { (&["id:ID"][..], ":LABEL") } else { (&[":START_ID", ":END_ID"][..], ":TYPE") };
     let typed = |&(name, form): &(&str, Form)| format!("{name}{}", if form == Form::Integer { ":int" } else { "" });
     write(ids.iter().map(|&id| id.into()).chain(sheet.properties.iter().map(typed)).chain([last.into()]).collect())?;
@@ -44,17 +43,4 @@ fn write_sheet(store: &Store, sheet: &Sheet, file: &mut File, path: &Path) -> Re
     })?;
     out.flush().map_err(Error::io("write to", path))?;
     Ok(rows)
-}
-
-fn csv_line(row: &[String]) -> Vec<u8> {
-    // Enough for every character to be doubled, and for each cell's quotes and what follows it.
-    let mut line = vec![0; row.iter().map(|cell| 2 * cell.len() + 4).sum()];
-    let (mut writer, mut end) = (csv_core::Writer::new(), 0);
-    for (at, cell) in row.iter().enumerate() {
-        end += writer.field(cell.as_bytes(), &mut line[end..]).2;
-        let rest = &mut line[end..];
-        end += if at + 1 < row.len() { writer.delimiter(rest) } else { writer.terminator(rest) }.1;
-    }
-    line.truncate(end);
-    line
 }
