@@ -149,7 +149,9 @@ impl Script {
 /// Moves a line splice from inside a word to its end, which keeps every other offset and lets tokens borrow the text.
 fn rejoin_spliced_words(text: &mut String) {
     let bytes = text.as_bytes();
-    let inside_word = |&at: &usize| at > 0 && in_word(bytes[at - 1]) && bytes.get(at + 2).copied().is_some_and(in_word);
+    let inside_word = |&at: &usize| {
+        at > 0 && bytes[at - 1].is_ascii() && in_word(bytes[at - 1]) && bytes.get(at + 2).copied().is_some_and(in_word)
+    };
     let splices: Vec<_> = memchr::memmem::find_iter(bytes, b"\\\n").filter(inside_word).collect();
     for at in splices.into_iter().rev() {
         let length = text.as_bytes()[at + 2..].iter().take_while(|&&byte| in_word(byte)).count();
