@@ -73,6 +73,7 @@ pub use index::query::source::SourceText;
 #[cfg(fuzzing)]
 pub use lang::c::fuzzing;
 pub use lang::{Access, Branch};
+pub use llm::spending::Spending;
 pub use project::Project;
 pub use serve::ask::citations::Citation;
 pub use serve::ask::{AskOptions, AskReport, ToolCall};
@@ -83,9 +84,10 @@ pub use summarize::hints::resolve::{HintOutcome, HintState, ResolveOptions, Reso
 pub use summarize::import::{ImportReport, Unmatched};
 pub use summarize::next::{Assignment, NextOptions, NextReport, NextStatus};
 pub use summarize::prune::{PruneOptions, PruneReport};
+pub use summarize::report::{Estimate, Failure, SummarizeReport};
 pub use summarize::rollup::counts::{RollupCounts, UnfinishedRollup};
+pub use summarize::run::SummarizeOptions;
 pub use summarize::submit::{SubmitOptions, SubmitReport, SubmitStatus, SubmitTarget};
-pub use summarize::whole::{Estimate, Failure, Spending, SummarizeOptions, SummarizeReport};
 pub use view::brief::report::{
     Argument, Branches, Brief, BriefOptions, Callee, Contract, Dependency, Excerpt, ExistingTest, FailurePoint, Helper,
     Omission, Step, WayIn,

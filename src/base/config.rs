@@ -77,6 +77,15 @@ pub(crate) struct EmbedConfig {
     pub budget_tokens: Option<u64>,
 }
 
+impl EmbedConfig {
+    /// The settings that it shares with `[summarize]`.
+    pub fn server(&self) -> SummarizeConfig {
+        let Self { llm, model, base_url, jobs, rpm, tpm, timeout, retries, budget_tokens, batch_size: _ } =
+            self.clone();
+        SummarizeConfig { llm, model, base_url, jobs, rpm, tpm, timeout, retries, budget_tokens, ..Default::default() }
+    }
+}
+
 /// What a million tokens cost, in the user's currency.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]

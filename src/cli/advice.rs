@@ -1,6 +1,12 @@
 //! What to type after an error. The library's messages name no flag.
 
 use focal::Error;
+use focal::llm::Setting;
+
+/// A message about a model's server, with a flag in the place of each setting that it names.
+pub fn with_flags(message: &str) -> String {
+    Setting::rename_in(message, |setting| format!("--{}", setting.key().replace('_', "-")))
+}
 
 /// The words that follow the error's own.
 pub fn after(error: &Error) -> String {

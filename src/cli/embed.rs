@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use focal::llm::ClientOptions;
 use focal::{EmbedOptions, EmbedReport};
 
+use super::advice::with_flags;
 use super::model::{Llm, Pace, until_ctrl_c};
 use super::output::{self, counted, printable};
 use super::progress::StderrProgress;
@@ -72,10 +73,11 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.budget_tokens = arguments.budget_tokens;
     let project = common.open()?;
     let embedding = async { project.embed(&options, &StderrProgress::new()).await };
-    let Some(report) = until_ctrl_c(embedding)?.transpose()? else {
+    let Some(mut report) = until_ctrl_c(embedding)?.transpose()? else {
         let _ = writeln!(io::stderr(), "interrupted; every vector so far is kept, and the next run goes on from there");
         return Ok(ExitCode::from(INTERRUPTED));
     };
+    report.stopped = report.stopped.as_deref().map(with_flags);
     let printed = output::print(common, &report, |out, report| write_report(out, report, arguments.dry_run));
     if let Some(reason) = &report.stopped {
         let _ = writeln!(io::stderr(), "error: {}", printable(reason));

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use focal::{HintOutcome, HintState, HintsOptions, OpenHint, Place, ResolveOptions, ResolveReport};
 
+use super::advice::with_flags;
 use super::model::{self, ModelFlags, RunFlags};
 use super::output::{self, counted, printable, some_of};
 use super::progress::StderrProgress;
@@ -44,7 +45,7 @@ pub struct Arguments {
 
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, kinds, limit, model, dry_run, force, run } = arguments;
-    let (mut options, mut client_options) = (ResolveOptions::default(), model.client_options());
+    let (mut options, mut client_options) = (ResolveOptions::from(run.options()), model.client_options());
     (options.hints.file, options.hints.kinds) = (file, kinds);
     options.hints.limit = Some(limit).filter(|limit| *limit > 0);
     if client_options.provider.is_none() && !dry_run {
@@ -53,19 +54,16 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
         return list(common, &options.hints);
     }
-    let RunFlags { jobs, pace, context_tokens, reply_tokens, budget_tokens, prompts } = run;
-    (options.dry_run, client_options.dry_run, options.force, options.jobs) = (dry_run, dry_run, force, jobs);
-    (options.rpm, options.tpm, options.timeout, options.retries) = (pace.rpm, pace.tpm, pace.timeout, pace.retries);
-    (options.context_tokens, options.reply_tokens) = (context_tokens, reply_tokens);
-    (options.budget_tokens, options.prompts) = (budget_tokens, prompts);
+    (options.dry_run, client_options.dry_run, options.force) = (dry_run, dry_run, force);
 
     let project = common.open()?;
     let client = project.client(&client_options)?;
     let resolving = async { project.resolve_hints(&*client, &options, &StderrProgress::new()).await };
-    let Some(report) = model::until_ctrl_c(resolving)?.transpose()? else {
+    let Some(mut report) = model::until_ctrl_c(resolving)?.transpose()? else {
         let _ = writeln!(io::stderr(), "interrupted; every answer so far is kept, and the next run goes on from there");
         return Ok(INTERRUPTED.into());
     };
+    report.stopped = report.stopped.as_deref().map(with_flags);
     let printed = output::print(common, &report, write_report);
     if let Some(reason) = &report.stopped {
         let _ = writeln!(io::stderr(), "error: {}", printable(reason));
@@ -123,7 +121,7 @@ fn write_outcome(out: &mut dyn Write, outcome: &HintOutcome, is_dry_run: bool) -
     let names = |places: &[Place]| some_of(&places.iter().map(ToString::to_string).collect::<Vec<_>>());
     let mut lines = match outcome.state {
         HintState::Pending if is_dry_run => vec![format!("candidates: {}", names(&outcome.candidates))],
-        HintState::Failed => vec![format!("failed: {}", outcome.reason.as_deref().unwrap_or_default())],
+        HintState::Failed => vec![format!("failed: {}", with_flags(outcome.reason.as_deref().unwrap_or_default()))],
         HintState::Answered if !outcome.chosen.is_empty() => vec![format!("chose {}", names(&outcome.chosen))],
         HintState::Answered if outcome.unlinked.is_empty() => vec!["chose none".into()],
         _ => Vec::new(),

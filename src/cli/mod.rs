@@ -192,7 +192,7 @@ pub fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         let advice = error.downcast_ref().map(advice::after).unwrap_or_default();
-        let _ = writeln!(std::io::stderr(), "error: {error:#}{advice}");
+        let _ = writeln!(std::io::stderr(), "error: {}{advice}", advice::with_flags(&format!("{error:#}")));
         match error.downcast_ref() {
             Some(focal::Error::Cancelled) => INTERRUPTED.into(),
             Some(focal::Error::Usage(_) | focal::Error::NoProvider | focal::Error::NoModel { .. }) => USAGE.into(),

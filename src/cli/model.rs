@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use focal::Spending;
-use focal::llm::{ClientOptions, Provider};
+use focal::llm::{ClientOptions, Provider, RunOptions};
 
 use super::output::counted;
 
@@ -87,6 +87,16 @@ pub struct RunFlags {
     /// A folder of templates that replace the built-in ones
     #[arg(long, value_name = "DIR")]
     pub prompts: Option<PathBuf>,
+}
+
+impl RunFlags {
+    pub fn options(self) -> RunOptions {
+        let mut options = RunOptions::default();
+        Pace { rpm: options.rpm, tpm: options.tpm, timeout: options.timeout, retries: options.retries } = self.pace;
+        (options.jobs, options.budget_tokens, options.prompts) = (self.jobs, self.budget_tokens, self.prompts);
+        (options.context_tokens, options.reply_tokens) = (self.context_tokens, self.reply_tokens);
+        options
+    }
 }
 
 pub fn spent(spending: &Spending, about: &str) -> String {

@@ -77,7 +77,7 @@ impl focal::Progress for StderrProgress {
     }
 
     fn warn(&self, message: &str) {
-        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "warning: {message}"));
+        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "warning: {}", super::advice::with_flags(message)));
     }
 }
 

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use focal::{Estimate, RollupCounts, SummarizeOptions, SummarizeReport};
 
+use super::advice::with_flags;
 use super::model::{self, ModelFlags, RunFlags, spent};
 use super::names::AnyFunctions;
 use super::output::{self, counted, printable};
@@ -30,40 +31,23 @@ pub struct Arguments {
     run: RunFlags,
 }
 
-impl Arguments {
-    fn options(&self) -> SummarizeOptions {
-        let mut options = SummarizeOptions::default();
-        options.focals = self.functions.selectors();
-        options.all = self.all;
-        options.force = self.force;
-        options.jobs = self.run.jobs;
-        options.rpm = self.run.pace.rpm;
-        options.tpm = self.run.pace.tpm;
-        options.timeout = self.run.pace.timeout;
-        options.retries = self.run.pace.retries;
-        options.context_tokens = self.run.context_tokens;
-        options.reply_tokens = self.run.reply_tokens;
-        options.budget_tokens = self.run.budget_tokens;
-        options.prompts.clone_from(&self.run.prompts);
-        options
-    }
-}
-
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let project = common.open()?;
     let mut client_options = arguments.model.client_options();
     client_options.dry_run = arguments.dry_run;
-    let (client, options) = (project.client(&client_options)?, arguments.options());
+    let (client, mut options) = (project.client(&client_options)?, SummarizeOptions::from(arguments.run.options()));
+    (options.focals, options.all, options.force) = (arguments.functions.selectors(), arguments.all, arguments.force);
     if arguments.dry_run {
         let estimate = project.estimate(&*client, &options, &StderrProgress::new())?;
         output::print(common, &estimate, write_estimate)?;
         return Ok(ExitCode::SUCCESS);
     }
     let summarizing = async { project.summarize(&*client, &options, &StderrProgress::new()).await };
-    let Some(report) = model::until_ctrl_c(summarizing)?.transpose()? else {
+    let Some(mut report) = model::until_ctrl_c(summarizing)?.transpose()? else {
         let _ = writeln!(io::stderr(), "interrupted; every reply so far is kept, and the next run goes on from there");
         return Ok(ExitCode::from(INTERRUPTED));
     };
+    report.stopped = report.stopped.as_deref().map(with_flags);
     let printed = output::print(common, &report, write_report);
     if let Some(reason) = &report.stopped {
         let _ = writeln!(io::stderr(), "error: {}", printable(reason));
@@ -83,11 +67,11 @@ fn write_report(out: &mut dyn Write, report: &SummarizeReport) -> io::Result<()>
     }
     writeln!(out, "{}", spent(&report.spending, ""))?;
     for failure in &report.failures {
-        writeln!(out, "failed: {}: {}", failure.function, printable(&failure.reason))?;
+        writeln!(out, "failed: {}: {}", failure.function, printable(&with_flags(&failure.reason)))?;
     }
     let failed_rollups = report.rollups.as_ref().map_or(&[][..], |rollups| &rollups.failures);
     for failure in failed_rollups {
-        writeln!(out, "failed: {}", printable(&format!("{}: {}", failure.rollup, failure.reason)))?;
+        writeln!(out, "failed: {}", printable(&format!("{}: {}", failure.rollup, with_flags(&failure.reason))))?;
     }
     if !report.failures.is_empty() || !failed_rollups.is_empty() {
         writeln!(out, "`focal log FUNC` shows the replies. The next run does only what is missing.")?;

@@ -46,9 +46,7 @@ pub(crate) fn connect(
 }
 
 pub(crate) fn connect_embedder(options: &ClientOptions, config: &EmbedConfig, variable: Variable) -> Result<Embedder> {
-    let EmbedConfig { llm, model, base_url, .. } = config.clone();
-    let config = SummarizeConfig { llm, model, base_url, ..SummarizeConfig::default() };
-    choose(options, &config, variable).map(|(provider, endpoint)| Embedder { provider, endpoint })
+    choose(options, &config.server(), variable).map(|(provider, endpoint)| Embedder { provider, endpoint })
 }
 
 /// Fills in from the environment what `options` leaves out.

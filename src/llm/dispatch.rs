@@ -9,7 +9,8 @@ use tokio::time::Instant;
 
 pub(crate) use super::json::{Found, find as find_json};
 use super::pace::{Budget, Pacer};
-use super::{Client, Embedder, Fault, FaultKind, Reply, Request, estimate_tokens};
+use super::spending::Spending;
+use super::{Client, Embedder, Fault, FaultKind, Reply, Request, Setting, estimate_tokens};
 use crate::base::record::LoggedRequest;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -19,7 +20,7 @@ const LONGEST_RATE_BACKOFF: Duration = Duration::from_secs(60);
 /// A server that asks for a longer pause is out of quota for the day.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(900);
 /// After this many requests in a row have used up their retries, the server is taken to be down.
-const LOST_IN_A_ROW: u32 = 8;
+const MOST_FAILURES_IN_A_ROW: u32 = 8;
 /// More than any built-in client needs. It bounds a client that never stops adapting.
 const MOST_ADAPTATIONS: u32 = 8;
 
@@ -46,7 +47,8 @@ impl Halt {
         match self {
             Self::Fatal(message) => message,
             Self::Budget(tokens) => format!(
-                "the next request may take {tokens} tokens, more than is left of --budget-tokens; run again to go on"
+                "the next request may take {tokens} tokens, more than is left of {}; run again to go on",
+                Setting::BudgetTokens
             ),
         }
     }
@@ -54,10 +56,10 @@ impl Halt {
 
 /// Why one request has no reply.
 #[derive(Debug)]
-pub(crate) enum Lost {
+pub(crate) enum RequestError {
     Halted,
     TooLong(String),
-    OutOfRetries(String),
+    Failed(String),
 }
 
 /// One trip to the server, for the log.
@@ -87,13 +89,6 @@ impl Attempt<'_> {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Usage {
-    pub requests: u64,
-    pub prompt_tokens: u64,
-    pub reply_tokens: u64,
-}
-
 /// Of a prompt and of its reply.
 type Tokens = (u32, u32);
 
@@ -110,9 +105,9 @@ pub(crate) struct Dispatcher<'a, C: ?Sized = dyn Client + 'a> {
     retries: u32,
     pacer: Pacer,
     budget: Budget,
-    usage: Cell<Usage>,
+    spending: RefCell<Spending>,
     has_answered: Cell<bool>,
-    lost_in_a_row: Cell<u32>,
+    failures_in_a_row: Cell<u32>,
     halt: RefCell<Option<Halt>>,
     halting: Notify,
 }
@@ -125,9 +120,9 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
             retries: limits.retries,
             pacer: Pacer::new(limits.jobs, limits.rpm, limits.tpm),
             budget: Budget::new(limits.budget_tokens),
-            usage: Cell::default(),
+            spending: RefCell::default(),
             has_answered: false.into(),
-            lost_in_a_row: 0.into(),
+            failures_in_a_row: 0.into(),
             halt: None.into(),
             halting: Notify::new(),
         }
@@ -138,8 +133,8 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
         self.pacer.jobs()
     }
 
-    pub fn usage(&self) -> Usage {
-        self.usage.get()
+    pub fn spending(&self) -> Spending {
+        self.spending.borrow().clone()
     }
 
     pub fn halted(&self) -> Option<Halt> {
@@ -147,20 +142,20 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
     }
 
     /// Lets the requests in flight finish, since they are paid for, and sends no more.
-    pub fn halt(&self, reason: Halt) -> Lost {
+    pub fn halt(&self, reason: Halt) -> RequestError {
         self.halt.borrow_mut().get_or_insert(reason);
         self.halting.notify_waiters();
-        Lost::Halted
+        RequestError::Halted
     }
 
     /// Waits until a request that met `fault` may be sent again, or says why it may not.
-    async fn recover(&self, fault: Fault, tries: &mut Tries) -> Result<(), Lost> {
+    async fn recover(&self, fault: Fault, tries: &mut Tries) -> Result<(), RequestError> {
         match fault.kind {
             FaultKind::Adapted if tries.adaptations < MOST_ADAPTATIONS => {
                 tries.adaptations += 1;
                 return Ok(());
             }
-            FaultKind::TooLong => return Err(Lost::TooLong(fault.message)),
+            FaultKind::TooLong => return Err(RequestError::TooLong(fault.message)),
             FaultKind::Fatal => return Err(self.halt(Halt::Fatal(fault.message))),
             FaultKind::Unreachable if !self.has_answered.get() || tries.failures >= self.retries => {
                 return Err(self.halt(Halt::Fatal(fault.message)));
@@ -181,12 +176,12 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
     }
 
     /// One trip to the server, within the pace, the time limit and the budget. `spent` counts a reply's tokens.
-    async fn trip<T>(
+    async fn round_trip<T>(
         &self,
         most: Tokens,
         call: impl Future<Output = Result<T, Fault>>,
         spent: impl FnOnce(&T) -> Tokens,
-    ) -> Result<(Result<T, Fault>, Tokens, Duration), Lost> {
+    ) -> Result<(Result<T, Fault>, Tokens, Duration), RequestError> {
         let most_tokens = most.0.saturating_add(most.1);
         if !self.unless_halted(self.budget.reserve(most_tokens.into())).await? {
             return Err(self.halt(Halt::Budget(most_tokens)));
@@ -201,15 +196,11 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
             Err(_) => (most.0, 0),
         };
         let result = timed.unwrap_or_else(|_| {
-            let message = format!("no reply in {:?}; a slow model needs a larger --timeout", self.timeout);
+            let message = format!("no reply in {:?}; a slow model needs a larger {}", self.timeout, Setting::Timeout);
             Err(Fault::new(FaultKind::Transient, message))
         });
         self.budget.settle(most_tokens.into(), u64::from(prompt_tokens) + u64::from(reply_tokens));
-        self.usage.update(|usage| Usage {
-            requests: usage.requests + 1,
-            prompt_tokens: usage.prompt_tokens + u64::from(prompt_tokens),
-            reply_tokens: usage.reply_tokens + u64::from(reply_tokens),
-        });
+        self.spending.borrow_mut().add_request(prompt_tokens, reply_tokens);
         if result.is_ok() {
             self.has_answered.set(true);
             self.pacer.succeeded();
@@ -217,22 +208,24 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
         Ok((result, (prompt_tokens, reply_tokens), start.elapsed()))
     }
 
-    fn give_up(&self, fault: &Fault, attempts: u32) -> Lost {
-        self.lost_in_a_row.update(|lost| lost + 1);
-        if self.lost_in_a_row.get() >= LOST_IN_A_ROW {
+    fn give_up(&self, fault: &Fault, attempts: u32) -> RequestError {
+        self.failures_in_a_row.update(|count| count + 1);
+        if self.failures_in_a_row.get() >= MOST_FAILURES_IN_A_ROW {
             let advice = "check the server, and run the command again";
-            self.halt(Halt::Fatal(format!("{LOST_IN_A_ROW} requests in a row failed, the last so: {fault}; {advice}")));
+            self.halt(Halt::Fatal(format!(
+                "{MOST_FAILURES_IN_A_ROW} requests in a row failed, the last so: {fault}; {advice}"
+            )));
         }
-        Lost::OutOfRetries(format!("{fault} (attempts: {attempts})"))
+        RequestError::Failed(format!("{fault} (attempts: {attempts})"))
     }
 
-    async fn unless_halted<T>(&self, wait: impl Future<Output = T>) -> Result<T, Lost> {
+    async fn unless_halted<T>(&self, wait: impl Future<Output = T>) -> Result<T, RequestError> {
         if self.halted().is_some() {
-            return Err(Lost::Halted);
+            return Err(RequestError::Halted);
         }
         tokio::select! {
             biased;
-            () = self.halting.notified() => Err(Lost::Halted),
+            () = self.halting.notified() => Err(RequestError::Halted),
             value = wait => Ok(value),
         }
     }
@@ -240,13 +233,13 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
 
 impl<'a> Dispatcher<'a> {
     /// The text of a reply that is neither empty nor cut. `log` hears of every attempt.
-    pub async fn send(&self, mut request: Request, log: &dyn Fn(Attempt)) -> Result<String, Lost> {
+    pub async fn send(&self, mut request: Request, log: &dyn Fn(Attempt)) -> Result<String, RequestError> {
         let mut tries = Tries::default();
         let most_reply_tokens = request.reply_tokens.saturating_mul(4);
         loop {
             let fault = match self.attempt(&request, log).await? {
                 Ok(reply) if is_whole(&reply) => {
-                    self.lost_in_a_row.set(0);
+                    self.failures_in_a_row.set(0);
                     return Ok(reply.text);
                 }
                 Ok(reply) => {
@@ -257,7 +250,7 @@ impl<'a> Dispatcher<'a> {
                         request.reply_tokens = doubled.min(room).max(request.reply_tokens);
                         request.temperature = (request.temperature + 0.25).min(1.0);
                     }
-                    Fault::new(FaultKind::Transient, UNFINISHED)
+                    Fault::new(FaultKind::Transient, unfinished())
                 }
                 Err(fault) => fault,
             };
@@ -265,7 +258,7 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    async fn attempt(&self, request: &Request, log: &dyn Fn(Attempt)) -> Result<Result<Reply, Fault>, Lost> {
+    async fn attempt(&self, request: &Request, log: &dyn Fn(Attempt)) -> Result<Result<Reply, Fault>, RequestError> {
         let spent = |reply: &Reply| {
             (
                 reply.prompt_tokens.unwrap_or_else(|| request.prompt_tokens()),
@@ -274,26 +267,27 @@ impl<'a> Dispatcher<'a> {
         };
         let call = async { self.client.complete(request).await };
         let (result, (prompt_tokens, reply_tokens), elapsed) =
-            self.trip((request.prompt_tokens(), request.reply_tokens), call, spent).await?;
+            self.round_trip((request.prompt_tokens(), request.reply_tokens), call, spent).await?;
         let error = match &result {
-            Ok(reply) => (!is_whole(reply)).then_some(UNFINISHED),
-            Err(fault) => Some(fault.message.as_str()),
+            Ok(reply) => (!is_whole(reply)).then(unfinished),
+            Err(fault) => Some(fault.message.clone()),
         };
         let reply = result.as_ref().ok().map(|reply| reply.text.as_str());
-        log(Attempt { reply, error, prompt_tokens, reply_tokens, elapsed });
+        log(Attempt { reply, error: error.as_deref(), prompt_tokens, reply_tokens, elapsed });
         Ok(result)
     }
 }
 
 impl Dispatcher<'_, Embedder> {
     /// A vector for each text, in order.
-    pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Lost> {
+    pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, RequestError> {
         let tokens = texts.iter().map(|text| estimate_tokens(text)).fold(0, u32::saturating_add);
         let mut tries = Tries::default();
         loop {
-            match self.trip((tokens, 0), self.client.embed(texts), |it| (it.tokens.unwrap_or(tokens), 0)).await?.0 {
+            match self.round_trip((tokens, 0), self.client.embed(texts), |it| (it.tokens.unwrap_or(tokens), 0)).await?.0
+            {
                 Ok(embedded) => {
-                    self.lost_in_a_row.set(0);
+                    self.failures_in_a_row.set(0);
                     return Ok(embedded.vectors);
                 }
                 Err(fault) => self.recover(fault, &mut tries).await?,
@@ -302,15 +296,17 @@ impl Dispatcher<'_, Embedder> {
     }
 
     /// For the user.
-    pub fn explain(&self, lost: Lost) -> String {
-        match lost {
-            Lost::TooLong(message) | Lost::OutOfRetries(message) => message,
-            Lost::Halted => self.halted().map(Halt::message).unwrap_or_default(),
+    pub fn explain(&self, error: RequestError) -> String {
+        match error {
+            RequestError::TooLong(message) | RequestError::Failed(message) => message,
+            RequestError::Halted => self.halted().map(Halt::message).unwrap_or_default(),
         }
     }
 }
 
-const UNFINISHED: &str = "the reply was empty or cut short; a model that reasons may need more --reply-tokens";
+fn unfinished() -> String {
+    format!("the reply was empty or cut short; a model that reasons may need more {}", Setting::ReplyTokens)
+}
 
 fn is_whole(reply: &Reply) -> bool {
     match find_json(&reply.text) {

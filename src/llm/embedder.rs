@@ -7,7 +7,7 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::http::Endpoint;
-use super::{Fault, FaultKind, Provider};
+use super::{Fault, FaultKind, Provider, Setting};
 use crate::base::words::words;
 
 const FAKE_DIMENSIONS: usize = 384;
@@ -74,7 +74,8 @@ impl Embedder {
             return Err(endpoint.refusal(StatusCode::OK, &text));
         }
         if vectors.len() != texts.len() || !vectors.iter().all(|vector| has_direction(vector)) {
-            let message = format!("{} did not give a usable vector for each text; check --model", endpoint.shown());
+            let message =
+                format!("{} did not give a usable vector for each text; check {}", endpoint.shown(), Setting::Model);
             return Err(Fault::new(FaultKind::Transient, message));
         }
         Ok(Embedded { vectors, tokens: prompt_eval_count.or(super::http::count(&usage["prompt_tokens"])) })

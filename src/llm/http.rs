@@ -7,7 +7,7 @@ use reqwest::{Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use super::{Fault, FaultKind};
+use super::{Fault, FaultKind, Setting};
 use crate::base::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -77,7 +77,8 @@ impl Endpoint {
         let is_connect = error.is_connect();
         let cause = root_cause(&error.without_url());
         if is_connect {
-            let message = format!("cannot reach {}: {cause}; start the server, or check --base-url", self.shown());
+            let message =
+                format!("cannot reach {}: {cause}; start the server, or check {}", self.shown(), Setting::BaseUrl);
             return Fault::new(FaultKind::Unreachable, self.redact(&message));
         }
         Fault::new(FaultKind::Transient, self.redact(&format!("the connection failed: {cause}")))
@@ -102,10 +103,10 @@ impl Endpoint {
         let fatal = |advice: &str| (FaultKind::Fatal, format!("; {advice}"));
         let bad_key = || match self.key {
             Some(_) => fatal("check the key in OPENAI_API_KEY"),
-            None => fatal("put your key in OPENAI_API_KEY, which --llm openai sends"),
+            None => fatal(&format!("put your key in OPENAI_API_KEY, which {} openai sends", Setting::Llm)),
         };
         let (kind, advice) = match status.as_u16() {
-            300..400 => fatal("focal follows no redirect, so pass the new address with --base-url"),
+            300..400 => fatal(&format!("focal follows no redirect, so pass the new address with {}", Setting::BaseUrl)),
             401 | 403 => bad_key(),
             400 if says(&["api key not valid", "invalid_api_key", "invalid api key"]) => bad_key(),
             code if code == 402 || says(&["insufficient_quota", "insufficient balance", "credit balance"]) => {
@@ -116,7 +117,12 @@ impl Endpoint {
                 || code == 405
                 || code == 400 && says(&["model_not_found", "model not exist", "invalid model", "unknown model"]) =>
             {
-                fatal(&format!("check that the server has the model `{}` (--model), and --base-url", self.model))
+                fatal(&format!(
+                    "check that the server has the model `{}` ({}), and {}",
+                    self.model,
+                    Setting::Model,
+                    Setting::BaseUrl
+                ))
             }
             code if code == 413
                 || says(&[

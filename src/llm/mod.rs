@@ -1,4 +1,4 @@
-//! Clients for language models. They know nothing of functions or graphs.
+//! Clients for language models, and the loop that pays for each of their answers once. They know nothing of functions or graphs.
 //!
 //! A [`Client`] sends one request once. Pacing, time limits, retries and the budget are added around it,
 //! so a client of your own needs none of them:
@@ -29,11 +29,20 @@ mod connect;
 pub(crate) mod dispatch;
 mod embedder;
 mod fake;
+pub(crate) mod fit;
 mod http;
+pub(crate) mod job;
 mod json;
+pub(crate) mod lease;
 mod ollama;
 mod openai;
+pub(crate) mod options;
 mod pace;
+pub(crate) mod prompt;
+pub(crate) mod scheduler;
+pub(crate) mod sender;
+pub(crate) mod spending;
+pub(crate) mod templates;
 
 use std::time::Duration;
 
@@ -42,6 +51,7 @@ pub use connect::ClientOptions;
 pub(crate) use connect::{connect, connect_embedder, embedding_options, has_named_host};
 pub(crate) use embedder::Embedder;
 pub use fake::Fake;
+pub use options::{RunOptions, Setting};
 
 pub use crate::base::config::Provider;
 

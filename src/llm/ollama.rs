@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use serde_json::{Value, json};
 
 use super::http::{Endpoint, count};
-use super::{Client, Fault, FaultKind, Provider, Reply, Request, async_trait};
+use super::{Client, Fault, FaultKind, Provider, Reply, Request, Setting, async_trait};
 
 /// Ollama takes memory for the whole context, so a model's full length is used only when asked for.
 const LARGEST_DEFAULT_CONTEXT: u32 = 16_384;
@@ -31,7 +31,7 @@ impl Client for Ollama {
         match ollama_rs::Ollama::from_url(base).show_model_info(model.clone()).await {
             Ok(info) => Ok(context_of(&info)),
             Err(OllamaError::Other(body)) if body.contains("model") && body.contains("not found") => {
-                let advice = format!("run `ollama pull {model}`, or pass another with --model");
+                let advice = format!("run `ollama pull {model}`, or pass another with {}", Setting::Model);
                 Err(Fault::new(FaultKind::Fatal, format!("{} has no model `{model}`; {advice}", self.0.shown())))
             }
             // A gateway may offer chat alone. If the server is down, the first chat request says so.

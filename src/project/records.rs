@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use super::Project;
-use crate::llm::Client;
-use crate::llm::ClientOptions;
+use crate::base::config::Config;
+use crate::llm::{self, Client, ClientOptions};
 use crate::summarize::annotate;
 use crate::summarize::hints::resolve;
 use crate::summarize::import;
 use crate::summarize::next;
 use crate::summarize::prune;
+use crate::summarize::run::{self, Setup};
 use crate::summarize::submit;
-use crate::summarize::whole;
 use crate::{
     Annotation, AnnotationsReport, Estimate, FactKind, ImportReport, NextOptions, NextReport, Progress, PruneOptions,
     PruneReport, ResolveOptions, ResolveReport, Result, Selector, SubmitOptions, SubmitReport, SubmitTarget,
@@ -86,7 +86,7 @@ impl Project {
 
     /// One of the built-in clients. The key for OpenAI and servers like it comes from `OPENAI_API_KEY`.
     pub fn client(&self, options: &ClientOptions) -> Result<Box<dyn Client>> {
-        whole::client(&self.workspace, options)
+        llm::connect(options, &Config::load(self.root())?.summarize, &|name| std::env::var(name).ok())
     }
 
     /// Gives each chosen function a current record, leaves first.
@@ -100,7 +100,8 @@ impl Project {
         options: &SummarizeOptions,
         progress: &dyn Progress,
     ) -> Result<SummarizeReport> {
-        whole::summarize(&self.workspace, client, options, progress).await
+        let plan = run::plan(&self.workspace, options, progress)?;
+        Setup::new(&self.workspace, plan, client, options)?.summarize(progress).await
     }
 
     /// What [`summarize`](Self::summarize) would spend. It contacts no server.
@@ -110,7 +111,8 @@ impl Project {
         options: &SummarizeOptions,
         progress: &dyn Progress,
     ) -> Result<Estimate> {
-        whole::estimate(&self.workspace, client, options, progress)
+        let plan = run::plan(&self.workspace, options, progress)?;
+        Setup::new(&self.workspace, plan, client, options)?.estimate()
     }
 
     /// Removes the records, answers and logs that no built function, roll-up or hint uses, those of other branches among them.

@@ -5,16 +5,17 @@ use std::collections::{HashMap, HashSet};
 use super::ledger::{Ledger, Verdict};
 use super::plan::{Pass, Task};
 use super::question::Question;
-use super::{Setup, fit, rollup};
+use super::{Setup, prompt, rollup};
 use crate::base::error::Result;
-use crate::llm::dispatch::Usage;
+use crate::llm::prompt::Prompt;
+use crate::llm::spending::Spending;
 
 /// About the length of a record, and of the note on a part or any other bare summary.
 const USUAL_RECORD_TOKENS: u32 = 500;
 const USUAL_NOTE_TOKENS: u32 = 150;
 
 pub(crate) struct Forecast {
-    pub usage: Usage,
+    pub spending: Spending,
     /// How many functions would be asked about.
     pub functions: usize,
     /// How many roll-ups would be, in whole or in part.
@@ -24,7 +25,7 @@ pub(crate) struct Forecast {
 /// `confirms` says whether the model is taken to confirm every old record that it is shown, or none.
 pub(crate) fn forecast(setup: &Setup, confirms: bool) -> Result<Forecast> {
     let ledger = setup.ledger()?;
-    let mut usage = Usage::default();
+    let mut spending = Spending::default();
     let mut is_asked = vec![false; setup.plan.functions.len()];
     for task in &setup.plan.tasks {
         let decision = ledger.decide(task)?;
@@ -32,7 +33,7 @@ pub(crate) fn forecast(setup: &Setup, confirms: bool) -> Result<Forecast> {
             Verdict::Reuse { turns, .. } => ledger.settle(task, &decision, turns),
             Verdict::Ask { .. } if ledger.would_displace_real(task) => {}
             Verdict::Ask { .. } => {
-                add_requests(setup, &ledger, task, &decision.members, &mut usage)?;
+                add_requests(setup, &ledger, task, &decision.members, &mut spending)?;
                 let turn = |member: usize| {
                     is_asked[member] = true;
                     let confirmed = ledger.latest(member).filter(|_| confirms).map(|last| last.revision);
@@ -43,22 +44,25 @@ pub(crate) fn forecast(setup: &Setup, confirms: bool) -> Result<Forecast> {
             }
         }
     }
-    let rollups = add_rollups(setup, &ledger.for_rollups()?, confirms, &mut usage)?;
-    Ok(Forecast { usage, functions: is_asked.into_iter().filter(|&asked| asked).count(), rollups })
+    let rollups = add_rollups(setup, &ledger.for_rollups()?, confirms, &mut spending)?;
+    Ok(Forecast { spending, functions: is_asked.into_iter().filter(|&asked| asked).count(), rollups })
 }
 
-fn add_rollups(setup: &Setup, ledger: &rollup::ledger::Ledger, confirms: bool, usage: &mut Usage) -> Result<usize> {
-    let (window, mut asked, mut by_key) = (setup.window(), HashSet::new(), HashMap::new());
+fn add_rollups(
+    setup: &Setup,
+    ledger: &rollup::ledger::Ledger,
+    confirms: bool,
+    spending: &mut Spending,
+) -> Result<usize> {
+    let (window, mut asked, mut by_key) = (setup.window, HashSet::new(), HashMap::new());
     for (position, node) in ledger.nodes.iter().enumerate() {
         let rollup::ledger::Verdict::Ask { key } = ledger.decide(position)? else { continue };
         // Twins, such as one type in two files, share a record.
         if !by_key.contains_key(&key) {
-            let question = rollup::question::Question::gather(ledger, position, setup.project)?;
-            let Some(fitted) = question.fit(setup.prompts, window)? else { continue };
+            let question = rollup::question::Question::gather(ledger, position, setup.project())?;
+            let Some(fitted) = question.fit(&setup.templates, window)? else { continue };
             let prompt_tokens = fitted.request.prompt_tokens() + question.unwritten() * USUAL_NOTE_TOKENS;
-            usage.requests += 1;
-            usage.prompt_tokens += u64::from(prompt_tokens.min(window.prompt_room(1)));
-            usage.reply_tokens += u64::from(USUAL_NOTE_TOKENS);
+            spending.add_request(prompt_tokens.min(window.prompt_room(1)), USUAL_NOTE_TOKENS);
             asked.insert(node.owner());
         }
         let confirmed = ledger.latest(position).filter(|_| confirms);
@@ -73,25 +77,22 @@ fn add_requests(
     ledger: &Ledger,
     task: &Task,
     members: &[(usize, String)],
-    usage: &mut Usage,
+    spending: &mut Spending,
 ) -> Result<()> {
-    let window = setup.window();
-    let question = Question::gather(ledger, task, members, setup.project)?;
-    let mut add = |prompt_tokens: u32, reply_tokens: u32| {
-        usage.requests += 1;
-        usage.prompt_tokens += u64::from(prompt_tokens);
-        usage.reply_tokens += u64::from(reply_tokens);
-    };
-    match fit::fit(setup.prompts, &question, window)? {
-        Some(fitted) => add(fitted.request.prompt_tokens(), USUAL_RECORD_TOKENS * members.len() as u32),
+    let window = setup.window;
+    let question = Question::gather(ledger, task, members, setup.project())?;
+    match question.fit(&setup.templates, window)? {
+        Some(fitted) => {
+            spending.add_request(fitted.request.prompt_tokens(), USUAL_RECORD_TOKENS * members.len() as u32)
+        }
         None if members.len() > 1 => {
-            members.chunks(1).try_for_each(|member| add_requests(setup, ledger, task, member, usage))?;
+            members.chunks(1).try_for_each(|member| add_requests(setup, ledger, task, member, spending))?;
         }
         None => {
-            for part in fit::part_requests(setup.prompts, &question, window)? {
-                add(part.prompt_tokens(), USUAL_NOTE_TOKENS);
+            for part in prompt::part_requests(&setup.templates, &question, window)? {
+                spending.add_request(part.prompt_tokens(), USUAL_NOTE_TOKENS);
             }
-            add(window.prompt_room(1), USUAL_RECORD_TOKENS);
+            spending.add_request(window.prompt_room(1), USUAL_RECORD_TOKENS);
         }
     }
     Ok(())

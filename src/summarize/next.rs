@@ -12,10 +12,10 @@ use crate::base::model::{Place, SymbolId};
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
 use crate::index::Workspace;
-use crate::summarize::desk::{Desk, Handout, Style};
+use crate::llm::RunOptions;
+use crate::llm::templates::Templates;
 use crate::summarize::plan::Plan;
-use crate::summarize::prompts::Prompts;
-use crate::summarize::whole::{DEFAULT_CONTEXT_TOKENS, DEFAULT_REPLY_TOKENS, large_enough};
+use crate::summarize::queue::{AgentSettings, Handout, WorkQueue};
 
 const DEFAULT_LEASE_SECONDS: u32 = 600;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -89,12 +89,12 @@ pub struct Assignment {
 }
 
 pub(crate) fn next(workspace: &Workspace, options: &NextOptions, progress: &dyn Progress) -> Result<NextReport> {
-    let style = agent_style(workspace, options.context_tokens)?;
+    let settings = agent_settings(workspace, options.context_tokens)?;
     let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
     loop {
         let focals = workspace.ensure_built(&options.focals, progress)?;
         let roots: Vec<_> = focals.iter().map(|place| place.function_id).collect();
-        let report = workspace.store.write(|| hand_out(workspace, &roots, &style, options))?;
+        let report = workspace.store.write(|| hand_out(workspace, &roots, &settings, options))?;
         let patience = options.wait.saturating_sub(start.elapsed());
         if report.status != NextStatus::Waiting || patience.is_zero() {
             return Ok(report);
@@ -107,12 +107,17 @@ pub(crate) fn next(workspace: &Workspace, options: &NextOptions, progress: &dyn 
     }
 }
 
-fn hand_out(workspace: &Workspace, roots: &[SymbolId], style: &Style, options: &NextOptions) -> Result<NextReport> {
+fn hand_out(
+    workspace: &Workspace,
+    roots: &[SymbolId],
+    settings: &AgentSettings,
+    options: &NextOptions,
+) -> Result<NextReport> {
     let plan = Plan::load(&workspace.store, (!roots.is_empty()).then_some(roots))?;
     if plan.functions.is_empty() {
         return Err(Error::NothingBuilt { action: "hand out", command: "next" });
     }
-    let desk = Desk::open(&workspace.store, &workspace.db_path, &plan, style)?;
+    let queue = WorkQueue::open(&workspace.store, &workspace.db_path, &plan, settings)?;
     let lease_seconds = options.lease_seconds.map_or(DEFAULT_LEASE_SECONDS, Into::into);
     let assignment = |Handout { function, ticket, request, shed }| Assignment {
         function: plan.functions[function].place.clone(),
@@ -123,23 +128,19 @@ fn hand_out(workspace: &Workspace, roots: &[SymbolId], style: &Style, options: &
         schema: request.schema,
         shed,
     };
-    let handouts = desk.hand_out(options.count.map_or(1, Into::into), lease_seconds)?;
-    let remaining = desk.remaining();
+    let handouts = queue.hand_out(options.count.map_or(1, Into::into), lease_seconds)?;
+    let remaining = queue.remaining();
     let status = match (handouts.len(), remaining) {
         (0, 0) => NextStatus::Complete,
         (0, _) => NextStatus::Waiting,
         _ => NextStatus::Ready,
     };
     let assignments = handouts.into_iter().map(assignment).collect();
-    Ok(NextReport { status, total_functions: plan.functions.len(), remaining, leased: desk.leased()?, assignments })
+    Ok(NextReport { status, total_functions: plan.functions.len(), remaining, leased: queue.leased()?, assignments })
 }
 
-pub(crate) fn agent_style(workspace: &Workspace, context_tokens: Option<u32>) -> Result<Style> {
+pub(crate) fn agent_settings(workspace: &Workspace, context_tokens: Option<u32>) -> Result<AgentSettings> {
     let Config { project, summarize, .. } = Config::load(&workspace.root)?;
-    Ok(Style {
-        prompts: Prompts::load(None)?,
-        project: project.description,
-        context_tokens: large_enough(context_tokens.or(summarize.context_tokens).unwrap_or(DEFAULT_CONTEXT_TOKENS))?,
-        reply_tokens: summarize.reply_tokens.map_or(DEFAULT_REPLY_TOKENS, Into::into),
-    })
+    let window = RunOptions { context_tokens, ..RunOptions::default() }.window(&summarize)?;
+    Ok(AgentSettings { templates: Templates::load(None)?, project: project.description, window })
 }

@@ -6,11 +6,11 @@
 use std::collections::HashMap;
 
 use super::rollup::{self, Described};
-use super::scheduler::Node;
 use crate::base::error::Result;
 use crate::base::graph::order::break_cycle;
 use crate::base::model::{Place, SymbolId};
 use crate::base::record::digest;
+use crate::llm::scheduler::Node;
 use crate::store::Store;
 
 /// The most members, and the most source without white space, that are asked about in one request.

@@ -5,9 +5,10 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::index::Workspace;
+use crate::llm::lease;
 use crate::summarize::hints::resolve::hint_keys;
 use crate::summarize::refresh_records;
-use crate::summarize::{lease, rollup, survey};
+use crate::summarize::{rollup, survey};
 
 /// How to prune.
 #[derive(Debug, Clone, Default)]

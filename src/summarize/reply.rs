@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::Exists;
-use super::prompts::{self, Prompts};
 use super::question::{Question, Subject};
 use crate::base::model::{FactKind, Origin};
 use crate::base::record::{Claim, Content, Scenario};
 use crate::llm::dispatch::{Found, find_json};
+use crate::llm::sender::Checked;
 
 pub(super) const CONFIRMS: &str = "confirms_previous";
 
@@ -113,19 +113,10 @@ impl Complaint {
     }
 }
 
-pub(crate) fn worded(prompts: &Prompts, complaints: &[Complaint]) -> crate::base::error::Result<Vec<String>> {
-    complaints.iter().map(|complaint| prompts.render(prompts::COMPLAINT, complaint)).collect()
-}
-
-pub(super) struct Checked {
-    /// A record for each function, with any bad `expr` dropped and marked. None if the reply cannot be used.
-    pub records: Option<Vec<Content>>,
-    pub complaints: Vec<Complaint>,
-}
-
-pub(super) fn check(question: &Question, reply: &str, exists: Exists) -> Checked {
+/// Gives a record for each function, with any bad `expr` dropped and marked, unless the reply cannot be used.
+pub(super) fn check(question: &Question, reply: &str, exists: Exists) -> Checked<Vec<Content>, Complaint> {
     let Found::Object(json) = find_json(reply) else {
-        return Checked { records: None, complaints: vec![Complaint::not_json(reply)] };
+        return Checked { answer: None, complaints: vec![Complaint::not_json(reply)] };
     };
     let mut complaints = Vec::new();
     let mut records = Vec::new();
@@ -140,7 +131,7 @@ pub(super) fn check(question: &Question, reply: &str, exists: Exists) -> Checked
             Err(complaint) => complaints.push(complaint),
         }
     }
-    Checked { records: (records.len() == question.functions.len()).then_some(records), complaints }
+    Checked { answer: (records.len() == question.functions.len()).then_some(records), complaints }
 }
 
 #[derive(Deserialize)]

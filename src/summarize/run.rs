@@ -1,173 +1,187 @@
-//! One run over a plan: each task is decided, leased, asked and committed, in the scheduler's order.
+//! `summarize`: has a model describe the built functions, or says what that would cost.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::time::Duration;
+use std::cell::RefCell;
 
-use super::Setup;
-use super::interview::Interviewer;
-use super::lease::Holder;
-use super::ledger::{Decision, Ledger, Verdict};
-use super::plan::{Pass, REQUEST_WEIGHT, Task};
-use super::sender::Sender;
-use super::{rollup, scheduler};
+use super::forecast::{Forecast, forecast};
+use super::job::{FunctionJob, Outcomes};
+use super::ledger::{Ledger, Policy, Verdict};
+use super::plan::{Plan, REQUEST_WEIGHT};
+use super::refresh_records;
+use super::report::{Estimate, Failure, SummarizeReport};
+use super::rollup::counts::count_rollups;
+use super::rollup::{self, job::RollupJob};
+use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
-use crate::llm::dispatch::{Dispatcher, Halt, Limits, Usage};
+use crate::base::selector::Selector;
+use crate::index::Workspace;
+use crate::llm::job::Runner;
+use crate::llm::options::with_run_options;
+use crate::llm::prompt::Window;
+use crate::llm::scheduler::Node;
+use crate::llm::sender::Sender;
+use crate::llm::templates::Templates;
+use crate::llm::{Client, Provider};
 
-/// How often a task that another run holds is looked at again.
-pub(crate) const LEASE_POLL: Duration = Duration::from_millis(50);
-
-/// What a run did.
-pub(crate) struct Tally {
-    pub functions: Outcomes,
-    pub rollups: Outcomes,
-    pub usage: Usage,
-    pub halt: Option<Halt>,
+with_run_options! {
+    /// What to summarize, and within which limits. What is left out comes from `focal.toml`, or has a default.
+    pub struct SummarizeOptions {
+        /// The functions whose closures to summarize, built first if need be. With none, all that is built.
+        pub focals: Vec<Selector>,
+        /// Builds and summarizes every function of the project, and then its types, namespaces, files and folders.
+        pub all: bool,
+        /// Writes current records again.
+        pub force: bool,
+    }
 }
 
-/// What became of the functions, or of the roll-ups, by position in the plan.
-#[derive(Default)]
-pub(crate) struct Outcomes {
-    /// Those that got a new record.
-    pub written: BTreeSet<usize>,
-    /// Those of them whose revision changed.
-    pub revised: BTreeSet<usize>,
-    /// Those that have their final record, new or not.
-    pub finished: BTreeSet<usize>,
-    /// Those whose stale real record a fake run left alone.
-    pub spared: BTreeSet<usize>,
-    pub failures: Vec<(usize, String)>,
+/// Builds what the options name, and makes tasks of it.
+pub(crate) fn plan(workspace: &Workspace, options: &SummarizeOptions, progress: &dyn Progress) -> Result<Plan> {
+    if options.all {
+        workspace.ensure_indexed(progress)?;
+        workspace.ensure_all_built(progress)?;
+    }
+    let roots: Vec<_> =
+        workspace.ensure_built(&options.focals, progress)?.iter().map(|place| place.function_id).collect();
+    let mut plan = Plan::load(&workspace.store, (!options.all && !roots.is_empty()).then_some(&roots))?;
+    if options.all {
+        plan.rollups = rollup::outline::load(&workspace.store)?;
+    }
+    if plan.functions.is_empty() && plan.rollups.is_empty() {
+        return Err(if options.all {
+            Error::NoFunctions
+        } else {
+            Error::NothingBuilt { action: "summarize", command: "summarize" }
+        });
+    }
+    Ok(plan)
 }
 
-pub(crate) async fn run(setup: &Setup<'_>, database: &Path, limits: &Limits, progress: &dyn Progress) -> Result<Tally> {
-    let holder = Holder::register(setup.store, database)?;
-    let ledger = setup.ledger()?;
-    let dispatcher = Dispatcher::new(setup.client, limits);
-    let sender = Sender {
-        store: setup.store,
-        client: setup.client,
-        dispatcher: &dispatcher,
-        prompts: setup.prompts,
-        window: Cell::new(setup.window()),
-    };
-    let interviewer = Interviewer { ledger: &ledger, sender: &sender, project: setup.project, exists: setup.exists };
-    let run = Run { ledger: &ledger, holder: &holder, interviewer: &interviewer, progress, tally: RefCell::default() };
-    let rollup_ledger = ledger.for_rollups()?;
-    let rollups = rollup::run::Run {
-        ledger: &rollup_ledger,
-        holder: &holder,
-        interviewer: &interviewer,
-        progress,
-        outcomes: RefCell::default(),
-    };
+/// What a run and its forecast both start from.
+pub(crate) struct Setup<'a> {
+    pub workspace: &'a Workspace,
+    pub plan: Plan,
+    pub templates: Templates,
+    /// As far as it is known with no server.
+    pub window: Window,
+    client: &'a dyn Client,
+    options: &'a SummarizeOptions,
+    config: Config,
+}
 
-    let tasks = &setup.plan.tasks;
-    let (mut nodes, awaited) = (setup.plan.nodes(), setup.plan.awaited_by_rollups());
-    nodes.extend(awaited.iter().map(|after| scheduler::Node { after, weight: REQUEST_WEIGHT }));
-    let first_error: RefCell<Option<Error>> = RefCell::new(None);
-    let work = async |task: usize| {
-        let outcome = match tasks.get(task) {
-            Some(task) => run.work(task).await,
-            None => rollups.work(task - tasks.len()).await,
-        };
-        outcome.unwrap_or_else(|error| {
-            dispatcher.halt(Halt::Fatal(error.to_string()));
-            first_error.borrow_mut().get_or_insert(error);
-            false
+impl<'a> Setup<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        plan: Plan,
+        client: &'a dyn Client,
+        options: &'a SummarizeOptions,
+    ) -> Result<Self> {
+        let (config, templates) = (Config::load(&workspace.root)?, Templates::load(options.prompts.as_deref())?);
+        let window = options.run_options().window(&config.summarize)?;
+        Ok(Self { workspace, plan, templates, window, client, options, config })
+    }
+
+    /// The project's description.
+    pub fn project(&self) -> Option<&str> {
+        self.config.project.description.as_deref()
+    }
+
+    pub(super) fn ledger(&self) -> Result<Ledger<'_>> {
+        let (store, is_fake) = (&self.workspace.store, self.client.provider() == Provider::Fake.as_str());
+        let redo_through = if self.options.force { store.newest_record_id()? } else { 0 };
+        Ledger::new(store, &self.plan, Policy { is_fake, redo_through })
+    }
+
+    pub fn estimate(&self) -> Result<Estimate> {
+        let Forecast { spending, functions, rollups } = forecast(self, false)?;
+        Ok(Estimate {
+            total_functions: self.plan.functions.len(),
+            to_summarize: functions,
+            total_rollups: self.plan.rollups.iter().filter(|node| node.head.part_of.is_none()).count(),
+            rollups_to_summarize: rollups,
+            requests_if_confirmed: forecast(self, true)?.spending.requests,
+            spending: spending.priced(&self.config, self.client.model()),
         })
-    };
-    progress.stage("summarizing", Some((setup.plan.functions.len() + awaited.len()) as u64));
-    scheduler::run(&nodes, || dispatcher.jobs(), work).await;
-    match first_error.take() {
-        Some(error) => Err(error),
-        None => Ok(Tally {
-            functions: run.tally.take(),
-            rollups: rollups.outcomes.take(),
-            usage: dispatcher.usage(),
-            halt: dispatcher.halted(),
-        }),
     }
-}
 
-struct Run<'a> {
-    ledger: &'a Ledger<'a>,
-    holder: &'a Holder<'a>,
-    interviewer: &'a Interviewer<'a>,
-    progress: &'a dyn Progress,
-    tally: RefCell<Outcomes>,
-}
-
-impl Run<'_> {
-    /// Whether the tasks that wait for this one can go on.
-    async fn work(&self, task: &Task) -> Result<bool> {
-        let (ledger, store) = (self.ledger, self.ledger.store);
-        let mut is_explained = false;
-        loop {
-            let decision = ledger.decide(task)?;
-            match &decision.verdict {
-                Verdict::Reuse { turns, is_stored } => {
-                    if !is_stored {
-                        store.write(|| ledger.store_turns(task, &decision, turns))?;
-                    }
-                    ledger.settle(task, &decision, turns);
-                    self.finish(task);
-                    return Ok(true);
-                }
-                Verdict::Ask { .. } if ledger.would_displace_real(task) => {
-                    self.tally.borrow_mut().spared.extend(&task.members);
-                    return Ok(true);
-                }
-                Verdict::Ask { .. } if self.interviewer.sender.dispatcher.halted().is_some() => return Ok(false),
-                Verdict::Ask { .. } => {}
-            }
-            // Another run may have committed the records and let go of the lease since the look above.
-            let lease = || {
-                let decision = ledger.decide(task)?;
-                let is_open = matches!(decision.verdict, Verdict::Ask { .. });
-                Ok((is_open && self.holder.try_lease(&decision.job)?).then_some(decision))
-            };
-            if let Some(decision) = store.write(lease)? {
-                return self.ask(task, &decision).await;
-            }
-            // An agent may have gone away, and then the wait is long.
-            if !is_explained && store.lease(&decision.job)?.is_some_and(|(_, expires)| expires) {
-                let name = ledger.plan.name(task.members[0]);
-                self.progress
-                    .warn(&format!("`focal next` handed out {name}; waiting until it is done or its lease ends"));
-                is_explained = true;
-            }
-            tokio::time::sleep(LEASE_POLL).await;
+    pub async fn summarize(&self, progress: &dyn Progress) -> Result<SummarizeReport> {
+        let Self { workspace, plan, client, config, .. } = self;
+        let options = self.options.run_options();
+        // A run with nothing to ask should not need the server.
+        let window =
+            if self.is_settled()? { self.window } else { options.window_of(&config.summarize, *client).await? };
+        let limits = options.limits(&config.summarize, client.provider());
+        let sender = Sender::new(&workspace.store, *client, &self.templates, &limits, window);
+        if !plan.rollups.is_empty() {
+            workspace.store.keep_rollups()?;
         }
-    }
+        let (functions, rollups) = self.run_jobs(&sender, progress).await?;
 
-    async fn ask(&self, task: &Task, decision: &Decision) -> Result<bool> {
-        let store = self.ledger.store;
-        let reason = match self.interviewer.records(task, decision).await {
-            Ok(records) => {
-                let turns = self.ledger.commit(task, decision, &records)?;
-                self.ledger.settle(task, decision, &turns);
-                self.finish(task);
-                let mut tally = self.tally.borrow_mut();
-                tally.written.extend(decision.positions());
-                tally.revised.extend(decision.positions().zip(&turns).filter(|pair| pair.1.changed).map(|pair| pair.0));
-                return Ok(true);
-            }
-            Err(setback) => setback.end_job(store, &decision.job)?,
+        let summarized: Vec<_> = functions.written.intersection(&functions.finished).collect();
+        let failure = |(at, reason): (usize, _)| Failure { function: plan.functions[at].place.clone(), reason };
+        let stopped = match sender.dispatcher.halted() {
+            Some(halt) => Some(halt.message()),
+            None if functions.spared.is_empty() && rollups.spared.is_empty() => None,
+            None => Some("a fake run never replaces a real record, even a stale one; run with a real model".into()),
         };
-        let Some(reason) = reason else { return Ok(false) };
-        for member in decision.positions() {
-            self.progress.warn(&format!("{} failed: {reason}", self.ledger.plan.name(member)));
-            self.tally.borrow_mut().failures.push((member, reason.clone()));
-        }
-        Ok(false)
+        Ok(SummarizeReport {
+            total_functions: plan.functions.len(),
+            summarized: summarized.len(),
+            confirmed: summarized.iter().filter(|function| !functions.revised.contains(function)).count(),
+            reused: functions.finished.len() - summarized.len(),
+            remaining: plan.functions.len() - functions.finished.len(),
+            failures: functions.failures.into_iter().map(failure).collect(),
+            rollups: count_rollups(workspace, &plan.rollups, rollups)?,
+            stopped,
+            spending: sender.dispatcher.spending().priced(config, client.model()),
+        })
     }
 
-    fn finish(&self, task: &Task) {
-        if task.pass != Pass::First {
-            self.tally.borrow_mut().finished.extend(&task.members);
-            task.members.iter().for_each(|&member| self.progress.step(self.ledger.plan.name(member)));
+    /// Gives what became of the functions, and of the roll-ups.
+    async fn run_jobs(&self, sender: &Sender<'_>, progress: &dyn Progress) -> Result<(Outcomes, Outcomes)> {
+        let _refresh = RefreshOnDrop(self.workspace);
+        let runner = Runner::start(sender, &self.workspace.db_path, progress)?;
+        let ledger = self.ledger()?;
+        let rollup_ledger = ledger.for_rollups()?;
+        let (functions, rollups) = (RefCell::default(), RefCell::default());
+        let work = async |at: usize| match self.plan.tasks.get(at) {
+            Some(task) => {
+                runner.run(FunctionJob { task, setup: self, ledger: &ledger, outcomes: &functions, progress }).await
+            }
+            None => {
+                let (node, project) = (at - self.plan.tasks.len(), self.project());
+                runner.run(RollupJob { node, project, ledger: &rollup_ledger, outcomes: &rollups, progress }).await
+            }
+        };
+        let (mut nodes, awaited) = (self.plan.nodes(), self.plan.awaited_by_rollups());
+        nodes.extend(awaited.iter().map(|after| Node { after, weight: REQUEST_WEIGHT }));
+        progress.stage("summarizing", Some((self.plan.functions.len() + awaited.len()) as u64));
+        runner.run_all(&nodes, work).await?;
+        Ok((functions.take(), rollups.take()))
+    }
+
+    /// Whether a run would ask nothing.
+    fn is_settled(&self) -> Result<bool> {
+        let ledger = self.ledger()?;
+        for task in &self.plan.tasks {
+            let decision = ledger.decide(task)?;
+            let Verdict::Reuse { turns, .. } = &decision.verdict else { return Ok(false) };
+            ledger.settle(task, &decision, turns);
         }
+        let rollups = ledger.for_rollups()?;
+        for node in 0..self.plan.rollups.len() {
+            let rollup::ledger::Verdict::Reuse = rollups.decide(node)? else { return Ok(false) };
+        }
+        Ok(true)
+    }
+}
+
+/// However a run ends, the callers of what it revised must show as stale.
+struct RefreshOnDrop<'a>(&'a Workspace);
+
+impl Drop for RefreshOnDrop<'_> {
+    fn drop(&mut self) {
+        // The records are safe either way, and the next command refreshes again.
+        let _ = refresh_records(&self.0.store);
     }
 }

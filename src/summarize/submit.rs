@@ -8,9 +8,9 @@ use crate::base::model::{Place, SymbolId};
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
 use crate::index::Workspace;
-use crate::summarize::desk::{Answer, Desk, Receipt};
-use crate::summarize::next::agent_style;
+use crate::summarize::next::agent_settings;
 use crate::summarize::plan::Plan;
+use crate::summarize::queue::{Acceptance, Answer, WorkQueue};
 use crate::summarize::refresh_records;
 use crate::summarize::ticket::Ticket;
 
@@ -70,14 +70,14 @@ pub(crate) fn submit(
     options: &SubmitOptions,
     progress: &dyn Progress,
 ) -> Result<SubmitReport> {
-    let style = agent_style(workspace, None)?;
+    let settings = agent_settings(workspace, None)?;
     workspace.refresh(progress)?;
-    let (function, receipt) = workspace.store.write(|| {
+    let (function, acceptance) = workspace.store.write(|| {
         let plan = Plan::load(&workspace.store, None)?;
-        let desk = Desk::open(&workspace.store, &workspace.db_path, &plan, &style)?;
+        let queue = WorkQueue::open(&workspace.store, &workspace.db_path, &plan, &settings)?;
         let (id, ticket) = match target {
             SubmitTarget::Ticket(text) => text.parse().map(|ticket: Ticket| (ticket.function, Some(ticket)))?,
-            SubmitTarget::Function(selector) => (meant(workspace, selector, &plan, &desk)?, None),
+            SubmitTarget::Function(selector) => (meant(workspace, selector, &plan, &queue)?, None),
         };
         let Some(function) = plan.functions.iter().position(|function| function.place.function_id == id) else {
             return Err(Error::TicketNotBuilt);
@@ -86,25 +86,25 @@ pub(crate) fn submit(
         let answer = Answer { function, ticket: ticket.as_ref(), record, model, force: options.force };
         Ok((
             plan.functions[function].place.clone(),
-            desk.take_in(&answer, &|place, mention| workspace.has_name(place, mention))?,
+            queue.accept(&answer, &|place, mention| workspace.has_name(place, mention))?,
         ))
     })?;
-    let (status, confirmed, complaints) = match receipt {
-        Receipt::Stored { is_confirmed, complaints } => {
+    let (status, confirmed, complaints) = match acceptance {
+        Acceptance::Stored { is_confirmed, complaints } => {
             refresh_records(&workspace.store)?;
             (SubmitStatus::Accepted, is_confirmed, complaints)
         }
-        Receipt::Rejected(complaints) => (SubmitStatus::Rejected, false, complaints),
-        Receipt::Obsolete(reason) => (SubmitStatus::Obsolete, false, vec![reason.into()]),
+        Acceptance::Rejected(complaints) => (SubmitStatus::Rejected, false, complaints),
+        Acceptance::Obsolete(reason) => (SubmitStatus::Obsolete, false, vec![reason.into()]),
     };
     Ok(SubmitReport { status, function, confirmed, complaints })
 }
 
 /// A record is never put on a namesake by a guess, not even on a focal.
-fn meant(workspace: &Workspace, selector: &Selector, plan: &Plan, desk: &Desk) -> Result<SymbolId> {
+fn meant(workspace: &Workspace, selector: &Selector, plan: &Plan, queue: &WorkQueue) -> Result<SymbolId> {
     let places = plan.functions.iter().map(|function| &function.place);
     let candidates: Vec<_> = places.filter(|place| selector.matches(place)).cloned().collect();
-    let handed_out: Vec<_> = candidates.iter().filter(|place| desk.is_handed_out(place.function_id)).collect();
+    let handed_out: Vec<_> = candidates.iter().filter(|place| queue.is_handed_out(place.function_id)).collect();
     match (candidates.len(), &handed_out[..]) {
         (_, [only]) => Ok(only.function_id),
         (0 | 1, _) => Ok(workspace.find_built(selector)?.function_id),

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::SMALLEST_CONTEXT;
 use crate::base::error::Error;
 use crate::base::model::SymbolId;
+use crate::llm::options::SMALLEST_CONTEXT;
 
 const JOB_DIGITS: usize = 10;
 

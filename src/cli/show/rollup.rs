@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use focal::RollupReport;
 
+use crate::cli::advice::with_flags;
 use crate::cli::output::printable;
 
 pub fn write(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {
@@ -16,7 +17,7 @@ pub fn write(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {
             writeln!(out, "{}, by {}\n\n{}", rollup.state, printable(&by), printable(&rollup.summary))?;
         }
         (reason, _) => {
-            writeln!(out, "{}: {}", rollup.state, printable(reason.as_deref().unwrap_or_default()))?;
+            writeln!(out, "{}: {}", rollup.state, printable(&with_flags(reason.as_deref().unwrap_or_default())))?;
             writeln!(out, "`focal summarize --all` does what is missing.")?;
         }
     }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use focal::{Call, ClosureFunction, Condition, ConnectionType, Fact, FactKind, FunctionReport, Outcome, SymbolId};
 
 use super::{boundary, distinct_calls};
+use crate::cli::advice::with_flags;
 use crate::cli::output::{counted, printable};
 
 pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
@@ -23,7 +24,10 @@ pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
     };
     let summary = [
         Some(report.summary.clone()).filter(|summary| !summary.is_empty()),
-        report.reason.as_ref().map(|reason| format!("[{}] {reason}; run `focal summarize`", report.state)),
+        report
+            .reason
+            .as_ref()
+            .map(|reason| format!("[{}] {}; run `focal summarize`", report.state, with_flags(reason))),
         (!report.shed.is_empty()).then(|| format!("Left out of the prompt: {}", report.shed.join("; "))),
     ];
     section(&format!("Summary{author}"), summary.into_iter().flatten().collect())?;

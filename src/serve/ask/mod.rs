@@ -10,22 +10,17 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::record::digest;
 use crate::base::template;
-use crate::llm::dispatch::{Attempt, Dispatcher, Found, Halt, Lost, find_json};
-use crate::llm::{Client, Request};
+use crate::llm::dispatch::{Attempt, Dispatcher, Found, Halt, RequestError, find_json};
+use crate::llm::spending::Spending;
+use crate::llm::{Client, Request, RunOptions, Setting};
 use crate::project::Project;
 use crate::serve::tools::{self, Access, Context, Object, Tool};
 use citations::{Citation, Seen};
-
-use crate::base::config::Config;
-use crate::summarize::whole::Spending;
-use crate::summarize::whole::SummarizeOptions;
-use crate::summarize::whole::ask_context;
-use crate::summarize::whole::large_enough;
-use crate::summarize::whole::limits;
 
 const DEFAULT_STEPS: u32 = 12;
 const DEFAULT_BUDGET_TOKENS: u64 = 100_000;
@@ -79,18 +74,12 @@ impl Project {
         }
         let config = Config::load(self.root())?;
         self.workspace.ensure_indexed(progress)?;
-        let context_tokens = match options.context_tokens.or(config.summarize.context_tokens) {
-            Some(tokens) => large_enough(tokens)?,
-            None => ask_context(client).await?,
-        };
+        let AskOptions { context_tokens, timeout, .. } = *options;
         let budget_tokens = options.budget_tokens.unwrap_or(DEFAULT_BUDGET_TOKENS);
-        let bounds = SummarizeOptions {
-            budget_tokens: Some(budget_tokens),
-            timeout: options.timeout,
-            ..SummarizeOptions::default()
-        };
-        let dispatcher = Dispatcher::new(client, &limits(&bounds, &config, client));
-        let inquiry = Inquiry {
+        let given = RunOptions { context_tokens, timeout, budget_tokens: Some(budget_tokens), ..RunOptions::default() };
+        let context_tokens = given.window_of(&config.summarize, client).await?.context_tokens;
+        let dispatcher = Dispatcher::new(client, &given.limits(&config.summarize, client.provider()));
+        let conversation = Conversation {
             project: self,
             description: config.project.description.as_deref(),
             client,
@@ -100,7 +89,7 @@ impl Project {
             max_steps: options.max_steps.map_or(DEFAULT_STEPS, Into::into),
             budget_tokens,
         };
-        let (answered, steps) = inquiry.run(question.trim()).await?;
+        let (answered, steps) = conversation.run(question.trim()).await?;
         let (answer, citations) = answered.map(|Answered { answer, citations }| (answer, citations)).unzip();
         let citations: Vec<Citation> = citations.unwrap_or_default();
         Ok(AskReport {
@@ -108,7 +97,7 @@ impl Project {
             is_supported: !citations.is_empty() && citations.iter().all(|citation| citation.problem.is_none()),
             citations,
             steps,
-            spending: Spending::of(dispatcher.usage(), &config, client),
+            spending: dispatcher.spending().priced(&config, client.model()),
         })
     }
 }
@@ -157,7 +146,7 @@ struct Transcript<'a> {
     is_last: bool,
 }
 
-pub(crate) struct Inquiry<'a> {
+pub(crate) struct Conversation<'a> {
     pub project: &'a Project,
     pub description: Option<&'a str>,
     pub client: &'a dyn Client,
@@ -187,38 +176,38 @@ fn schema(is_last: bool) -> Value {
     json!({"type": "object", "properties": properties, "required": ["tool", "arguments", "answer"], "additionalProperties": false})
 }
 
-impl Inquiry<'_> {
+impl Conversation<'_> {
     /// The answer, if one came within the limits, and the tools that were called.
     pub async fn run(&self, question: &str) -> Result<(Option<Answered>, Vec<ToolCall>)> {
-        let (mut told, mut seen) =
+        let (mut transcript, mut seen) =
             (Transcript { project: self.description, question, ..Transcript::default() }, Seen::default());
         // The first two steps would always be these, so no request is spent on them.
-        told.steps.push(self.call("search", &json!({"query": question}), &mut seen));
-        told.steps.insert(0, self.call("project_info", &json!({}), &mut seen));
+        transcript.steps.push(self.call("search", &json!({"query": question}), &mut seen));
+        transcript.steps.insert(0, self.call("project_info", &json!({}), &mut seen));
         self.progress.stage("asking", None);
         let mut answered = None;
         for turn in 1..=self.max_steps {
-            let request = self.request(&mut told, turn == self.max_steps, &seen)?;
+            let request = self.request(&mut transcript, turn == self.max_steps, &seen)?;
             let Some(reply) = self.send(request, question).await? else { break };
             let reply = if let Found::Object(json) = find_json(&reply) { json } else { Value::Null };
             let answer = reply["answer"].as_str().unwrap_or_default().trim();
-            told.is_malformed = false;
-            match reply["tool"].as_str().filter(|name| !name.is_empty() && !told.is_last) {
-                Some(name) => told.steps.push(self.call(name, &reply["arguments"], &mut seen)),
-                None if answer.is_empty() => told.is_malformed = true,
+            transcript.is_malformed = false;
+            match reply["tool"].as_str().filter(|name| !name.is_empty() && !transcript.is_last) {
+                Some(name) => transcript.steps.push(self.call(name, &reply["arguments"], &mut seen)),
+                None if answer.is_empty() => transcript.is_malformed = true,
                 None => {
                     let checked = Answered { answer: answer.into(), citations: seen.check(self.project, answer) };
                     let is_sound =
                         !checked.citations.is_empty() && checked.citations.iter().all(|it| it.problem.is_none());
-                    if is_sound || told.rejected.is_some() {
+                    if is_sound || transcript.rejected.is_some() {
                         answered = Some(checked);
                         break;
                     }
-                    told.rejected = Some(checked);
+                    transcript.rejected = Some(checked);
                 }
             }
         }
-        Ok((answered.or(told.rejected), told.steps.into_iter().map(|step| step.call).collect()))
+        Ok((answered.or(transcript.rejected), transcript.steps.into_iter().map(|step| step.call).collect()))
     }
 
     /// `arguments` are an object, or a string that holds one.
@@ -239,33 +228,33 @@ impl Inquiry<'_> {
     }
 
     /// Leaves out the oldest results until it fits the context and the budget. It is the last if no other would fit after it.
-    fn request(&self, told: &mut Transcript, is_last_step: bool, seen: &Seen) -> Result<Request> {
+    fn request(&self, transcript: &mut Transcript, is_last_step: bool, seen: &Seen) -> Result<Request> {
         let described =
             |tool: &Tool| json!({"name": tool.name, "description": tool.description, "arguments": tool.arguments});
         let system = render(
             include_str!("../../../prompts/ask_system.jinja"),
             json!({"tools": readers().map(described).collect::<Vec<_>>()}),
         )?;
-        let usage = self.dispatcher.usage();
-        let left = self.budget_tokens.saturating_sub(usage.prompt_tokens + usage.reply_tokens);
+        let spent = self.dispatcher.spending();
+        let left = self.budget_tokens.saturating_sub(spent.prompt_tokens + spent.reply_tokens);
         let first_seen = seen.0.first().map(|(file, lines)| format!("see {file}:{}", lines.start()));
         let mut request = Request {
             system,
             reply_tokens: REPLY_TOKENS,
             context_tokens: self.context_tokens,
-            topics: vec![(told.question.into(), first_seen.unwrap_or_default())],
+            topics: vec![(transcript.question.into(), first_seen.unwrap_or_default())],
             ..Request::default()
         };
-        told.is_last = is_last_step;
+        transcript.is_last = is_last_step;
         loop {
             (request.user, request.schema) =
-                (render(include_str!("../../../prompts/ask.jinja"), &*told)?, schema(told.is_last));
+                (render(include_str!("../../../prompts/ask.jinja"), &*transcript)?, schema(transcript.is_last));
             let tokens = u64::from(request.prompt_tokens() + REPLY_TOKENS);
-            if !told.is_last && 2 * tokens > left {
-                told.is_last = true;
+            if !transcript.is_last && 2 * tokens > left {
+                transcript.is_last = true;
                 continue;
             }
-            match told.steps.iter_mut().find(|step| step.result.is_some()) {
+            match transcript.steps.iter_mut().find(|step| step.result.is_some()) {
                 Some(oldest) if tokens > left.min(self.context_tokens.into()) => oldest.result = None,
                 None if tokens > self.context_tokens.into() => {
                     return Err(Error::ContextTooSmall { tokens: self.context_tokens, least: tokens as u32 });
@@ -287,9 +276,11 @@ impl Inquiry<'_> {
         store.write(|| store.end_job(&job, None))?;
         match (outcome, self.dispatcher.halted()) {
             (Ok(reply), _) => Ok(Some(reply)),
-            (Err(Lost::TooLong(reason)), _) => Err(Error::Model(format!("{reason}; pass a smaller --context-tokens"))),
-            (Err(Lost::OutOfRetries(reason)), _) | (_, Some(Halt::Fatal(reason))) => Err(Error::Model(reason)),
-            (Err(Lost::Halted), _) => Ok(None),
+            (Err(RequestError::TooLong(reason)), _) => {
+                Err(Error::Model(format!("{reason}; pass a smaller {}", Setting::ContextTokens)))
+            }
+            (Err(RequestError::Failed(reason)), _) | (_, Some(Halt::Fatal(reason))) => Err(Error::Model(reason)),
+            (Err(RequestError::Halted), _) => Ok(None),
         }
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! `site` cuts the source around a call, `mentions` reads names and literals in it, and `candidates` finds and ranks
 //! the `functions` that those point to. `question` gives all that a key, `prompt` puts it to a model and checks the reply,
-//! `run` does that for many, and `links` makes the edges agree with the answers.
+//! `job` ties that to the loop in `llm`, and `links` makes the edges agree with the answers.
 
 mod candidates;
 mod functions;
+mod job;
 pub(crate) mod links;
 mod mentions;
 pub(crate) mod prompt;
 pub(crate) mod question;
 pub(crate) mod resolve;
-pub(crate) mod run;
 mod site;

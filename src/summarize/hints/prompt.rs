@@ -5,24 +5,25 @@ use serde::{Deserialize, Serialize};
 use super::candidates::Clue;
 use super::question::{Candidate, Question};
 use super::site::Site;
-use crate::base::error::Result;
 use crate::base::model::Signature;
 use crate::llm::dispatch::{Found, find_json};
-use crate::llm::{Request, estimate_tokens};
+use crate::llm::fit::{Cut, Draft, first_cut};
+use crate::llm::prompt::Prompt;
+use crate::llm::templates;
 use crate::store::hints::Answer;
-use crate::summarize::fit::Window;
-use crate::summarize::prompts::{self, Prompts};
 use crate::summarize::reply::{self, Complaint};
 
 const ABOUT_BYTES: usize = 300;
+/// The source before the call is cut to this before any candidate goes.
+const FEW_LINES: usize = 8;
 /// What a reply is taken to spend, in a dry run.
-pub(crate) const USUAL_REPLY_TOKENS: u64 = 80;
+pub(crate) const USUAL_REPLY_TOKENS: u32 = 80;
 /// Of the names that a reply made up, how many are quoted back, and how much of each.
 const MOST_QUOTED: (usize, usize) = (5, 100);
 
 /// The variables of `hint.jinja`.
-#[derive(Serialize)]
-pub(crate) struct Prompt<'a> {
+#[derive(Clone, Serialize)]
+pub(crate) struct HintPrompt<'a> {
     project: Option<&'a str>,
     kind: &'a str,
     file: &'a str,
@@ -33,10 +34,10 @@ pub(crate) struct Prompt<'a> {
     source: Site,
     candidates: Vec<Entry<'a>>,
     total_candidates: usize,
-    pub(super) complaints: Vec<String>,
+    complaints: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Entry<'a> {
     /// What a reply calls it.
     label: String,
@@ -53,7 +54,7 @@ struct Written {
     targets: Vec<String>,
 }
 
-impl<'a> Prompt<'a> {
+impl<'a> HintPrompt<'a> {
     pub fn new(question: &'a Question, project: Option<&'a str>) -> Self {
         let Question { hint, owner, candidates, .. } = question;
         let entries = candidates.iter().enumerate().map(|(at, candidate)| {
@@ -83,42 +84,6 @@ impl<'a> Prompt<'a> {
         }
     }
 
-    /// Sheds what does not fit, and gives the request. None if the call's line and one candidate are too much.
-    pub fn fit(&mut self, prompts: &Prompts, window: Window) -> Result<Option<Request>> {
-        let system = prompts.render(prompts::HINT_SYSTEM, self)?;
-        let room = window.prompt_room(1).saturating_sub(estimate_tokens(&system));
-        loop {
-            let user = prompts.render(prompts::HINT, self)?;
-            if estimate_tokens(&user) <= room {
-                let labels: Vec<_> = self.candidates.iter().map(|entry| entry.label.as_str()).collect();
-                let schema = reply::choice_schema(window.reply_room(1), &labels);
-                let topic = (self.caller.into(), self.expression.into());
-                return Ok(Some(window.request(system, user, schema, vec![topic])));
-            }
-            if !self.shed() {
-                return Ok(None);
-            }
-        }
-    }
-
-    /// Sheds a little, candidates last, and says whether there was anything left to shed.
-    fn shed(&mut self) -> bool {
-        const FEW_LINES: usize = 8;
-        if let Some(entry) = self.candidates.iter_mut().rfind(|entry| !entry.about.is_empty()) {
-            entry.about = "";
-            return true;
-        }
-        self.project.take().is_some()
-            || self.source.before.len() > FEW_LINES && self.source.narrow()
-            || self.candidates.len() > 1 && self.candidates.pop().is_some()
-            || self.source.narrow()
-    }
-
-    /// How many candidates are left.
-    pub fn shown(&self) -> usize {
-        self.candidates.len()
-    }
-
     pub(super) fn check(&self, reply: &str) -> Result<Answer, Complaint> {
         let Found::Object(json) = find_json(reply) else { return Err(Complaint::NoTargets) };
         let written = Written::deserialize(&json).map_err(|_| Complaint::NoTargets)?;
@@ -133,6 +98,44 @@ impl<'a> Prompt<'a> {
             unknown.truncate(MOST_QUOTED.0);
             return Err(Complaint::NoCandidate { names: unknown });
         }
-        Ok(Answer { chosen, shown: self.shown(), reason: json["reason"].as_str().unwrap_or_default().trim().into() })
+        Ok(Answer {
+            chosen,
+            shown: self.candidates.len(),
+            reason: json["reason"].as_str().unwrap_or_default().trim().into(),
+        })
+    }
+}
+
+impl Draft for HintPrompt<'_> {
+    fn shed(&mut self) -> Option<&'static str> {
+        let least_useful_first: [Cut<Self>; 5] = [
+            ("notes on candidates", |it| {
+                let last_noted = it.candidates.iter_mut().rfind(|entry| !entry.about.is_empty());
+                last_noted.map(|entry| std::mem::take(&mut entry.about)).is_some()
+            }),
+            ("the project's description", |it| it.project.take().is_some()),
+            ("the source", |it| it.source.before.len() > FEW_LINES && it.source.narrow()),
+            ("candidates", |it| it.candidates.len() > 1 && it.candidates.pop().is_some()),
+            ("the source", |it| it.source.narrow()),
+        ];
+        first_cut(self, &least_useful_first)
+    }
+}
+
+impl Prompt for HintPrompt<'_> {
+    const SYSTEM: &'static str = templates::HINT_SYSTEM;
+    const USER: &'static str = templates::HINT;
+
+    fn topics(&self) -> Vec<(String, String)> {
+        vec![(self.caller.into(), self.expression.into())]
+    }
+
+    fn schema(&self, reply_tokens: u32) -> serde_json::Value {
+        let labels: Vec<_> = self.candidates.iter().map(|entry| entry.label.as_str()).collect();
+        reply::choice_schema(reply_tokens, &labels)
+    }
+
+    fn set_complaints(&mut self, complaints: Vec<String>) {
+        self.complaints = complaints;
     }
 }

@@ -38,7 +38,7 @@ pub(crate) struct Candidate {
 }
 
 /// Makes the questions, reading a file once for a run of its hints.
-pub(crate) struct Examiner<'a, 's> {
+pub(crate) struct QuestionBuilder<'a, 's> {
     store: &'a Store,
     tree: &'a Tree,
     finder: Finder<'a, 's>,
@@ -56,7 +56,7 @@ struct Page {
     functions: Vec<(u32, u32)>,
 }
 
-impl<'a, 's> Examiner<'a, 's> {
+impl<'a, 's> QuestionBuilder<'a, 's> {
     pub fn new(store: &'a Store, analyser: &'a Analyser<'s>) -> Result<Self> {
         let (tree, finder) = (&analyser.snapshot.tree, Finder::new(store, analyser.languages()?)?);
         Ok(Self { store, tree, finder, page: Page::default(), bodies: HashMap::default() })

@@ -1,9 +1,6 @@
-//! `hints --llm`: has a model choose the targets of hints, and links them.
+//! Has a model choose the targets of hints, and links them.
 
-use std::cell::Cell;
-use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::cell::{Cell, RefCell};
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
@@ -16,47 +13,30 @@ use crate::base::rows::OpenHint;
 use crate::index::Workspace;
 use crate::index::query::hints::HintsOptions;
 use crate::index::update::Update;
-use crate::llm::dispatch::{Dispatcher, Halt, Usage};
+use crate::llm::dispatch::Halt;
+use crate::llm::job::Runner;
+use crate::llm::options::with_run_options;
+use crate::llm::prompt::{Prompt, Window};
+use crate::llm::scheduler::Node;
+use crate::llm::sender::Sender;
+use crate::llm::spending::Spending;
+use crate::llm::templates::Templates;
 use crate::llm::{Client, Provider};
-use crate::summarize::fit::Window;
+use crate::summarize::hints::job::{HintJob, Policy};
 use crate::summarize::hints::links::{self, Changes};
-use crate::summarize::hints::prompt::{Prompt, USUAL_REPLY_TOKENS};
-use crate::summarize::hints::question::{self, Examiner, Question};
-use crate::summarize::hints::run::{Policy, Run};
-use crate::summarize::prompts::Prompts;
-use crate::summarize::sender::Sender;
-use crate::summarize::whole::{
-    DEFAULT_CONTEXT_TOKENS, DEFAULT_REPLY_TOKENS, Spending, SummarizeOptions, ask_context, large_enough, limits,
-};
+use crate::summarize::hints::prompt::{HintPrompt, USUAL_REPLY_TOKENS};
+use crate::summarize::hints::question::{self, Question, QuestionBuilder};
 
-/// Which hints to put to a model. The fields from `jobs` on are as in [`SummarizeOptions`], and have the same defaults.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ResolveOptions {
-    /// Its `limit` counts only the questions that have no answer yet.
-    pub hints: HintsOptions,
-    /// Contacts no server and changes no link.
-    pub dry_run: bool,
-    /// Asks again what has an answer.
-    pub force: bool,
-    /// The most requests in flight.
-    pub jobs: Option<NonZeroUsize>,
-    /// The most requests in a minute.
-    pub rpm: Option<NonZeroU32>,
-    /// The most tokens in a minute.
-    pub tpm: Option<NonZeroU32>,
-    /// How long to wait for one reply.
-    pub timeout: Option<Duration>,
-    /// How often a request is sent again after a fault.
-    pub retries: Option<u32>,
-    /// The model's context.
-    pub context_tokens: Option<u32>,
-    /// The room for a reply.
-    pub reply_tokens: Option<NonZeroU32>,
-    /// The most tokens that the run may spend.
-    pub budget_tokens: Option<u64>,
-    /// A folder of templates that replace the built-in ones.
-    pub prompts: Option<PathBuf>,
+with_run_options! {
+    /// Which hints to put to a model. What is left out comes from `focal.toml`, or has a default.
+    pub struct ResolveOptions {
+        /// Its `limit` counts only the questions that have no answer yet.
+        pub hints: HintsOptions,
+        /// Contacts no server and changes no link.
+        pub dry_run: bool,
+        /// Asks again what has an answer.
+        pub force: bool,
+    }
 }
 
 /// What a run did, or in a dry run would do.
@@ -118,14 +98,14 @@ worded_enum! {
 }
 
 #[derive(Default)]
-struct Agenda {
+struct Worklist {
     questions: Vec<Question>,
     /// The keys that had no answer.
     open: HashSet<String>,
     is_truncated: bool,
 }
 
-impl Agenda {
+impl Worklist {
     /// One question for each open key.
     fn to_ask(&self) -> Vec<&Question> {
         let mut seen = HashSet::default();
@@ -140,44 +120,44 @@ pub(crate) async fn resolve_hints(
     progress: &dyn Progress,
 ) -> Result<ResolveReport> {
     options.hints.check()?;
-    let (config, prompts) = (Config::load(&workspace.root)?, Prompts::load(options.prompts.as_deref())?);
-    let context_tokens = options.context_tokens.or(config.summarize.context_tokens).map(large_enough).transpose()?;
+    let (config, templates) = (Config::load(&workspace.root)?, Templates::load(options.prompts.as_deref())?);
+    let (store, run_options) = (&workspace.store, options.run_options());
+    let mut window = run_options.window(&config.summarize)?;
     workspace.ensure_indexed(progress)?;
     let redo_through = if options.force { workspace.store.newest_answer_id()? } else { 0 };
     let policy = Policy { is_fake: client.provider() == Provider::Fake.as_str(), redo_through };
-    let agenda = agenda(workspace, &options.hints, policy, progress)?;
-    let (to_ask, project) = (agenda.to_ask(), config.project.description.as_deref());
-    let context_tokens = match context_tokens {
-        Some(tokens) => tokens,
-        None if options.dry_run || to_ask.is_empty() => DEFAULT_CONTEXT_TOKENS,
-        None => ask_context(client).await?,
-    };
-    let reply_tokens = options.reply_tokens.or(config.summarize.reply_tokens).map_or(DEFAULT_REPLY_TOKENS, Into::into);
-    let window = Window { context_tokens, reply_tokens };
+    let worklist = worklist(workspace, &options.hints, policy, progress)?;
+    let (to_ask, project) = (worklist.to_ask(), config.project.description.as_deref());
+    if !options.dry_run && !to_ask.is_empty() {
+        window = run_options.window_of(&config.summarize, client).await?;
+    }
 
-    let (failures, usage, halt, (links_added, links_removed)) = if options.dry_run {
-        let changes = Changes::plan(&workspace.store, agenda.questions.iter())?;
-        (HashMap::default(), forecast(&to_ask, &prompts, project, window)?, None, changes.counts())
+    let failures = RefCell::default();
+    let (spending, halt, (links_added, links_removed)) = if options.dry_run {
+        let changes = Changes::plan(store, worklist.questions.iter())?;
+        (forecast(&to_ask, &templates, project, window)?, None, changes.counts())
     } else {
-        let ResolveOptions { jobs, rpm, tpm, timeout, retries, budget_tokens, .. } = *options;
-        let pace = SummarizeOptions { jobs, rpm, tpm, timeout, retries, budget_tokens, ..SummarizeOptions::default() };
-        let dispatcher = Dispatcher::new(client, &limits(&pace, &config, client));
-        let (store, window) = (&workspace.store, window.into());
-        let sender = Sender { store, client, dispatcher: &dispatcher, prompts: &prompts, window };
-        let mut unlinked_answers = LinkOnDrop(Some((workspace, &agenda, progress)));
-        let failures = Run { sender: &sender, policy, project, progress }.ask_all(&to_ask, &workspace.db_path).await?;
+        let limits = run_options.limits(&config.summarize, client.provider());
+        let sender = Sender::new(store, client, &templates, &limits, window);
+        let mut unlinked_answers = LinkOnDrop(Some((workspace, &worklist, progress)));
+        let runner = Runner::start(&sender, &workspace.db_path, progress)?;
+        let job = |at: usize| HintJob { question: to_ask[at], project, store, policy, failures: &failures, progress };
+        let nodes: Vec<_> = to_ask.iter().map(|_| Node { after: &[], weight: 1 }).collect();
+        progress.stage("resolving hints", Some(nodes.len() as u64));
+        runner.run_all(&nodes, async |at| runner.run(job(at)).await).await?;
         unlinked_answers.0 = None;
-        (failures, dispatcher.usage(), dispatcher.halted(), link_answers(workspace, &agenda, progress)?)
+        (sender.dispatcher.spending(), sender.dispatcher.halted(), link_answers(workspace, &worklist, progress)?)
     };
-    let outcome = |question| outcome(workspace, question, &agenda, policy, &failures);
+    let failures = failures.take();
+    let outcome = |question| outcome(workspace, question, &worklist, policy, &failures);
     Ok(ResolveReport {
         dry_run: options.dry_run,
-        hints: workspace.store.read(|| agenda.questions.iter().map(outcome).collect())?,
-        is_truncated: agenda.is_truncated,
+        hints: workspace.store.read(|| worklist.questions.iter().map(outcome).collect())?,
+        is_truncated: worklist.is_truncated,
         links_added,
         links_removed,
         stopped: halt.map(Halt::message),
-        spending: Spending::of(usage, &config, client),
+        spending: spending.priced(&config, client.model()),
     })
 }
 
@@ -185,45 +165,50 @@ pub(crate) async fn resolve_hints(
 pub(crate) fn hint_keys(workspace: &Workspace, progress: &dyn Progress) -> Result<Vec<String>> {
     let (hints, _) = workspace.gather(None, None, |file| workspace.store.doubtful_hints(file))?;
     workspace.analyse(progress, |analyser| {
-        let (mut examiner, mut keys) = (Examiner::new(&workspace.store, analyser)?, Vec::new());
+        let (mut builder, mut keys) = (QuestionBuilder::new(&workspace.store, analyser)?, Vec::new());
         for (hint, owner, _) in hints {
             let Some(owner) = workspace.store.symbol(owner)? else { continue };
-            keys.push(examiner.question(hint, owner)?.key);
+            keys.push(builder.question(hint, owner)?.key);
         }
         Ok(keys)
     })
 }
 
-fn agenda(workspace: &Workspace, options: &HintsOptions, policy: Policy, progress: &dyn Progress) -> Result<Agenda> {
+fn worklist(
+    workspace: &Workspace,
+    options: &HintsOptions,
+    policy: Policy,
+    progress: &dyn Progress,
+) -> Result<Worklist> {
     let (mut hints, _) =
         workspace.gather(options.file.as_deref(), None, |file| workspace.store.doubtful_hints(file))?;
     hints.retain(|(hint, _, is_for_model)| *is_for_model && options.wants(hint));
     workspace.analyse(progress, |analyser| {
-        let (mut examiner, mut agenda) = (Examiner::new(&workspace.store, analyser)?, Agenda::default());
+        let (mut builder, mut worklist) = (QuestionBuilder::new(&workspace.store, analyser)?, Worklist::default());
         progress.stage("finding candidates", Some(hints.len() as u64));
         for (hint, owner, _) in hints {
             progress.step(&format!("hint {}", hint.id));
             let Some(owner) = workspace.store.symbol(owner)? else { continue };
-            let question = examiner.question(hint, owner)?;
-            let is_new = !question.candidates.is_empty() && !agenda.open.contains(&question.key);
+            let question = builder.question(hint, owner)?;
+            let is_new = !question.candidates.is_empty() && !worklist.open.contains(&question.key);
             if is_new && policy.answer(&workspace.store, &question.key)?.is_none() {
-                if options.limit == Some(agenda.open.len()) {
-                    agenda.is_truncated = true;
+                if options.limit == Some(worklist.open.len()) {
+                    worklist.is_truncated = true;
                     break;
                 }
-                agenda.open.insert(question.key.clone());
+                worklist.open.insert(question.key.clone());
             }
-            agenda.questions.push(question);
+            worklist.questions.push(question);
         }
-        let mut open: Vec<_> = agenda.questions.iter_mut().filter(|it| agenda.open.contains(&it.key)).collect();
+        let mut open: Vec<_> = worklist.questions.iter_mut().filter(|it| worklist.open.contains(&it.key)).collect();
         question::describe(&workspace.store, analyser, &mut open)?;
-        Ok(agenda)
+        Ok(worklist)
     })
 }
 
 /// Changes all the links and the built closures in one transaction. Says how many were added, and removed.
-fn link_answers(workspace: &Workspace, agenda: &Agenda, progress: &dyn Progress) -> Result<(usize, usize)> {
-    let plan = || Changes::plan(&workspace.store, agenda.questions.iter());
+fn link_answers(workspace: &Workspace, worklist: &Worklist, progress: &dyn Progress) -> Result<(usize, usize)> {
+    let plan = || Changes::plan(&workspace.store, worklist.questions.iter());
     if workspace.store.read(plan)?.is_empty() {
         return Ok((0, 0));
     }
@@ -241,13 +226,13 @@ fn link_answers(workspace: &Workspace, agenda: &Agenda, progress: &dyn Progress)
 fn outcome(
     workspace: &Workspace,
     question: &Question,
-    agenda: &Agenda,
+    worklist: &Worklist,
     policy: Policy,
     failures: &HashMap<String, String>,
 ) -> Result<HintOutcome> {
     let (answer, failure) = (policy.answer(&workspace.store, &question.key)?, failures.get(&question.key));
     let state = match &answer {
-        Some(_) if agenda.open.contains(&question.key) => HintState::Answered,
+        Some(_) if worklist.open.contains(&question.key) => HintState::Answered,
         Some(_) => HintState::Reused,
         None if question.candidates.is_empty() => HintState::NoCandidates,
         None if failure.is_some() => HintState::Failed,
@@ -274,25 +259,24 @@ fn outcome(
 }
 
 /// What the questions would take, if every reply passed the checks.
-fn forecast(questions: &[&Question], prompts: &Prompts, project: Option<&str>, window: Window) -> Result<Usage> {
-    let mut usage = Usage::default();
+fn forecast(questions: &[&Question], templates: &Templates, project: Option<&str>, window: Window) -> Result<Spending> {
+    let mut spending = Spending::default();
     for question in questions {
-        let Some(request) = Prompt::new(question, project).fit(prompts, window)? else { continue };
-        usage.requests += 1;
-        usage.prompt_tokens += u64::from(request.prompt_tokens());
-        usage.reply_tokens += USUAL_REPLY_TOKENS;
+        if let Some(fitted) = HintPrompt::new(question, project).fit(templates, window)? {
+            spending.add_request(fitted.request.prompt_tokens(), USUAL_REPLY_TOKENS);
+        }
     }
-    Ok(usage)
+    Ok(spending)
 }
 
 /// However a run ends, the answers that it got must become links.
-struct LinkOnDrop<'a>(Option<(&'a Workspace, &'a Agenda, &'a dyn Progress)>);
+struct LinkOnDrop<'a>(Option<(&'a Workspace, &'a Worklist, &'a dyn Progress)>);
 
 impl Drop for LinkOnDrop<'_> {
     fn drop(&mut self) {
-        if let Some((workspace, agenda, progress)) = self.0 {
+        if let Some((workspace, worklist, progress)) = self.0 {
             // The answers are safe either way, and the next run links them.
-            let _ = link_answers(workspace, agenda, progress);
+            let _ = link_answers(workspace, worklist, progress);
         }
     }
 }

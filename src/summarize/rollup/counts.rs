@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::model::SymbolId;
 use crate::base::record::Rollup;
 use crate::index::Workspace;
-use crate::summarize::run::Outcomes;
+use crate::summarize::job::Outcomes;
 
 /// A roll-up that is not done.
 #[derive(Debug, Clone, Serialize)]

@@ -1,16 +1,16 @@
 //! Roll-ups: what each type, namespace, file and folder is for, and the project, written from what is in them.
 //!
 //! `outline` makes nodes of the index's symbols, with `excerpt` for their text and `parts` for those too large.
-//! `ledger` decides which need a model, `question` asks it, and `run` does that for one node of a run.
+//! `ledger` decides which need a model, `question` is what it is asked, and `job` ties the two to the loop in `llm`.
 //! `survey` walks the nodes with no model.
 
 pub(crate) mod counts;
 mod excerpt;
+pub(super) mod job;
 pub(super) mod ledger;
 pub(crate) mod outline;
 mod parts;
 pub(super) mod question;
-pub(super) mod run;
 pub(crate) mod survey;
 
 use crate::base::model::SymbolId;

@@ -7,9 +7,9 @@ use super::ledger::Ledger;
 use crate::base::error::Result;
 use crate::base::record::{Content, RollupKind, Stamp};
 use crate::llm::dispatch::{Found, find_json};
-use crate::llm::{Request, estimate_tokens};
-use crate::summarize::fit::{Window, halve};
-use crate::summarize::prompts::{self, Prompts};
+use crate::llm::fit::{Cut, Draft, first_cut, halve};
+use crate::llm::prompt::Prompt;
+use crate::llm::templates;
 use crate::summarize::reply::{self, Complaint};
 
 const NAMES_IN_GIST: usize = 6;
@@ -28,7 +28,7 @@ pub(in crate::summarize) struct Question {
     /// Those that are known only by name.
     declarations: Vec<Entry>,
     previous: Option<String>,
-    pub complaints: Vec<String>,
+    complaints: Vec<String>,
     #[serde(skip)]
     label: String,
 }
@@ -40,17 +40,7 @@ struct Entry {
     summary: String,
 }
 
-pub(in crate::summarize) struct Fitted {
-    pub request: Request,
-    /// What is left of the question.
-    pub question: Question,
-    pub shed: Vec<String>,
-}
-
-/// Sheds a little, and says whether there was anything left to shed.
-type Shedder = fn(&mut Question) -> bool;
-
-const LEAST_USEFUL_FIRST: &[(&str, Shedder)] = &[
+const LEAST_USEFUL_FIRST: &[Cut<Question>] = &[
     ("the source", |question| shorten(&mut question.source, 4000)),
     ("members' summaries", |question| shorten_summaries(question, 300)),
     ("declarations", |question| question.declarations.len() > 16 && halve(&mut question.declarations)),
@@ -72,6 +62,29 @@ fn shorten(text: &mut String, bytes: usize) -> bool {
 
 fn shorten_summaries(question: &mut Question, bytes: usize) -> bool {
     question.members.iter_mut().map(|member| shorten(&mut member.summary, bytes)).filter(|&did| did).count() > 0
+}
+
+impl Draft for Question {
+    fn shed(&mut self) -> Option<&'static str> {
+        first_cut(self, LEAST_USEFUL_FIRST)
+    }
+}
+
+impl Prompt for Question {
+    const SYSTEM: &'static str = templates::ROLLUP_SYSTEM;
+    const USER: &'static str = templates::ROLLUP;
+
+    fn topics(&self) -> Vec<(String, String)> {
+        vec![(self.label.clone(), self.gist())]
+    }
+
+    fn schema(&self, reply_tokens: u32) -> Value {
+        reply::rollup_schema(reply_tokens, self.previous.is_some())
+    }
+
+    fn set_complaints(&mut self, complaints: Vec<String>) {
+        self.complaints = complaints;
+    }
 }
 
 impl Question {
@@ -106,26 +119,6 @@ impl Question {
     /// How many members' summaries a forecast lacks.
     pub fn unwritten(&self) -> u32 {
         self.members.iter().filter(|member| member.summary.is_empty()).count() as u32
-    }
-
-    /// The request for as much of the question as fits. None if even its name does not.
-    pub fn fit(&self, prompts: &Prompts, window: Window) -> Result<Option<Fitted>> {
-        let system = prompts.render(prompts::ROLLUP_SYSTEM, self)?;
-        let room = window.prompt_room(1).saturating_sub(estimate_tokens(&system));
-        let (mut question, mut shed) = (self.clone(), Vec::<String>::new());
-        loop {
-            let user = prompts.render(prompts::ROLLUP, &question)?;
-            if estimate_tokens(&user) <= room {
-                let schema = reply::rollup_schema(window.reply_room(1), question.previous.is_some());
-                let request = window.request(system, user, schema, vec![(self.label.clone(), self.gist())]);
-                return Ok(Some(Fitted { request, question, shed }));
-            }
-            match LEAST_USEFUL_FIRST.iter().find(|(_, shed)| shed(&mut question)) {
-                Some((what, _)) if !shed.iter().any(|known| known == what) => shed.push((*what).into()),
-                Some(_) => {}
-                None => return Ok(None),
-            }
-        }
     }
 
     /// What the fake client makes its summary of.

@@ -75,3 +75,18 @@ async fn context_is_shed_and_a_long_function_is_read_in_parts() {
         [r#"long["the source, which was read in parts"]"#, r#"wide["callees' conditions","callees' summaries"]"#]
     );
 }
+
+#[test]
+fn the_sections_of_a_prompt_add_up_to_it() {
+    use crate::llm::prompt::Prompt;
+    let (bench, options) = (Bench::new(&Code::parse("top>leaf leaf")), SummarizeOptions::default());
+    let plan = Plan::load(&bench.project.workspace.store, None).unwrap();
+    let setup = Setup::new(&bench.project.workspace, plan, &crate::llm::Fake, &options).unwrap();
+    let (ledger, task, about) = (setup.ledger().unwrap(), &setup.plan.tasks[1], "word ".repeat(60));
+    let members = ledger.decide(task).unwrap().members;
+    let question = crate::summarize::question::Question::gather(&ledger, task, &members, Some(&about)).unwrap();
+    let fitted = question.fit(&setup.templates, setup.window).unwrap().unwrap();
+    let sizes: BTreeMap<_, _> = fitted.section_sizes(&setup.templates).unwrap().into_iter().collect();
+    assert_eq!(sizes.values().sum::<u32>(), fitted.request.prompt_tokens());
+    assert!((100..120).contains(&sizes["the project's description"]) && sizes["callees"] > 0, "{sizes:?}");
+}

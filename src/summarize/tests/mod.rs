@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Setup;
 use super::plan::Plan;
 use crate::base::model::{
     BuiltCall, ConnectionType, Detail, Fact, FactKind, Outcome, Param, Place, Signature, SymbolId,
@@ -113,7 +114,7 @@ impl Bench {
 
     fn estimate(&self, client: &dyn Client) -> Estimate {
         let plan = Plan::load(&self.project.workspace.store, None).unwrap();
-        super::whole::estimate_plan(&self.project.workspace, plan, client, &SummarizeOptions::default()).unwrap()
+        Setup::new(&self.project.workspace, plan, client, &SummarizeOptions::default()).unwrap().estimate().unwrap()
     }
 
     /// The first column of each row, read as a pipeline would read it.
@@ -140,15 +141,8 @@ fn open(folder: &tempfile::TempDir) -> Project {
 }
 
 async fn run(project: &Project, client: &dyn Client, options: SummarizeOptions) -> SummarizeReport {
-    super::whole::summarize_plan(
-        &project.workspace,
-        Plan::load(&project.workspace.store, None).unwrap(),
-        client,
-        &options,
-        &Silent,
-    )
-    .await
-    .unwrap()
+    let plan = Plan::load(&project.workspace.store, None).unwrap();
+    Setup::new(&project.workspace, plan, client, &options).unwrap().summarize(&Silent).await.unwrap()
 }
 
 fn record(summary: &str) -> Value {

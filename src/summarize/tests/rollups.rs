@@ -186,6 +186,6 @@ async fn two_runs_share_the_work_and_a_budget_stops_it() {
     bench.write("src/empty.c", "");
     let options = SummarizeOptions { budget_tokens: Some(100), ..all() };
     let report = bench.project.summarize(&model, &options, &Silent).await.unwrap();
-    assert!(report.stopped.unwrap().contains("--budget-tokens"));
+    assert!(report.stopped.unwrap().contains("budget_tokens"));
     assert_eq!(bench.asks(&model).await, ["file src/empty.c", "folder src", "project ."]);
 }

@@ -104,7 +104,7 @@ async fn hopeless_refusals_stop_the_run_at_once_and_leak_no_key() {
     let quota = json!({"error": {"message": "no", "code": "insufficient_quota"}});
     for (response, advice) in [
         (refusal(401, &format!("Incorrect API key: {KEY}")), "OPENAI_API_KEY"),
-        (refusal(404, "no such model"), "--model"),
+        (refusal(404, "no such model"), "`model` setting"),
         (ResponseTemplate::new(429).set_body_json(quota), "add credit"),
         (refusal(429, "tomorrow").insert_header("retry-after", "86400"), "1440 minutes"),
         (ResponseTemplate::new(307).insert_header("location", "/elsewhere"), "no redirect"),

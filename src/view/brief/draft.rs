@@ -5,6 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::model::{Fact, SymbolId};
 use crate::index::query::makers::Role;
 use crate::llm::estimate_tokens;
+use crate::llm::fit::{self, Fit};
 
 /// The function's own source is cut in steps of this many lines, and loses one rank for each `STEPS_PER_RANK`.
 const LINES_PER_STEP: usize = 25;
@@ -126,39 +127,47 @@ impl Draft {
     pub fn fit(self, budget_tokens: u32, as_json: bool) -> Result<Brief> {
         let mut order: Vec<_> = (0..self.pieces.len()).collect();
         order.sort_by_key(|&at| self.pieces[at].0);
-        let tokens = |count: usize| {
-            let brief = self.with(&order, count);
+        let tokens = |selection: &Selection| {
+            let brief = selection.brief();
             let text = if as_json {
                 serde_json::to_string_pretty(&brief).unwrap_or_default() + "\n"
             } else {
                 brief.to_markdown()
             };
-            estimate_tokens(&text)
+            Ok(estimate_tokens(&text))
         };
-        // Saying what is left out takes room too, so all may fit where nearly all does not.
-        if tokens(order.len()) <= budget_tokens {
-            return Ok(self.with(&order, order.len()));
+        match fit::fit(&Selection { draft: &self, order: &order, count: order.len() }, budget_tokens, tokens)? {
+            Fit::Within { draft, .. } => Ok(draft.brief()),
+            Fit::TooLarge { least } => {
+                Err(Error::BudgetTooSmall { function: self.core.function.qualified_name.clone(), least })
+            }
         }
-        let least = tokens(0);
-        if least > budget_tokens {
-            let name = &self.core.function.qualified_name;
-            return Err(Error::BudgetTooSmall { function: name.clone(), least });
-        }
-        let (mut fits, mut too_many) = (0, order.len());
-        while too_many - fits > 1 {
-            let middle = fits.midpoint(too_many);
-            *(if tokens(middle) <= budget_tokens { &mut fits } else { &mut too_many }) = middle;
-        }
-        Ok(self.with(&order, fits))
     }
+}
 
-    /// The brief with the first `count` of the pieces in `order`.
-    fn with(&self, order: &[usize], count: usize) -> Brief {
-        let (mut brief, mut kept) = (self.core.clone(), order[..count].to_vec());
+/// The first `count` of a draft's pieces, in the order of their ranks.
+#[derive(Clone, Copy)]
+struct Selection<'a> {
+    draft: &'a Draft,
+    order: &'a [usize],
+    count: usize,
+}
+
+impl fit::Draft for Selection<'_> {
+    fn shed(&mut self) -> Option<&'static str> {
+        self.count = self.count.checked_sub(1)?;
+        Some(self.draft.pieces[self.order[self.count]].1.label().0)
+    }
+}
+
+impl Selection<'_> {
+    fn brief(self) -> Brief {
+        let Self { draft, order, count } = self;
+        let (mut brief, mut kept) = (draft.core.clone(), order[..count].to_vec());
         kept.sort_unstable();
-        kept.into_iter().for_each(|at| self.pieces[at].1.clone().join(&mut brief));
+        kept.into_iter().for_each(|at| draft.pieces[at].1.clone().join(&mut brief));
         let passed_over = std::mem::take(&mut brief.omitted);
-        for (what, name) in order[count..].iter().map(|&at| self.pieces[at].1.label()) {
+        for (what, name) in order[count..].iter().map(|&at| draft.pieces[at].1.label()) {
             omit(&mut brief.omitted, what, name);
         }
         for more in passed_over {

@@ -7,7 +7,7 @@ use super::PROBE;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::llm::Embedder;
-use crate::llm::dispatch::{Dispatcher, Halt, Lost};
+use crate::llm::dispatch::{Dispatcher, Halt, RequestError};
 use crate::store::{Store, StoredModel};
 
 pub(crate) struct Run<'a> {
@@ -45,7 +45,7 @@ impl Run<'_> {
         progress.stage("embedding", Some(keys.len() as u64));
         let probe = match self.dispatcher.embed(&[PROBE.to_owned()]).await {
             Ok(vectors) => vectors.concat(),
-            Err(lost) => return Ok(Tally { problem: Some(self.dispatcher.explain(lost)), ..tally }),
+            Err(error) => return Ok(Tally { problem: Some(self.dispatcher.explain(error)), ..tally }),
         };
         let model = self.store.write(|| self.model_id(&probe))?;
 
@@ -70,14 +70,15 @@ impl Run<'_> {
                     batch.iter().for_each(|_| progress.step(""));
                     tally.embedded += batch.len();
                 }
-                Err(Lost::TooLong(message)) => match smaller(batch) {
+                Err(RequestError::TooLong(message)) => match smaller(batch) {
                     Some(batches) => again.extend(batches),
                     None => tally.problem = Some(message),
                 },
-                Err(lost) => tally.problem = Some(self.dispatcher.explain(lost)),
+                Err(error) => tally.problem = Some(self.dispatcher.explain(error)),
             }
         }
-        tally.problem = self.dispatcher.halted().map(|_| self.dispatcher.explain(Lost::Halted)).or(tally.problem);
+        tally.problem =
+            self.dispatcher.halted().map(|_| self.dispatcher.explain(RequestError::Halted)).or(tally.problem);
         Ok(tally)
     }
 
@@ -96,7 +97,7 @@ impl Run<'_> {
         keys.iter().filter_map(text).collect()
     }
 
-    async fn send(&self, batch: Batch) -> (Batch, Result<Vec<Vec<f32>>, Lost>) {
+    async fn send(&self, batch: Batch) -> (Batch, Result<Vec<Vec<f32>>, RequestError>) {
         let texts: Vec<_> = batch.iter().map(|(_, text)| text.clone()).collect();
         (batch, self.dispatcher.embed(&texts).await)
     }

@@ -10,11 +10,11 @@ use crate::base::document::passage;
 use crate::base::error::{Error, Result};
 use crate::base::model::Worded;
 use crate::llm::dispatch::{Dispatcher, Limits};
-use crate::llm::{self, ClientOptions, Embedder, Provider};
+use crate::llm::{self, ClientOptions, Embedder, Provider, Setting};
 use crate::store::{Store, StoredModel};
 
 /// Someone is waiting, and the keywords give an answer anyway. It allows for a local server loading the model.
-const PATIENCE: Limits =
+const QUERY_LIMITS: Limits =
     Limits { jobs: 1, rpm: None, tpm: None, timeout: Duration::from_secs(20), retries: 1, budget_tokens: None };
 const QUERY_WORDS: usize = 256;
 
@@ -45,8 +45,10 @@ pub(crate) fn locate(
         let is_named = |it: &Provider| *it == Provider::Fake || llm::has_named_host(*it, &options, &variable);
         options.provider = Some(Provider::from_word(&stored.provider).filter(is_named).ok_or_else(|| {
             Error::Model(format!(
-                "you have named no server for the vectors of `{}`; pass --llm {1}, or set FOCAL_EMBED_LLM={1}",
-                stored.model, stored.provider
+                "you have named no server for the vectors of `{}`; pass {2} {1}, or set FOCAL_EMBED_LLM={1}",
+                stored.model,
+                stored.provider,
+                Setting::Llm
             ))
         })?);
     }
@@ -65,8 +67,8 @@ fn ask(embedder: &Embedder, texts: [String; 2]) -> Result<[Vec<f32>; 2]> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| format!("cannot start a request: {error}"))?;
         let vectors = runtime.block_on(async {
-            let dispatcher = Dispatcher::new(embedder, &PATIENCE);
-            dispatcher.embed(&texts).await.map_err(|lost| dispatcher.explain(lost))
+            let dispatcher = Dispatcher::new(embedder, &QUERY_LIMITS);
+            dispatcher.embed(&texts).await.map_err(|error| dispatcher.explain(error))
         });
         // A name lookup that hangs must not hold up the answer.
         runtime.shutdown_background();

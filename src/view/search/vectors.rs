@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::base::config::{Config, EmbedConfig};
+use crate::base::config::Config;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::index::Workspace;
-use crate::llm::dispatch::{Dispatcher, Limits, Usage};
-use crate::llm::{self, ClientOptions, Embedder};
-use crate::summarize::whole::{DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, Spending, default_jobs};
+use crate::llm::dispatch::Dispatcher;
+use crate::llm::spending::Spending;
+use crate::llm::{self, ClientOptions, RunOptions};
 use crate::view::search::embed::{Run, Tally};
 
 const DEFAULT_BATCH_SIZE: usize = 32;
@@ -74,39 +74,29 @@ pub(crate) async fn embed(
     let (total_texts, keys) = store.read(|| Ok((store.passage_count()?, store.unembedded(stored.map(|it| it.id))?)))?;
     let batch_size = options.batch_size.or(config.embed.batch_size).map_or(DEFAULT_BATCH_SIZE, Into::into);
 
-    let (tally, Usage { requests, prompt_tokens, reply_tokens }) = if client.dry_run {
+    let (tally, spending) = if client.dry_run {
         (Tally::default(), forecast_embedding(workspace, &keys, batch_size)?)
     } else {
-        let dispatcher = Dispatcher::new(&embedder, &limits(options, &config.embed, &embedder));
+        let EmbedOptions { jobs, rpm, tpm, timeout, retries, budget_tokens, .. } = *options;
+        let given = RunOptions { jobs, rpm, tpm, timeout, retries, budget_tokens, ..RunOptions::default() };
+        let dispatcher =
+            Dispatcher::new(&embedder, &given.limits(&config.embed.server(), embedder.provider().as_str()));
         let run = Run { store, embedder: &embedder, dispatcher, batch_size, force: options.force };
-        (run.embed(&keys, progress).await?, run.dispatcher.usage())
+        (run.embed(&keys, progress).await?, run.dispatcher.spending())
     };
-    let cost = config.prices.get(embedder.model()).map(|price| price.of(prompt_tokens, reply_tokens));
     Ok(EmbedReport {
         total_texts,
         embedded: tally.embedded,
         reused: total_texts - keys.len(),
         remaining: keys.len() - tally.embedded,
         stopped: tally.problem,
-        spending: Spending { requests, prompt_tokens, reply_tokens, cost },
+        spending: spending.priced(&config, embedder.model()),
     })
 }
 
-fn forecast_embedding(workspace: &Workspace, keys: &[i64], batch_size: usize) -> Result<Usage> {
+fn forecast_embedding(workspace: &Workspace, keys: &[i64], batch_size: usize) -> Result<Spending> {
     let tokens = |key: &i64| Ok(u64::from(llm::estimate_tokens(&workspace.store.passage(*key)?.unwrap_or_default())));
     // One more request checks which model the server has.
     let requests = keys.len().div_ceil(batch_size) as u64 + u64::from(!keys.is_empty());
-    Ok(Usage { requests, prompt_tokens: keys.iter().map(tokens).sum::<Result<_>>()?, reply_tokens: 0 })
-}
-
-fn limits(options: &EmbedOptions, config: &EmbedConfig, embedder: &Embedder) -> Limits {
-    let timeout = Duration::from_secs(config.timeout.map_or(DEFAULT_TIMEOUT_SECONDS, Into::into));
-    Limits {
-        jobs: options.jobs.or(config.jobs).map_or(default_jobs(embedder.provider().as_str()), Into::into),
-        rpm: options.rpm.or(config.rpm),
-        tpm: options.tpm.or(config.tpm),
-        timeout: options.timeout.unwrap_or(timeout),
-        retries: options.retries.or(config.retries).unwrap_or(DEFAULT_RETRIES),
-        budget_tokens: options.budget_tokens.or(config.budget_tokens),
-    }
+    Ok(Spending { requests, prompt_tokens: keys.iter().map(tokens).sum::<Result<_>>()?, ..Spending::default() })
 }

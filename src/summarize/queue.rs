@@ -7,16 +7,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::fit::{self, Fitted, Window};
 use super::ledger::{Decision, Ledger, Policy, Verdict};
 use super::plan::{Plan, Task};
-use super::prompts::Prompts;
 use super::question::Question;
 use super::ticket::Ticket;
-use super::{Exists, lease, reply, scheduler};
+use super::{Exists, reply};
 use crate::base::error::Result;
 use crate::base::model::SymbolId;
-use crate::llm::Request;
+use crate::llm::prompt::{Fitted, Prompt, Window};
+use crate::llm::templates::Templates;
+use crate::llm::{Request, lease, scheduler};
 use crate::store::Store;
 use crate::store::records::Provenance;
 
@@ -24,12 +24,11 @@ const PROVIDER: &str = "agent";
 const UNDESCRIBED_PEERS: &str = "the records of callees in its cycle that had none yet";
 
 /// How questions are put.
-pub(crate) struct Style {
-    pub prompts: Prompts,
+pub(crate) struct AgentSettings {
+    pub templates: Templates,
     /// The project's description.
     pub project: Option<String>,
-    pub context_tokens: u32,
-    pub reply_tokens: u32,
+    pub window: Window,
 }
 
 /// A question that is now under a lease.
@@ -51,7 +50,7 @@ pub(crate) struct Answer<'a> {
     pub force: bool,
 }
 
-pub(crate) enum Receipt {
+pub(crate) enum Acceptance {
     Stored {
         is_confirmed: bool,
         complaints: Vec<String>,
@@ -69,10 +68,10 @@ struct Open {
     ready: Option<usize>,
 }
 
-pub(crate) struct Desk<'a> {
+pub(crate) struct WorkQueue<'a> {
     ledger: Ledger<'a>,
     database: &'a Path,
-    style: &'a Style,
+    settings: &'a AgentSettings,
     open: Vec<Open>,
     /// The job and holder of each lease that an agent has taken and not answered.
     handed_out: Vec<(String, String)>,
@@ -83,9 +82,9 @@ fn holder(function: SymbolId) -> String {
     format!("{PROVIDER}:{function}")
 }
 
-impl<'a> Desk<'a> {
+impl<'a> WorkQueue<'a> {
     /// To be made and used in one write transaction.
-    pub fn open(store: &'a Store, database: &'a Path, plan: &'a Plan, style: &'a Style) -> Result<Self> {
+    pub fn open(store: &'a Store, database: &'a Path, plan: &'a Plan, settings: &'a AgentSettings) -> Result<Self> {
         let ledger = Ledger::new(store, plan, Policy::REAL_RECORDS)?;
         let (mut open, mut is_finished) = (Vec::new(), Vec::new());
         for (position, task) in plan.tasks.iter().enumerate() {
@@ -102,7 +101,7 @@ impl<'a> Desk<'a> {
                 Verdict::Ask { due } => open.push(Open { task: position, decision, ready: is_ready.then_some(due) }),
             }
         }
-        Ok(Self { ledger, database, style, open, handed_out: store.timed_leases()? })
+        Ok(Self { ledger, database, settings, open, handed_out: store.timed_leases()? })
     }
 
     /// How many functions have no current record.
@@ -146,7 +145,7 @@ impl<'a> Desk<'a> {
             }
             store.release_leases_of(&holder(id))?;
             store.take_lease(job, &holder(id), Some(lease_seconds))?;
-            let ticket = Ticket::new(id, job, self.style.context_tokens);
+            let ticket = Ticket::new(id, job, self.settings.window.context_tokens);
             let Fitted { request, shed, .. } =
                 self.fitted(&self.question(&plan.tasks[open.task], function)?, &ticket)?;
             handouts.push(Handout { function, ticket, request, shed });
@@ -155,19 +154,19 @@ impl<'a> Desk<'a> {
     }
 
     /// Checks an answer, and stores it if it passes.
-    pub fn take_in(&self, answer: &Answer, exists: Exists) -> Result<Receipt> {
+    pub fn accept(&self, answer: &Answer, exists: Exists) -> Result<Acceptance> {
         let (store, plan, function) = (self.ledger.store, self.ledger.plan, answer.function);
         let name = holder(plan.functions[function].place.function_id);
         let open = self.open.iter().find(|open| open.decision.positions().any(|member| member == function));
-        if let Some(reason) = self.obstacle(answer, open, &name)? {
+        if let Some(reason) = self.why_obsolete(answer, open, &name)? {
             if answer.ticket.is_none() {
                 store.release_leases_of(&name)?;
             }
-            return Ok(Receipt::Obsolete(reason));
+            return Ok(Acceptance::Obsolete(reason));
         }
         let first_task = || plan.tasks.iter().find(|task| task.members.contains(&function));
         let Some(task) = open.map(|open| &plan.tasks[open.task]).or_else(first_task) else {
-            return Ok(Receipt::Obsolete("it is no longer built"));
+            return Ok(Acceptance::Obsolete("it is no longer built"));
         };
         let mut question = self.question(task, function)?;
         let shed = answer.ticket.map(|ticket| self.fitted(&question, ticket)).transpose()?.map(|fitted| fitted.shed);
@@ -176,10 +175,9 @@ impl<'a> Desk<'a> {
             question.callees.clear();
         }
         let checked = reply::check(&question, answer.record, exists);
-        let complaints = reply::worded(&self.style.prompts, &checked.complaints)?;
-        let Some(content) = checked.records.into_iter().flatten().find(|_| answer.force || complaints.is_empty())
-        else {
-            return Ok(Receipt::Rejected(complaints));
+        let complaints = self.settings.templates.word_complaints(&checked.complaints)?;
+        let Some(content) = checked.answer.into_iter().flatten().find(|_| answer.force || complaints.is_empty()) else {
+            return Ok(Acceptance::Rejected(complaints));
         };
 
         let lacks_record = |&peer: &usize| self.ledger.peer_record(task, peer).is_none();
@@ -188,7 +186,7 @@ impl<'a> Desk<'a> {
             job: open.map(|open| open.decision.job.clone()).unwrap_or_default(),
             provider: PROVIDER.into(),
             model: answer.model.into(),
-            prompts_hash: self.style.prompts.hash.clone(),
+            prompts_hash: self.settings.templates.hash.clone(),
             shed: shed.into_iter().flatten().chain(lacked).collect(),
         };
         let is_confirmed = question.functions[0].previous.as_ref() == Some(&content);
@@ -199,11 +197,11 @@ impl<'a> Desk<'a> {
         if open.is_some_and(|open| open.decision.members.len() == 1) {
             store.end_job(&by.job, None)?;
         }
-        Ok(Receipt::Stored { is_confirmed, complaints })
+        Ok(Acceptance::Stored { is_confirmed, complaints })
     }
 
     /// Why an answer can no longer be taken, if it cannot.
-    fn obstacle(&self, answer: &Answer, open: Option<&Open>, holder: &str) -> Result<Option<&'static str>> {
+    fn why_obsolete(&self, answer: &Answer, open: Option<&Open>, holder: &str) -> Result<Option<&'static str>> {
         let Some(job) = open.map(|open| &open.decision.job) else {
             return Ok(answer.ticket.map(|_| "it has a current record already"));
         };
@@ -219,14 +217,14 @@ impl<'a> Desk<'a> {
     }
 
     fn question(&self, task: &Task, function: usize) -> Result<Question> {
-        Question::gather(&self.ledger, task, &[(function, self.ledger.key(function))], self.style.project.as_deref())
+        Question::gather(&self.ledger, task, &[(function, self.ledger.key(function))], self.settings.project.as_deref())
     }
 
     /// An agent is not asked for notes on parts, so a function that is too long gets the room that it needs.
-    fn fitted(&self, question: &Question, ticket: &Ticket) -> Result<Fitted> {
-        let mut window = Window { context_tokens: ticket.context_tokens, reply_tokens: self.style.reply_tokens };
+    fn fitted(&self, question: &Question, ticket: &Ticket) -> Result<Fitted<Question>> {
+        let mut window = Window { context_tokens: ticket.context_tokens, ..self.settings.window };
         loop {
-            if let Some(fitted) = fit::fit(&self.style.prompts, question, window)? {
+            if let Some(fitted) = question.fit(&self.settings.templates, window)? {
                 return Ok(fitted);
             }
             window.context_tokens = window.context_tokens.saturating_add(window.context_tokens / 2);

@@ -57,7 +57,7 @@ impl Drop for Holder<'_> {
 }
 
 /// Whether a live run has the lease on `job`.
-pub(super) fn is_held_by_run(store: &Store, database: &Path, job: &str) -> Result<bool> {
+pub(crate) fn is_held_by_run(store: &Store, database: &Path, job: &str) -> Result<bool> {
     let Some((holder, false)) = store.lease(job)? else { return Ok(false) };
     Ok(database.canonicalize().is_ok_and(|database| is_alive(&database, &holder)))
 }

@@ -1,56 +1,21 @@
-//! Makes a question fit the model's context, by shedding the least useful part of it first.
+//! A function's question as a prompt: what is shed first, and how a function that is too long is read in parts.
 
 use serde::Serialize;
+use serde_json::Value;
 
-use super::prompts::{self, Prompts};
 use super::question::{Callee, Question, Subject, first_sentence};
 use super::reply;
 use crate::base::error::Result;
+use crate::llm::fit::{Cut, Draft, first_cut, halve};
+use crate::llm::prompt::{Prompt, Window};
+use crate::llm::sender::{Exchange, JobError};
+use crate::llm::templates::{self, Templates};
 use crate::llm::{Request, estimate_tokens};
 
-const TEMPERATURE: f64 = 0.2;
-/// For the chat template's own tokens.
-const MARGIN_TOKENS: u32 = 64;
+/// How much of an oversized function's source is shown with the notes on its parts.
+const HEAD_BYTES: usize = 400;
 
-/// The model's context, and how much of it each record may take.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Window {
-    pub context_tokens: u32,
-    pub reply_tokens: u32,
-}
-
-impl Window {
-    pub fn reply_room(self, records: usize) -> u32 {
-        self.reply_tokens.saturating_mul(records as u32).min(self.context_tokens / 3)
-    }
-
-    pub fn prompt_room(self, records: usize) -> u32 {
-        (self.context_tokens - self.reply_room(records)).saturating_sub(MARGIN_TOKENS)
-    }
-
-    pub fn request(
-        self,
-        system: String,
-        user: String,
-        schema: serde_json::Value,
-        topics: Vec<(String, String)>,
-    ) -> Request {
-        let (reply_tokens, context_tokens) = (self.reply_room(topics.len()), self.context_tokens);
-        Request { system, user, schema, reply_tokens, context_tokens, temperature: TEMPERATURE, topics }
-    }
-}
-
-pub(super) struct Fitted {
-    pub request: Request,
-    /// What is left of the question.
-    pub question: Question,
-    pub shed: Vec<String>,
-}
-
-/// Sheds a little, and says whether there was anything left to shed.
-type Shedder = fn(&mut Question) -> bool;
-
-const LEAST_USEFUL_FIRST: &[(&str, Shedder)] = &[
+const LEAST_USEFUL_FIRST: &[Cut<Question>] = &[
     ("call sites", |question| each_subject(question, |subject| halve(&mut subject.call_sites))),
     ("types, constants and macros", |question| question.definitions.len() > 4 && halve(&mut question.definitions)),
     ("facts", |question| each_subject(question, |subject| subject.facts.len() > 8 && halve(&mut subject.facts))),
@@ -84,12 +49,6 @@ const LEAST_USEFUL_FIRST: &[(&str, Shedder)] = &[
     ("complaints", |question| halve(&mut question.complaints)),
 ];
 
-pub(super) fn halve<T>(list: &mut Vec<T>) -> bool {
-    let had_any = !list.is_empty();
-    list.truncate(list.len() / 2);
-    had_any
-}
-
 fn each_subject(question: &mut Question, shed: impl Fn(&mut Subject) -> bool) -> bool {
     question.functions.iter_mut().map(shed).filter(|&did| did).count() > 0
 }
@@ -98,24 +57,50 @@ fn each_callee(question: &mut Question, shed: impl Fn(&mut Callee) -> bool) -> b
     question.callees.iter_mut().map(shed).filter(|&did| did).count() > 0
 }
 
-/// The request for as much of the question as fits. None if its source alone does not.
-pub(super) fn fit(prompts: &Prompts, question: &Question, window: Window) -> Result<Option<Fitted>> {
-    let mut question = question.clone();
-    let system = prompts.render(prompts::SYSTEM, &question)?;
-    let room = window.prompt_room(question.functions.len()).saturating_sub(estimate_tokens(&system));
-    let mut shed: Vec<String> = Vec::new();
-    loop {
-        let user = prompts.render(prompts::SUMMARY, &question)?;
-        if estimate_tokens(&user) <= room {
-            let topics = question.functions.iter().map(|subject| (subject.label.clone(), subject.gist.clone()));
-            let schema = reply::schema(&question, window.reply_room(question.functions.len()));
-            let request = window.request(system, user, schema, topics.collect());
-            return Ok(Some(Fitted { request, question, shed }));
+impl Draft for Question {
+    fn shed(&mut self) -> Option<&'static str> {
+        first_cut(self, LEAST_USEFUL_FIRST)
+    }
+}
+
+impl Prompt for Question {
+    const SYSTEM: &'static str = templates::SYSTEM;
+    const USER: &'static str = templates::SUMMARY;
+
+    fn topics(&self) -> Vec<(String, String)> {
+        self.functions.iter().map(|subject| (subject.label.clone(), subject.gist.clone())).collect()
+    }
+
+    fn schema(&self, reply_tokens: u32) -> Value {
+        reply::schema(self, reply_tokens)
+    }
+
+    fn set_complaints(&mut self, complaints: Vec<String>) {
+        self.complaints = complaints;
+    }
+
+    fn request_identity(&self, _: &Request) -> String {
+        self.identity()
+    }
+
+    /// Puts notes on its parts in the place of the function's source, or shorter notes in the place of those.
+    async fn condense(&mut self, exchange: &Exchange<'_>, window: Window) -> Result<(), JobError> {
+        if self.functions.len() > 1 {
+            return Err(JobError::too_large_for(window));
         }
-        let Some((what, _)) = LEAST_USEFUL_FIRST.iter().find(|(_, shed)| shed(&mut question)) else { return Ok(None) };
-        if !shed.iter().any(|known| known == what) {
-            shed.push((*what).into());
+        let requests = part_requests(exchange.sender.templates, self, window)?;
+        let subject = &mut self.functions[0];
+        let is_no_shorter = !subject.parts.is_empty() && requests.len() >= subject.parts.len();
+        if requests.is_empty() || is_no_shorter {
+            return Err(JobError::too_large_for(window));
         }
+        let mut notes = Vec::new();
+        for request in &requests {
+            notes.push(reply::part_note(&exchange.send(request, "part", &request.user).await?));
+        }
+        subject.source = split(&subject.source, HEAD_BYTES).first().copied().unwrap_or_default().to_owned();
+        subject.parts = notes;
+        Ok(())
     }
 }
 
@@ -131,9 +116,9 @@ struct Part<'a> {
 }
 
 /// A request for each part of the one function in `question`: parts of its source, or of its notes once it has some.
-pub(super) fn part_requests(prompts: &Prompts, question: &Question, window: Window) -> Result<Vec<Request>> {
+pub(super) fn part_requests(templates: &Templates, question: &Question, window: Window) -> Result<Vec<Request>> {
     let subject = &question.functions[0];
-    let system = prompts.render(prompts::PART_SYSTEM, question)?;
+    let system = templates.render(templates::PART_SYSTEM, question)?;
     let room = window.prompt_room(1).saturating_sub(estimate_tokens(&system));
     let is_notes = !subject.parts.is_empty();
     let whole = if is_notes { subject.parts.join("\n") } else { subject.source.clone() };
@@ -143,9 +128,9 @@ pub(super) fn part_requests(prompts: &Prompts, question: &Question, window: Wind
         let is_called = |callee: &&Callee| text.contains(crate::base::selector::last_name(&callee.name));
         let callees = question.callees.iter().filter(|callee| !callee.summary.is_empty()).filter(is_called).collect();
         let mut part = Part { name: &subject.label, number: index + 1, count: pieces.len(), text, is_notes, callees };
-        let mut user = prompts.render(prompts::PART, &part)?;
+        let mut user = templates.render(templates::PART, &part)?;
         while estimate_tokens(&user) > room && halve(&mut part.callees) {
-            user = prompts.render(prompts::PART, &part)?;
+            user = templates.render(templates::PART, &part)?;
         }
         let topic = (subject.label.clone(), format!("part {}", part.number));
         Ok(window.request(system.clone(), user, reply::part_schema(window.reply_room(1)), vec![topic]))
@@ -154,7 +139,7 @@ pub(super) fn part_requests(prompts: &Prompts, question: &Question, window: Wind
 }
 
 /// Pieces of at most `bytes`, which end at the end of a line where they can.
-pub(super) fn split(mut text: &str, bytes: usize) -> Vec<&str> {
+fn split(mut text: &str, bytes: usize) -> Vec<&str> {
     let mut pieces = Vec::new();
     while !text.is_empty() {
         let most = text.floor_char_boundary(bytes.max(4));

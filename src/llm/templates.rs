@@ -9,15 +9,15 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::record::digest;
 
-pub(super) const SYSTEM: &str = "system.jinja";
-pub(super) const SUMMARY: &str = "summary.jinja";
-pub(super) const PART_SYSTEM: &str = "part_system.jinja";
-pub(super) const PART: &str = "part.jinja";
-pub(super) const ROLLUP_SYSTEM: &str = "rollup_system.jinja";
-pub(super) const ROLLUP: &str = "rollup.jinja";
+pub(crate) const SYSTEM: &str = "system.jinja";
+pub(crate) const SUMMARY: &str = "summary.jinja";
+pub(crate) const PART_SYSTEM: &str = "part_system.jinja";
+pub(crate) const PART: &str = "part.jinja";
+pub(crate) const ROLLUP_SYSTEM: &str = "rollup_system.jinja";
+pub(crate) const ROLLUP: &str = "rollup.jinja";
 pub(crate) const HINT_SYSTEM: &str = "hint_system.jinja";
 pub(crate) const HINT: &str = "hint.jinja";
-pub(super) const COMPLAINT: &str = "complaint.jinja";
+const COMPLAINT: &str = "complaint.jinja";
 
 const BUILT_IN: &[(&str, &str)] = &[
     (SYSTEM, include_str!("../../prompts/system.jinja")),
@@ -31,13 +31,13 @@ const BUILT_IN: &[(&str, &str)] = &[
     (COMPLAINT, include_str!("../../prompts/complaint.jinja")),
 ];
 
-pub(crate) struct Prompts {
+pub(crate) struct Templates {
     templates: Environment<'static>,
     /// Stored with each record.
     pub hash: String,
 }
 
-impl Prompts {
+impl Templates {
     /// A file in `folder` replaces the built-in template of its name.
     pub fn load(folder: Option<&Path>) -> Result<Self> {
         if let Some(folder) = folder
@@ -64,6 +64,10 @@ impl Prompts {
         let text = self.templates.get_template(name).and_then(|template| template.render(Serde(values)));
         Ok(text.map_err(broken)?.trim().to_owned())
     }
+
+    pub fn word_complaints(&self, complaints: &[impl Serialize]) -> Result<Vec<String>> {
+        complaints.iter().map(|complaint| self.render(COMPLAINT, complaint)).collect()
+    }
 }
 
 fn broken(error: minijinja::Error) -> Error {
@@ -77,7 +81,7 @@ mod tests {
     #[test]
     fn a_folder_replaces_templates_and_its_mistakes_are_named() {
         let folder = tempfile::tempdir().unwrap();
-        let load = || Prompts::load(Some(folder.path()));
+        let load = || Templates::load(Some(folder.path()));
         assert!(load().err().unwrap().to_string().contains("has none"));
         std::fs::write(folder.path().join(SYSTEM), "{% if %}").unwrap();
         assert!(load().err().unwrap().to_string().contains(SYSTEM));

@@ -17,7 +17,7 @@ pub(crate) struct Node<'a> {
 }
 
 /// For each task, the weight of the longest path that starts with it.
-pub(super) fn paths_ahead(nodes: &[Node<'_>]) -> Vec<u64> {
+pub(crate) fn paths_ahead(nodes: &[Node<'_>]) -> Vec<u64> {
     let mut path_ahead = vec![0; nodes.len()];
     for (task, node) in nodes.iter().enumerate().rev() {
         path_ahead[task] += node.weight;
