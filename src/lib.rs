@@ -53,7 +53,7 @@ pub use base::record::{
 };
 pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
 pub use base::selector::Selector;
-pub use check::harness::{HarnessOptions, HarnessReport, Stub};
+pub use check::harness::report::{HarnessOptions, HarnessReport, Stub};
 pub use check::verify::report::{
     ConditionCounts, Mutant, MutantCounts, MutantOutcome, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
 };

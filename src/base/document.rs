@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::base::rows::SearchHit;
-use crate::base::words::words;
+use crate::base::words::{identifiers, words};
 
 /// A passage fits the smallest embedding models, which were trained on a few hundred tokens.
 const SOURCE_PASSAGE_WORDS: usize = 128;
@@ -92,10 +92,6 @@ impl Document {
 /// What a passage's vectors are stored under.
 pub(crate) fn text_key(text: &str) -> i64 {
     xxh3_64(text.as_bytes()).cast_signed()
-}
-
-pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|part| !part.is_empty())
 }
 
 fn split<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {

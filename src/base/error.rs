@@ -130,6 +130,10 @@ pub enum Error {
     #[non_exhaustive]
     NoHarness { function: Box<Place>, reason: String, lacks_flags: bool },
 
+    #[error("make was stopped after {seconds} seconds; run it in {} to see what does not end", folder.display())]
+    #[non_exhaustive]
+    CompilerTimedOut { folder: PathBuf, seconds: u64 },
+
     #[error(
         "the tests failed before they reached any of the functions; the command runs in a copy of the project's \
          folder, and must build it too. They said:\n{output}"

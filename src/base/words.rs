@@ -5,6 +5,10 @@ pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|item| item == word)
 }
 
+pub(crate) fn identifiers(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|part| !part.is_empty())
+}
+
 /// The lower-case words of a path or a name, split at punctuation and at camel case.
 pub(crate) fn words(text: &str) -> Vec<String> {
     let mut words = vec![String::new()];

@@ -20,10 +20,11 @@ struct Manifest {
 }
 
 pub(super) struct Folder<'p> {
-    path: PathBuf,
+    pub path: PathBuf,
     manifest: Manifest,
-    kept: Vec<String>,
-    progress: &'p dyn Progress,
+    /// The files that the user has changed.
+    pub kept: Vec<String>,
+    pub progress: &'p dyn Progress,
 }
 
 fn hash(bytes: &[u8]) -> String {
@@ -59,14 +60,6 @@ impl<'p> Folder<'p> {
         std::fs::create_dir_all(path.join("support")).map_err(Error::io("create", path))?;
         let path = path.canonicalize().map_err(Error::io("read", path))?;
         Ok(Self { path, manifest, kept: Vec::new(), progress })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn into_kept(self) -> Vec<String> {
-        self.kept
     }
 
     fn is_changed(&self, name: &str) -> Result<bool> {

@@ -1,7 +1,8 @@
 //! Has the project's own functions make the smoke test's arguments.
 
-use super::Subject;
+use super::subject::Subject;
 use crate::base::model::Place;
+use crate::base::words::identifiers;
 use crate::index;
 use crate::index::query::makers::Lifecycle;
 use crate::lang::native::{Invocation, Parameter, Receiver, Shape};
@@ -23,10 +24,6 @@ pub(super) struct Maker {
     pub delivery: Delivery,
     /// The header that declares it, unless the tests have that already.
     pub header: Option<String>,
-}
-
-pub(super) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
 }
 
 /// How many stars a type has, if it is made from the named one.

@@ -7,8 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::folder::Folder;
+use super::makefile;
+use super::report::Stub;
 use super::smoke::Smoke;
-use super::{Stub, makefile};
 use crate::base::error::{Error, Result};
 use crate::base::model::Place;
 use crate::base::record::Scenario;
@@ -108,7 +109,7 @@ impl<'s> Skeleton<'s> {
 
     /// Writes all that does not depend on what the compiler and the linker say.
     pub fn write_support(&self, folder: &mut Folder, root: &Path) -> Result<()> {
-        let values = json!({ "cpp": self.cpp, "project": makefile::project(root, folder.path())? });
+        let values = json!({ "cpp": self.cpp, "project": makefile::project(root, &folder.path)? });
         folder.offer("Makefile", &render(include_str!("templates/Makefile.jinja"), &values)?)?;
         folder.offer(".gitignore", "/build/\n")?;
         folder.write("support/rules.mk", include_str!("templates/rules.mk"))?;

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::makers::{Delivery, Maker, identifiers};
+use super::makers::{Delivery, Maker};
+use crate::base::words::identifiers;
 use crate::lang::native::{Invocation, Parameter, Receiver, Shape};
 
 /// What a template's parameters are tried as.

@@ -2,7 +2,7 @@
 
 use super::log::Slot;
 use super::plan::{Plan, Target};
-use super::report::{ConditionCounts, MutantCounts, MutantOutcome, VerifiedFunction};
+use super::report::{ConditionCounts, VerifiedFunction};
 use crate::base::error::Result;
 use crate::base::model::FactKind;
 use crate::base::record::{Condition, ConditionStatus, Evidence, SeenValue, digest};
@@ -98,7 +98,7 @@ pub(super) fn store(store: &Store, plan: &Plan, functions: &[VerifiedFunction], 
     })
 }
 
-fn share(part: usize, whole: usize) -> Option<f64> {
+pub(super) fn share(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }
 
@@ -115,11 +115,4 @@ pub(super) fn count_conditions(functions: &[VerifiedFunction]) -> ConditionCount
         suspected_bugs: all().filter(|condition| condition.is_suspected_bug).count(),
         share_held: share(held, held + violated),
     }
-}
-
-pub(super) fn count_mutants(functions: &[VerifiedFunction]) -> MutantCounts {
-    let outcomes = || functions.iter().flat_map(|function| &function.mutants).map(|mutant| mutant.outcome);
-    let reached = outcomes().filter(|it| !matches!(it, MutantOutcome::Unreached | MutantOutcome::Invalid)).count();
-    let caught = outcomes().filter(|it| *it == MutantOutcome::Caught).count();
-    MutantCounts { total: outcomes().count(), reached, caught, share_caught: share(caught, reached) }
 }

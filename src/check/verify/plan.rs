@@ -1,15 +1,18 @@
 //! What is compiled into each function, and what has had to be taken out again.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::diagnostics::Fault;
 use super::log::Slot;
 use super::report::VerifyOptions;
 use crate::base::error::{Error, Result};
 use crate::base::model::{FactKind, Origin, Place};
 use crate::base::record::Condition;
+use crate::base::words::identifiers;
+use crate::compile::diagnostics::{self, Diagnostic};
 use crate::index::{self, Analyser};
 use crate::lang::probe::{Check, FIRST_SLOT_LINE, Instrumented, Probe};
 use crate::store::Store;
@@ -39,10 +42,9 @@ impl Target {
         first..first + self.code.mutants.len() as u32
     }
 
-    fn holds(&self, (path, line): &(String, u32)) -> bool {
+    fn contains(&self, (path, line): &(&str, u32)) -> bool {
         let path = crate::base::source::normalize(path);
-        let (own, path) =
-            (std::path::Path::new(&self.place.file), std::path::Path::new(path.trim_start_matches("../")));
+        let (own, path) = (Path::new(&self.place.file), Path::new(path.trim_start_matches("../")));
         (own.ends_with(path) || path.ends_with(own)) && (self.place.start_line..=self.place.end_line).contains(line)
     }
 }
@@ -84,19 +86,27 @@ impl Plan {
             plan.slots += 1 + checks.len() as u32 + mutants;
             plan.targets.push(Target { place, fingerprint, conditions, slot, checks, code: Instrumented::default() });
         }
+        plan.instrument(analyser, mutants, options.seed)?;
+        Ok(plan)
+    }
+
+    /// Asks the front ends for the text to insert, and drops what they cannot write.
+    fn instrument(&mut self, analyser: &Analyser, mutants: u32, seed: u64) -> Result<()> {
         let languages = analyser.languages()?;
         let is_served = |target: &Target| languages.at(&target.place.file).is_none_or(|it| it.native().is_some());
-        if let Some(first) = plan.targets.first().filter(|_| !plan.targets.iter().any(is_served)) {
+        if !self.targets.iter().any(is_served)
+            && let Some(first) = self.targets.first()
+        {
             return Err(Error::NotNative { function: first.place.clone().into() });
         }
         // One in another language is asked for only so that the report says why it is skipped.
         let is_wanted = |target: &Target| mutants > 0 || !target.checks.is_empty() || !is_served(target);
         let by_id: HashMap<_, _> =
-            plan.targets.iter().filter(|it| is_wanted(it)).map(|it| (it.place.function_id, it)).collect();
+            self.targets.iter().filter(|it| is_wanted(it)).map(|it| (it.place.function_id, it)).collect();
         let places: Vec<_> = by_id.values().map(|target| &target.place).collect();
         let probe = |&function: &crate::lang::Function| {
             let target = by_id[&function.id];
-            Probe { function, slot: target.slot, checks: target.checks.clone(), mutants, seed: options.seed }
+            Probe { function, slot: target.slot, checks: target.checks.clone(), mutants, seed }
         };
         let mut done = analyser.run(|languages| {
             index::examine(languages, &places, |front_end, unit| {
@@ -104,23 +114,31 @@ impl Plan {
             })
         })?;
         let tree = &analyser.snapshot.tree;
-        for target in plan.targets.iter_mut().filter(|it| is_wanted(it)) {
+        for target in self.targets.iter_mut().filter(|it| is_wanted(it)) {
             let code =
                 done.remove(&target.place.function_id).unwrap_or_else(|| Err("it is no longer in its file".into()));
-            let file = &target.place.file;
-            let read = || tree.find(file).ok_or("its file is gone".to_owned()).and_then(|file| tree.read(file));
-            match code.and_then(|code| Ok((code, if plan.texts.contains_key(file) { None } else { Some(read()?) }))) {
-                Ok((code, text)) => {
-                    plan.texts.extend(text.map(|text| (file.clone(), text)));
-                    let problems =
-                        (target.slot + 1..).zip(&code.checks).filter_map(|(slot, it)| Some((slot, it.clone().err()?)));
-                    plan.dropped.extend(problems);
-                    target.code = code;
+            let code = code.and_then(|code| {
+                if let Entry::Vacant(text) = self.texts.entry(target.place.file.clone()) {
+                    text.insert(tree.read(tree.find(&target.place.file).ok_or("its file is gone")?)?);
                 }
-                Err(reason) => drop(plan.dropped.insert(target.slot, reason)),
+                Ok(code)
+            });
+            match code {
+                Ok(code) => target.code = code,
+                Err(reason) => drop(self.dropped.insert(target.slot, reason)),
+            }
+            for (slot, check) in (target.slot + 1..).zip(&target.code.checks) {
+                if let Err(reason) = check {
+                    self.dropped.insert(slot, reason.clone());
+                }
             }
         }
-        Ok(plan)
+        Ok(())
+    }
+
+    /// Those whose slots have not been dropped.
+    pub fn live<T>(&self, slots: impl Iterator<Item = (u32, T)>) -> impl Iterator<Item = (u32, T)> {
+        slots.filter(|(slot, _)| !self.dropped.contains_key(slot))
     }
 
     pub fn instrumented(&self) -> impl Iterator<Item = &Target> {
@@ -153,41 +171,43 @@ impl Plan {
         move |slot| on.contains(&slot)
     }
 
-    /// Takes out what these errors are due to, and says whether that was anything.
-    ///
+    /// Takes out what the errors in a build's output are due to, and says whether that was anything.
+    pub fn drop_uncompilable(&mut self, output: &str) -> bool {
+        let errors = diagnostics::errors(output);
+        let name = |symbol| identifiers(str::split(symbol, '(').next()?).next_back();
+        let undefined: Vec<_> = diagnostics::undefined_symbols(output).filter_map(name).collect();
+        let blamed = self.instrumented().flat_map(|target| self.blame(target, &errors, &undefined));
+        self.drop_all(blamed.map(|(slot, message)| (slot, format!("it does not compile: {message}"))).collect())
+    }
+
     /// One bad check can set off errors in the rest of its function, so checks go first, then mutants, then it all.
-    pub fn drop_faulty(&mut self, faults: &[Fault]) -> bool {
-        let mut blamed = Vec::new();
-        for target in self.instrumented() {
-            let first_at = |slot: u32, expr: &str| {
-                let is_used =
-                    |name: &String| expr.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-                let is_at = |fault: &&Fault| fault.places.iter().any(|place| place.1 == FIRST_SLOT_LINE + slot);
-                faults.iter().find(|fault| is_at(fault) || fault.missing.as_ref().is_some_and(is_used))
-            };
-            let is_live = |slot: &u32| !self.dropped.contains_key(slot);
-            let checks = target.check_slots().filter(|(slot, _)| is_live(slot));
-            let mut found: Vec<_> =
-                checks.filter_map(|(slot, check)| Some((slot, first_at(slot, &check.expr)?))).collect();
-            let in_body = faults.iter().find(|fault| fault.places.iter().any(|place| target.holds(place)));
-            if let Some(fault) = first_at(target.slot, "") {
-                found = vec![(target.slot, fault)];
-            } else if let Some(fault) = in_body.filter(|_| found.is_empty()) {
-                let mutants: Vec<_> =
-                    target.mutant_slots().zip(&target.code.mutants).filter(|(slot, _)| is_live(slot)).collect();
-                let is_at =
-                    |line| faults.iter().flat_map(|it| &it.places).any(|place| place.1 == line && target.holds(place));
-                found.extend(mutants.iter().filter(|(_, it)| is_at(it.line)).map(|(slot, _)| (*slot, fault)));
-                found.extend(
-                    mutants.iter().filter(|_| found.is_empty()).map(|(slot, _)| (*slot, fault)).collect::<Vec<_>>(),
-                );
-                found.extend(found.is_empty().then_some((target.slot, fault)));
-            }
-            blamed.extend(
-                found.into_iter().map(|(slot, fault)| (slot, format!("it does not compile: {}", fault.message))),
-            );
+    fn blame(&self, target: &Target, errors: &[Diagnostic], undefined: &[&str]) -> Vec<(u32, String)> {
+        let error_in =
+            |slot| errors.iter().find(|error| error.places.iter().any(|place| place.1 == FIRST_SLOT_LINE + slot));
+        if let Some(error) = error_in(target.slot) {
+            return vec![(target.slot, error.message.into())];
         }
-        self.drop_all(blamed)
+        let mut checks = Vec::new();
+        for (slot, check) in self.live(target.check_slots()) {
+            if let Some(error) = error_in(slot) {
+                checks.push((slot, error.message.into()));
+            } else if let Some(name) = identifiers(&check.expr).find(|it| undefined.contains(it)) {
+                checks.push((slot, format!("the program does not link `{name}`")));
+            }
+        }
+        let in_body = errors.iter().find(|error| error.places.iter().any(|place| target.contains(place)));
+        let (Some(error), true) = (in_body, checks.is_empty()) else { return checks };
+
+        let places = errors.iter().flat_map(|error| &error.places);
+        let lines: Vec<_> = places.filter(|place| target.contains(place)).map(|place| place.1).collect();
+        let mut mutants: Vec<_> = self.live(target.mutant_slots().zip(&target.code.mutants)).collect();
+        if mutants.is_empty() {
+            return vec![(target.slot, error.message.into())];
+        }
+        if mutants.iter().any(|(_, mutant)| lines.contains(&mutant.line)) {
+            mutants.retain(|(_, mutant)| lines.contains(&mutant.line));
+        }
+        mutants.into_iter().map(|(slot, _)| (slot, error.message.into())).collect()
     }
 
     /// Takes out the checks that a process died in.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::base::error::Result;
 use crate::base::model::Place;
+use crate::base::words::identifiers;
 use crate::base::words::words;
 use crate::index::Analyser;
 use crate::store::Head;
@@ -37,12 +38,8 @@ pub(crate) struct Lifecycle {
     pub destroyers: Vec<Place>,
 }
 
-fn names_in(type_text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    type_text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
-}
-
 fn is_of(type_text: &Option<String>, name: &str) -> bool {
-    type_text.as_deref().is_some_and(|text| names_in(text).any(|it| it == name))
+    type_text.as_deref().is_some_and(|text| identifiers(text).any(|it| it == name))
 }
 
 /// What a function does for a type, and how doubtful that is.
@@ -94,7 +91,7 @@ pub(crate) fn argument_types(analyser: &Analyser, head: &Head) -> Result<Vec<Arg
         .filter_map(|it| Some((it.name.as_deref().unwrap_or("_"), it.type_name.as_deref()?)));
     let mut arguments: Vec<ArgumentType> = Vec::new();
     for (name, type_text) in object.into_iter().chain(params) {
-        for type_name in names_in(type_text).rev() {
+        for type_name in identifiers(type_text).rev() {
             if let Some(known) = arguments.iter_mut().find(|known| known.type_name == type_name) {
                 known.names.push(name.into());
             } else if analyser.store.is_compound_type(type_name)? {

@@ -2,9 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::base::document::identifiers;
 use crate::base::model::SymbolId;
-use crate::base::words::{listed, words};
+use crate::base::words::{identifiers, listed, words};
 use crate::store::search::Match;
 
 /// The words that make a question of a query. They are rare in code, so BM25 would take them to be telling.
@@ -31,7 +30,7 @@ pub(crate) fn phrases(query: &str) -> Vec<String> {
 
 /// The name that the query would be, without its qualifiers, if it is one.
 pub(crate) fn name(query: &str) -> Option<&str> {
-    identifiers(query).last().filter(|_| !query.contains(char::is_whitespace))
+    identifiers(query).next_back().filter(|_| !query.contains(char::is_whitespace))
 }
 
 /// Adds up rankings that are best first and were cut at `depth`. BM25 and cosines share no scale, so each ranking

@@ -15,8 +15,9 @@ $(error there is no folder $(PROJECT); pass the project's as PROJECT=DIR)
 endif
 
 INSTRUMENT := $(if $(FOCAL_COVERAGE),--coverage)
-COMPILE_C = $(CC) $(CPPFLAGS) $(CFLAGS) $(INSTRUMENT) -x c
-COMPILE_CXX = $(CXX) $(CPPFLAGS) $(CXXFLAGS) $(INSTRUMENT) -x c++
+# focal reads the symbols of objects, which link-time optimization would hide.
+COMPILE_C = $(CC) $(CPPFLAGS) $(CFLAGS) $(INSTRUMENT) -fno-lto -x c
+COMPILE_CXX = $(CXX) $(CPPFLAGS) $(CXXFLAGS) $(INSTRUMENT) -fno-lto -x c++
 
 # Each project folder and compiler has its own objects. Harnesses may share the project's through FOCAL_OBJECTS.
 VARIANT := $(firstword $(shell echo $(ROOT) $(call quote,$(COMPILE_C) $(COMPILE_CXX)) | cksum))
@@ -73,9 +74,9 @@ clean:
 
 # focal asks these two while it writes the harness.
 folders:
-	@printf '%s\n' $(OUT) $(SHARED)
+	@printf 'folder: %s\n' $(OUT) $(SHARED)
 
 syntax:
-	@$(TRIAL) -fsyntax-only
+	@$(COMMAND) -fsyntax-only
 
 -include $(OBJECTS:.o=.d)
