@@ -3,6 +3,7 @@
 pub(crate) mod build;
 pub(crate) mod clangd;
 mod closures;
+mod conditions;
 pub(crate) mod doctor;
 pub(crate) mod documents;
 mod effects;
@@ -25,6 +26,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 pub(crate) use closures::update_closures;
+pub(crate) use conditions::ConditionChecker;
 pub(crate) use refresh::{Redo, find_stale, plan};
 pub(crate) use select::{alternatives, examine, find, function_at, functions_in};
 pub(crate) use survey::is_settled;
@@ -52,6 +54,18 @@ pub(crate) fn analysing<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         Some(pool) => pool.install(work),
         None => work(),
     }
+}
+
+/// Opens the front ends, from the stored outlines and those of the files that have changed since.
+fn open_languages<'s>(snapshot: &'s Snapshot, survey: &Survey, store: &Store) -> Result<Languages<'s>> {
+    let stored = store.outlines()?;
+    let mut outlines = vec![None; snapshot.tree.files.len()];
+    let kept = stored.iter().filter_map(|(path, outline)| Some((snapshot.tree.find(path)?, outline)));
+    let new = survey.touched.iter().filter_map(|(file, _, _, outline)| Some((*file, outline.as_ref()?)));
+    kept.chain(new).for_each(|(file, outline)| outlines[file.index()] = Some(outline));
+    let mut languages = analysing(|| snapshot.open(&outlines));
+    languages.corrections = store.corrections(|path, hash| survey.hash(snapshot, path) == Some(hash))?;
+    Ok(languages)
 }
 
 /// A snapshot whose front ends are opened only if something must be analysed.
@@ -94,14 +108,7 @@ impl<'s> Analyser<'s> {
         if let Some(languages) = self.languages.get() {
             return Ok(languages);
         }
-        let (snapshot, touched, stored) = (self.snapshot, &self.survey()?.touched, self.store.outlines()?);
-        let mut outlines = vec![None; snapshot.tree.files.len()];
-        let kept = stored.iter().filter_map(|(path, outline)| Some((snapshot.tree.find(path)?, outline)));
-        let new = touched.iter().filter_map(|(file, _, _, outline)| Some((*file, outline.as_ref()?)));
-        kept.chain(new).for_each(|(file, outline)| outlines[file.index()] = Some(outline));
-        let mut languages = analysing(|| snapshot.open(&outlines));
-        let survey = self.survey()?;
-        languages.corrections = self.store.corrections(|path, hash| survey.hash(snapshot, path) == Some(hash))?;
+        let languages = open_languages(self.snapshot, self.survey()?, self.store)?;
         Ok(self.languages.get_or_init(|| languages))
     }
 

@@ -67,9 +67,7 @@ pub(crate) fn find(languages: &Languages, selector: &Selector) -> Result<(Functi
 }
 
 pub(crate) fn functions_in(languages: &Languages, path: &str) -> Vec<Function> {
-    let file = languages.tree.find(path);
-    file.and_then(|file| Some(languages.covering(file).or(languages.all().next())?.functions_in(file)))
-        .unwrap_or_default()
+    languages.tree.find(path).map(|file| languages.owner(file).functions_in(file)).unwrap_or_default()
 }
 
 pub(crate) fn function_at(languages: &Languages, place: &Place) -> Option<Function> {

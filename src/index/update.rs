@@ -101,10 +101,14 @@ impl Workspace {
         )
     }
 
+    /// The source as it is now, under the settings that the database remembers.
+    pub(super) fn current_snapshot(&self) -> Result<Snapshot> {
+        self.snapshot(&self.stored("settings")?.unwrap_or_default())
+    }
+
     /// Lends the front ends, over the source as it is now. Nothing is stored.
     pub fn analyse<T>(&self, progress: &dyn Progress, work: impl FnOnce(&Analyser) -> Result<T>) -> Result<T> {
-        let snapshot = self.snapshot(&self.stored("settings")?.unwrap_or_default())?;
-        work(&Analyser::new(&snapshot, &self.store, progress))
+        work(&Analyser::new(&self.current_snapshot()?, &self.store, progress))
     }
 
     /// Brings the built closures, and the index if there is one, up to date with the source.

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, Result};
 use crate::base::model::Place;
-use crate::base::progress::Silent;
 use crate::base::selector::{self, Selector};
-use crate::lang::Languages;
 use crate::store::Store;
 
 /// Where a project and its database are. What is left out is found as the command line finds it.
@@ -54,17 +52,6 @@ impl Workspace {
     /// A path that is absolute or starts at the project's folder, as the database spells it. The folder itself is empty.
     pub fn relative(&self, path: &str) -> String {
         crate::base::source::tree_path(&self.root, Path::new(path))
-    }
-
-    /// Whether the function at `place` sees the name, or it is called and the source seems to define it anywhere.
-    pub fn has_name(&self, place: &Place, mention: crate::lang::probe::Mention) -> bool {
-        let exists = |languages: &Languages| {
-            mention.is_called && languages.all().any(|front_end| !front_end.files_defining(mention.name).is_empty())
-                || crate::index::examine(languages, &[place], |front_end, unit| vec![front_end.sees(unit[0], mention)])
-                    .into_values()
-                    .any(|sees| sees)
-        };
-        self.analyse(&Silent, |analyser| analyser.run(exists)).unwrap_or(false)
     }
 
     /// The built function that `selector` names. Among several, one that was asked for as a focal wins.

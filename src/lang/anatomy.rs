@@ -48,6 +48,14 @@ pub(crate) struct Anatomy {
     pub needs: Vec<Needed>,
 }
 
+/// What a parameter's type lets a function do with its argument.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Passing {
+    pub is_read_only: bool,
+    /// Whether the function can hand out a new value through it.
+    pub is_output: bool,
+}
+
 worded_enum! {
     /// How far a function is offered to other code.
     pub enum Access {

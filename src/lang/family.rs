@@ -1,12 +1,13 @@
-//! The languages besides C and C++. This is the one place that names them.
+//! The families of languages. This is the one place that names them.
 
 use std::sync::LazyLock;
 
 use super::catalog::{Catalog, Key};
-use super::{FrontEnd, Outline};
+use super::{FrontEnd, Outline, Passing};
 use crate::base::model::Target;
-use crate::base::source::{Tree, extension_of, folders_above, name_of};
-use crate::base::words::listed;
+use crate::base::source::{SourceFile, Tree, extension_of, folders_above, name_of};
+use crate::base::words::{identifiers, listed};
+use crate::compile::Flags;
 
 /// What is in these is installed, and is no part of the project.
 const INSTALLED: &str = "node_modules site-packages dist-packages __pycache__ venv Pods Carthage";
@@ -34,37 +35,76 @@ impl ForeignFolders {
     }
 }
 
+/// What a front end is opened on.
+pub(super) struct Input<'t> {
+    pub tree: &'t Tree,
+    pub flags: &'t Flags,
+    pub target: Target,
+    /// The keys of the family's own files.
+    pub catalog: Catalog,
+}
+
+/// What a line of source seems to define.
+pub(crate) enum Defined<'l> {
+    Function(&'l str),
+    Macro(&'l str),
+}
+
+/// Takes a line that is not indented as a function's head.
+pub(super) fn function_defined_by(line: &str) -> Option<Defined<'_>> {
+    if !line.starts_with(char::is_alphabetic) {
+        return None;
+    }
+    identifiers(line.split_once('(')?.0).next_back().map(Defined::Function)
+}
+
 /// The languages that one front end serves.
 pub(super) trait Family: Sync {
     fn name(&self) -> &'static str;
 
-    /// Those of its files, in lower case.
-    fn extensions(&self) -> Vec<&'static str>;
+    /// Those that make a file its own, in lower case.
+    fn extensions(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
 
-    fn foreign_folders(&self) -> ForeignFolders;
+    /// Where they do not.
+    fn foreign_folders(&self) -> ForeignFolders {
+        ForeignFolders::with("")
+    }
 
-    /// Whether a file that has the name of C or C++ is of this family after all.
+    /// Whether its sources may include a file of any name, so that it has the files which no other family has.
+    fn includes_any_file(&self) -> bool {
+        false
+    }
+
+    /// Whether it outlines a file, whatever `extensions` says.
+    fn reads(&self, _file: &SourceFile, _flags: &Flags) -> bool {
+        false
+    }
+
+    /// Whether a file that no extension gives to a family is of this one, by its text.
     fn claims(&self, _path: &str, _text: &str) -> bool {
         false
     }
 
-    /// Every file is outlined, so this must cost next to nothing. Its `summary` stays empty.
-    fn outline(&self, path: &str, text: &str) -> Outline;
+    /// Every file is outlined, so this must cost next to nothing.
+    fn outline(&self, path: &str, text: &str, flags: &Flags) -> Outline;
 
-    /// `covered` says for each file whether it is of this family, and `catalog` has the keys of those.
-    fn open<'t>(
-        &'static self,
-        tree: &'t Tree,
-        target: Target,
-        catalog: Catalog,
-        covered: Vec<bool>,
-    ) -> Box<dyn FrontEnd + 't>;
+    /// `outlines` has one for each file of this family. Nothing is analysed until it is asked for.
+    fn open<'t>(&'static self, input: Input<'t>, outlines: &[Option<&Outline>]) -> Box<dyn FrontEnd + 't>;
 
-    /// The names that a condition uses, or why it is none. `None` if the language is not of this family.
-    fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>>;
+    /// Goes by the one line, for text that is no longer there to be parsed.
+    fn defined_by<'l>(&self, line: &'l str) -> Option<Defined<'l>> {
+        function_defined_by(line)
+    }
+
+    fn passing(&self, _type_text: &str) -> Passing {
+        Passing::default()
+    }
 }
 
 pub(super) static FAMILIES: &[&dyn Family] = &[
+    &super::c::C,
     #[cfg(feature = "python")]
     &super::python::Python,
     #[cfg(feature = "sql")]
@@ -98,8 +138,18 @@ fn by_extension(path: &str) -> Option<usize> {
     ALL.iter().find(|known| known.0.eq_ignore_ascii_case(extension)).map(|known| known.1)
 }
 
-pub(super) fn by_path(path: &str) -> Option<usize> {
+fn by_path(path: &str) -> Option<usize> {
     by_extension(path).filter(|&at| FAMILIES[at].foreign_folders().around(path).is_none())
+}
+
+/// The family of the files that no other has.
+fn includer() -> usize {
+    FAMILIES.iter().position(|family| family.includes_any_file()).expect("C is always built in")
+}
+
+/// Whether some family outlines the file.
+pub(super) fn covers(file: &SourceFile, flags: &Flags) -> bool {
+    FAMILIES.iter().any(|family| family.reads(file, flags)) || by_path(&file.path).is_some()
 }
 
 /// The folder for whose sake a file of some family is not read.
@@ -107,30 +157,41 @@ pub(super) fn skipped_folder(path: &str) -> Option<&str> {
     FAMILIES[by_extension(path)?].foreign_folders().around(path)
 }
 
-/// `None` for C and C++.
-pub(super) fn outline(path: &str, text: &str) -> Option<Outline> {
+pub(super) fn outline(path: &str, text: &str, flags: &Flags) -> Outline {
     if let Some(at) = by_path(path) {
-        return Some(FAMILIES[at].outline(path, text));
+        return FAMILIES[at].outline(path, text, flags);
     }
-    let family = FAMILIES.iter().find(|family| family.claims(path, text))?;
+    let Some(family) = FAMILIES.iter().find(|family| family.claims(path, text)) else {
+        return FAMILIES[includer()].outline(path, text, flags);
+    };
     if family.foreign_folders().around(path).is_some() {
-        return Some(Outline::default());
+        return Outline::default();
     }
-    let mut outline = family.outline(path, text);
+    let mut outline = family.outline(path, text, flags);
     outline.keys.own.push(Key::claimed_by(family.name()));
-    Some(Outline { keys: outline.keys.sorted(), ..outline })
+    Outline { keys: outline.keys.sorted(), ..outline }
 }
 
-/// The place in `FAMILIES` of the one that made an outline. `None` for C and C++.
-pub(super) fn owner(path: &str, outline: &Outline) -> Option<usize> {
-    if !outline.summary.is_empty() {
-        return None;
-    }
-    let has_claimed = |family: &&dyn Family| outline.keys.own.binary_search(&Key::claimed_by(family.name())).is_ok();
-    by_path(path).or_else(|| FAMILIES.iter().position(has_claimed))
+/// The place in `FAMILIES` of the one that answers for a file.
+pub(super) fn owner(path: &str, outline: Option<&Outline>) -> usize {
+    static CLAIMS: LazyLock<Vec<Key>> =
+        LazyLock::new(|| FAMILIES.iter().map(|family| Key::claimed_by(family.name())).collect());
+    let Some(outline) = outline else { return includer() };
+    let claimant = || CLAIMS.iter().position(|claim| outline.keys.own.binary_search(claim).is_ok());
+    by_path(path).or_else(claimant).unwrap_or_else(includer)
 }
 
-/// The names that a condition uses, or why it is none. `None` if the language's conditions are written in C.
-pub(crate) fn names_in_condition(language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
-    FAMILIES.iter().find_map(|family| family.names_in_condition(language, expr))
+/// Goes by the name alone, since the file may be gone.
+fn named_by(path: &str) -> &'static dyn Family {
+    FAMILIES[by_path(path).unwrap_or_else(includer)]
+}
+
+/// What a line of the file at `path` seems to define.
+pub(crate) fn defined_by<'l>(path: &str, line: &'l str) -> Option<Defined<'l>> {
+    named_by(path).defined_by(line)
+}
+
+/// What a parameter's type allows, as the file at `path` writes it.
+pub(crate) fn passing(path: &str, type_text: &str) -> Passing {
+    named_by(path).passing(type_text)
 }

@@ -4,6 +4,7 @@ mod anatomy;
 pub(crate) mod c;
 pub(crate) mod catalog;
 mod changes;
+pub(crate) mod condition;
 pub(crate) mod corrections;
 #[cfg(feature = "csharp")]
 mod csharp;
@@ -36,10 +37,11 @@ mod sql;
 use ustr::Ustr;
 
 pub use anatomy::{Access, Branch};
-pub(crate) use anatomy::{Anatomy, CallUse, Declared, Needed};
+pub(crate) use anatomy::{Anatomy, CallUse, Declared, Needed, Passing};
 pub(crate) use c::runtime as probe_runtime;
 pub(crate) use changes::{Change, Changes, Memories, Outline, Stale};
-pub(crate) use family::names_in_condition;
+pub(crate) use condition::Condition;
+pub(crate) use family::{Defined, defined_by, passing};
 pub(crate) use snapshot::{Languages, Snapshot};
 
 use c::is_auxiliary;
@@ -305,10 +307,8 @@ pub(crate) trait FrontEnd: Send + Sync {
     /// What a test writer needs of each body.
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy>;
 
-    /// Whether the function's file, or one that it includes, has the name.
-    fn sees(&self, _function: Function, _mention: probe::Mention) -> bool {
-        false
-    }
+    /// Whether each is one expression with no side effect, about things that exist. `None` if the file cannot be read.
+    fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>>;
 
     /// The text that compiles checks and mutants into each function, or why that cannot be done.
     fn instrument(&self, probes: &[probe::Probe]) -> Vec<Result<probe::Instrumented, String>> {

@@ -64,11 +64,3 @@ pub(crate) struct Runtime {
     pub text: String,
     pub preamble: String,
 }
-
-/// A name, as a condition uses it.
-#[derive(Clone, Copy)]
-pub(crate) struct Mention<'a> {
-    pub name: &'a str,
-    pub is_member: bool,
-    pub is_called: bool,
-}

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::SystemTime;
+
+use rayon::prelude::*;
 
 use super::catalog::Catalog;
 use super::corrections::Corrections;
-use super::family::{self, FAMILIES};
-use super::{Calls, FrontEnd, Function, Outline, Target, c};
+use super::family::{self, FAMILIES, Input};
+use super::{Calls, FrontEnd, Function, Outline, Target};
 use crate::base::error::Result;
 use crate::base::model::{Place, Settings, Signature};
 use crate::base::source::{FileId, Scope, Tree};
@@ -19,33 +20,33 @@ pub(crate) struct Snapshot {
     pub tree: Tree,
     pub taken: SystemTime,
     settings: Settings,
-    c_flags: Flags,
+    flags: Flags,
 }
 
 impl Snapshot {
     /// `own_files` starts the paths of focal's database and its companions, which are no part of the project.
     pub fn take(root: &Path, settings: &Settings, own_files: &str) -> Result<Self> {
         let taken = SystemTime::now();
-        let c_flags = Flags::load(root, settings)?;
+        let flags = Flags::load(root, settings)?;
         let scope = Scope {
             exclude: settings.exclude.clone(),
             include: settings.include.clone(),
-            include_from: c_flags.include_sources(),
+            include_from: flags.include_sources(),
         };
         let mut tree = Tree::scan(root, &scope)?;
         tree.files
-            .retain(|file| !file.path.starts_with(own_files) || c::reads(file, &c_flags) && file.path != own_files);
+            .retain(|file| !file.path.starts_with(own_files) || family::covers(file, &flags) && file.path != own_files);
         let skipped =
             tree.files.iter().filter(|file| !file.include_only).filter_map(|it| family::skipped_folder(&it.path));
         let reason = "named as a folder of installed or built code, so only its C and C++ are read";
         let skipped: BTreeSet<_> = skipped.collect();
         tree.passed_over.extend(skipped.into_iter().map(|folder| (format!("{folder}/"), reason.into())));
-        Ok(Self { tree, taken, settings: settings.clone(), c_flags })
+        Ok(Self { tree, taken, settings: settings.clone(), flags })
     }
 
     /// The file that compiler flags were read from.
     pub fn flags_file(&self) -> Option<&Path> {
-        self.c_flags.source.as_deref()
+        self.flags.source.as_deref()
     }
 
     /// Hashes of what, if it changes, could change any result, and of the flags, which `FrontEnd::stale` looks into.
@@ -56,9 +57,9 @@ impl Snapshot {
             FAMILIES.iter().map(|family| family.name()).collect::<Vec<_>>(),
             target.unwrap_or_default(),
             self.tree.links,
-            self.c_flags.layout()
+            self.flags.layout()
         );
-        (xxhash_rust::xxh3::xxh3_64(whole.as_bytes()), self.c_flags.digest())
+        (xxhash_rust::xxh3::xxh3_64(whole.as_bytes()), self.flags.digest())
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -67,30 +68,29 @@ impl Snapshot {
 
     /// Whether some front end reads the file.
     pub fn covers(&self, file: FileId) -> bool {
-        c::reads(self.tree.file(file), &self.c_flags) || family::by_path(self.tree.path(file)).is_some()
+        family::covers(self.tree.file(file), &self.flags)
     }
 
     pub fn outline(&self, file: FileId, text: &str) -> Outline {
-        let path = self.tree.path(file);
-        family::outline(path, text).unwrap_or_else(|| c::outline(path, text, &self.c_flags))
+        family::outline(self.tree.path(file), text, &self.flags)
     }
 
     /// `outlines` has one for each file that is covered.
     pub fn open(&self, outlines: &[Option<&Outline>]) -> Languages<'_> {
-        let outlined = || self.tree.ids().zip(outlines);
-        let owners: Vec<_> = outlined().map(|(file, it)| family::owner(self.tree.path(file), (*it)?)).collect();
-        let catalog = |owner| {
-            let own = outlined().filter(|(file, _)| owners[file.index()] == owner);
-            Catalog::new(&own.filter_map(|(file, outline)| Some((file, &(*outline)?.keys))).collect::<Vec<_>>())
-        };
-        let target = self.settings.target.unwrap_or_default();
-        let mut front_ends: Vec<Box<dyn FrontEnd>> =
-            vec![Box::new(c::open(&self.tree, &self.c_flags, target, outlines, Arc::new(catalog(None))))];
-        for (at, family) in FAMILIES.iter().enumerate().filter(|(at, _)| owners.contains(&Some(*at))) {
-            let covered = owners.iter().map(|owner| *owner == Some(at)).collect();
-            front_ends.push(family.open(&self.tree, target, catalog(Some(at)), covered));
+        let (tree, flags, target) = (&self.tree, &self.flags, self.settings.target.unwrap_or_default());
+        let owners: Vec<_> = tree.files.par_iter().zip(outlines).map(|(it, of)| family::owner(&it.path, *of)).collect();
+        let mut front_ends = Vec::new();
+        for (at, family) in FAMILIES.iter().enumerate() {
+            // Another family's calls by a linker's name must be able to ask for what a later file may define.
+            if !family.includes_any_file() && !owners.contains(&at) {
+                front_ends.push(None);
+                continue;
+            }
+            let own: Vec<_> = outlines.iter().zip(&owners).map(|(it, owner)| it.filter(|_| *owner == at)).collect();
+            let keys: Vec<_> = tree.ids().zip(&own).filter_map(|(file, it)| Some((file, &(*it)?.keys))).collect();
+            front_ends.push(Some(family.open(Input { tree, flags, target, catalog: Catalog::new(&keys) }, &own)));
         }
-        Languages { tree: &self.tree, corrections: Corrections::default(), front_ends }
+        Languages { tree, corrections: Corrections::default(), front_ends, owners }
     }
 }
 
@@ -98,24 +98,32 @@ impl Snapshot {
 pub(crate) struct Languages<'t> {
     pub tree: &'t Tree,
     pub corrections: Corrections,
-    front_ends: Vec<Box<dyn FrontEnd + 't>>,
+    /// One for each family that the project has.
+    front_ends: Vec<Option<Box<dyn FrontEnd + 't>>>,
+    /// For each file, the place of its family.
+    owners: Vec<usize>,
 }
 
 impl Languages<'_> {
     pub fn all(&self) -> impl Iterator<Item = &dyn FrontEnd> {
-        self.front_ends.iter().map(|front_end| &**front_end as &dyn FrontEnd)
+        self.front_ends.iter().flatten().map(|front_end| &**front_end as &dyn FrontEnd)
     }
 
     pub fn trim(&mut self, reported: FileId) {
-        self.front_ends.iter_mut().for_each(|front_end| front_end.trim(reported));
+        self.front_ends.iter_mut().flatten().for_each(|front_end| front_end.trim(reported));
     }
 
     pub fn memory(&self, file: FileId) -> Option<Vec<u8>> {
         self.all().find_map(|front_end| front_end.memory(file))
     }
 
+    /// The front end that answers for a file, even one that is only included and that it does not cover.
+    pub fn owner(&self, file: FileId) -> &dyn FrontEnd {
+        self.front_ends[self.owners[file.index()]].as_deref().expect("the family of each file is opened")
+    }
+
     pub fn covering(&self, file: FileId) -> Option<&dyn FrontEnd> {
-        self.all().find(|front_end| front_end.covers(file))
+        Some(self.owner(file)).filter(|front_end| front_end.covers(file))
     }
 
     pub fn at(&self, path: &str) -> Option<&dyn FrontEnd> {
@@ -128,8 +136,7 @@ impl Languages<'_> {
 
     /// The front end that found `function`.
     pub fn of(&self, function: Function) -> &dyn FrontEnd {
-        // A unit that none covers is a header that only C's includes reach.
-        self.covering(function.unit).unwrap_or(&*self.front_ends[0])
+        self.owner(function.unit)
     }
 
     pub fn place(&self, function: Function) -> Place {
@@ -137,7 +144,10 @@ impl Languages<'_> {
     }
 
     pub fn spell(&self, function: &Place, signature: &Signature) -> String {
-        self.at(&function.file).unwrap_or(&*self.front_ends[0]).spell(&function.qualified_name, signature)
+        match self.tree.find(&function.file) {
+            Some(file) => self.owner(file).spell(&function.qualified_name, signature),
+            None => super::spell_type_first(&function.qualified_name, signature),
+        }
     }
 
     /// Takes calls by a name in C to their definitions, and makes external each call into a file that is only there

@@ -8,9 +8,8 @@ use crate::base::model::{FactKind, Origin};
 use crate::base::progress::Progress;
 use crate::base::rows::Annotation;
 use crate::base::selector::Selector;
-use crate::index::Workspace;
-use crate::index::renames;
-use crate::summarize::expr_problem;
+use crate::index::{ConditionChecker, Workspace, renames};
+use crate::lang::Condition;
 
 /// Manual and imported conditions.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -36,14 +35,12 @@ pub(crate) fn annotate(
         return Err(Error::Invalid("the condition is empty; say it in words".into()));
     }
     let place = workspace.ensure_built(std::slice::from_ref(function), progress)?.remove(0);
+    if let Some(expr) = expr
+        && let Some(problem) = ConditionChecker::new(workspace).problems(&place, &[Condition { kind, expr }]).remove(0)
+    {
+        return Err(Error::BadExpression { expr: expr.into(), kind, function: place.into(), problem });
+    }
     workspace.store.write(|| {
-        if let Some(expr) = expr
-            && let Some(problem) = expr_problem(&workspace.store, place.function_id, expr, kind, &|place, mention| {
-                workspace.has_name(place, mention)
-            })?
-        {
-            return Err(Error::BadExpression { expr: expr.into(), kind, function: place.clone().into(), problem });
-        }
         let anchor = renames::anchor(&workspace.store, &place)?;
         annotation(workspace, workspace.store.add_condition(&anchor, kind, text, expr, Origin::Manual)?.0)
     })

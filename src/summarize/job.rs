@@ -115,9 +115,7 @@ impl FunctionJob<'_> {
     ) -> Result<Records, JobError> {
         let subjects = members.iter().map(|member| self.ledger.plan.functions[member.0].place.function_id).collect();
         let mut question = Question::gather(self.ledger, self.task, members, self.setup.project())?;
-        let check = |shown: &Question, reply: &str| {
-            reply::check(shown, reply, &|place, mention| self.setup.workspace.has_name(place, mention))
-        };
+        let check = |shown: &Question, reply: &str| reply::check(shown, reply, &self.setup.checker);
         let (records, mut by) = Exchange { sender, job, subjects }.ask(&mut question, "summary", check).await?;
         if !question.functions[0].parts.is_empty() {
             by.shed.push("the source, which was read in parts".into());

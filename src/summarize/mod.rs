@@ -8,7 +8,6 @@
 //! `rollup` goes on from the functions to types, namespaces, files, folders and the project, in the same run.
 
 pub(crate) mod annotate;
-mod expr;
 pub(crate) mod forecast;
 pub(crate) mod hints;
 pub(crate) mod import;
@@ -30,10 +29,7 @@ pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
 pub(crate) mod ticket;
-mod tokens;
 
-pub(crate) use expr::Exists;
-pub(crate) use question::expr_problem;
 use run::Setup;
 
 use crate::base::error::Result;

@@ -1,15 +1,13 @@
 //! Gathers all that a model is told for one request. The fields are the variables of `summary.jinja`.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::expr::{Exists, Scope};
-use super::ledger::{Ledger, Policy};
-use super::plan::{Plan, Task};
+use super::ledger::Ledger;
+use super::plan::Task;
 use crate::base::error::Result;
-use crate::base::model::{Definition, Fact, FactKind, Origin, Outcome, Place, SymbolId};
+use crate::base::model::{Definition, Fact, FactKind, Origin, Outcome, Place};
 use crate::base::record::{Claim, Content, Stamp, Violation};
 use crate::store::Store;
 
@@ -87,8 +85,6 @@ pub(super) struct Subject {
     /// One line on it, for a client with no model.
     #[serde(skip)]
     pub gist: String,
-    #[serde(skip)]
-    pub scope: Rc<Scope>,
 }
 
 impl Question {
@@ -139,11 +135,6 @@ impl Question {
             let chosen = made.filter(|call| (call.outcome == Outcome::Followed) == is_followed);
             chosen.map(|call| call.callee_name.clone()).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()
         };
-        let callee_conditions =
-            self.callees.iter().flat_map(|callee| callee.preconditions.iter().chain(&callee.postconditions));
-        let members_of_callees =
-            callee_conditions.filter_map(|condition| condition.expr.as_deref()).flat_map(members_in);
-        let scope = Scope::of(&detail, calls.iter().map(|call| call.callee_name.as_str()).chain(members_of_callees));
 
         let mut facts = detail.facts;
         facts.retain(|fact| !matches!(fact.kind, FactKind::Precondition | FactKind::Postcondition));
@@ -186,35 +177,9 @@ impl Question {
             counterexamples: previous.iter().flat_map(|it| it.violated(violations)).map(counterexample).collect(),
             violations: violations.into(),
             previous,
-            scope: scope.into(),
         });
         Ok(())
     }
-}
-
-impl Subject {
-    /// What is wrong with `expr` in one of its conditions, if anything.
-    pub fn problem(&self, expr: &str, kind: FactKind, exists: Exists) -> Option<String> {
-        self.scope.problem(expr, kind, &|mention| exists(&self.place, mention))
-    }
-}
-
-/// What is wrong with `expr` in a condition of a built function, by the check that a model's gets.
-pub(crate) fn expr_problem(
-    store: &Store,
-    function: SymbolId,
-    expr: &str,
-    kind: FactKind,
-    exists: Exists,
-) -> Result<Option<String>> {
-    let plan = Plan::load(store, Some(&[function]))?;
-    let ledger = Ledger::new(store, &plan, Policy::ANY_RECORD)?;
-    let mut members = plan.tasks.iter().flat_map(|task| task.members.iter().map(move |&member| (task, member)));
-    let Some((task, member)) = members.find(|&(_, member)| plan.functions[member].place.function_id == function) else {
-        return Ok(Some("the function is no longer built".into()));
-    };
-    let question = Question::gather(&ledger, task, &[(member, ledger.key(member))], None)?;
-    Ok(question.functions[0].problem(expr, kind, exists))
 }
 
 /// A dry run has stamps of records that were never written, and needs only their length.
@@ -231,12 +196,6 @@ fn stated_conditions(ledger: &Ledger, function: usize) -> Result<[Vec<Statement>
         lists[usize::from(kind == FactKind::Postcondition)].push(Statement { text, expr });
     }
     Ok(lists)
-}
-
-/// The fields that an expression names. A callee's fields exist for its caller too, and its parameters do not.
-fn members_in(expr: &str) -> impl Iterator<Item = &str> {
-    let after_marks = expr.split("->").skip(1).chain(expr.split('.').skip(1));
-    after_marks.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
 }
 
 /// It ends with a piece of the key, so that a fake record changes when a real one might.

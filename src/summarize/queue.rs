@@ -10,10 +10,11 @@ use std::path::Path;
 use super::ledger::{Decision, Ledger, Policy, Verdict};
 use super::plan::{Plan, Task};
 use super::question::Question;
+use super::reply;
 use super::ticket::Ticket;
-use super::{Exists, reply};
 use crate::base::error::Result;
 use crate::base::model::SymbolId;
+use crate::index::ConditionChecker;
 use crate::llm::prompt::{Fitted, Prompt, Window};
 use crate::llm::templates::Templates;
 use crate::llm::{Request, lease, scheduler};
@@ -154,7 +155,7 @@ impl<'a> WorkQueue<'a> {
     }
 
     /// Checks an answer, and stores it if it passes.
-    pub fn accept(&self, answer: &Answer, exists: Exists) -> Result<Acceptance> {
+    pub fn accept(&self, answer: &Answer, checker: &ConditionChecker) -> Result<Acceptance> {
         let (store, plan, function) = (self.ledger.store, self.ledger.plan, answer.function);
         let name = holder(plan.functions[function].place.function_id);
         let open = self.open.iter().find(|open| open.decision.positions().any(|member| member == function));
@@ -174,7 +175,7 @@ impl<'a> WorkQueue<'a> {
             // With no callee to compare it with, no summary is an echo.
             question.callees.clear();
         }
-        let checked = reply::check(&question, answer.record, exists);
+        let checked = reply::check(&question, answer.record, checker);
         let complaints = self.settings.templates.word_complaints(&checked.complaints)?;
         let Some(content) = checked.answer.into_iter().flatten().find(|_| answer.force || complaints.is_empty()) else {
             return Ok(Acceptance::Rejected(complaints));

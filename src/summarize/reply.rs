@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Exists;
 use super::question::{Question, Subject};
 use crate::base::model::{FactKind, Origin};
 use crate::base::record::{Claim, Content, Scenario};
+use crate::index::ConditionChecker;
+use crate::lang::Condition;
 use crate::llm::dispatch::{Found, find_json};
 use crate::llm::sender::Checked;
 
@@ -114,7 +115,7 @@ impl Complaint {
 }
 
 /// Gives a record for each function, with any bad `expr` dropped and marked, unless the reply cannot be used.
-pub(super) fn check(question: &Question, reply: &str, exists: Exists) -> Checked<Vec<Content>, Complaint> {
+pub(super) fn check(question: &Question, reply: &str, checker: &ConditionChecker) -> Checked<Vec<Content>, Complaint> {
     let Found::Object(json) = find_json(reply) else {
         return Checked { answer: None, complaints: vec![Complaint::not_json(reply)] };
     };
@@ -125,7 +126,7 @@ pub(super) fn check(question: &Question, reply: &str, exists: Exists) -> Checked
         match read(question, subject, json) {
             Ok(mut content) => {
                 keep_suspected_bugs(subject, &mut content);
-                drop_bad_expressions(subject, &mut content, exists, &mut complaints);
+                drop_bad_expressions(subject, &mut content, checker, &mut complaints);
                 records.push(content);
             }
             Err(complaint) => complaints.push(complaint),
@@ -205,21 +206,30 @@ fn claims(written: Vec<WrittenCondition>, subject: &Subject) -> Vec<Claim> {
     claims
 }
 
-fn drop_bad_expressions(subject: &Subject, content: &mut Content, exists: Exists, complaints: &mut Vec<Complaint>) {
-    for kind in [FactKind::Precondition, FactKind::Postcondition] {
-        for claim in content.claims_mut(kind) {
-            let is_guess = claim.origin == Origin::Model;
-            let problem = |expr: &str| {
-                let violation = subject.violations.iter().find(|it| is_guess && it.kind == kind && it.expr == expr);
-                violation
-                    .map(|it| format!("running the code found it {}", it.evidence))
-                    .or_else(|| subject.problem(expr, kind, exists))
-            };
-            if let Some(problem) = claim.expr.as_deref().and_then(problem) {
-                let expr = claim.expr.take().unwrap_or_default();
-                claim.expr_problem = Some(format!("`{expr}`: {problem}"));
-                complaints.push(Complaint::Expr { function: subject.label.clone(), expr, problem });
-            }
+fn drop_bad_expressions(
+    subject: &Subject,
+    content: &mut Content,
+    checker: &ConditionChecker,
+    complaints: &mut Vec<Complaint>,
+) {
+    let lists =
+        [(FactKind::Precondition, &mut content.preconditions), (FactKind::Postcondition, &mut content.postconditions)];
+    let mut claims: Vec<_> =
+        lists.into_iter().flat_map(|(kind, claims)| claims.iter_mut().map(move |claim| (kind, claim))).collect();
+    claims.retain(|(_, claim)| claim.expr.is_some());
+    let conditions: Vec<_> = claims
+        .iter()
+        .filter_map(|(kind, claim)| Some(Condition { kind: *kind, expr: claim.expr.as_deref()? }))
+        .collect();
+    let problems = checker.problems(&subject.place, &conditions);
+    for ((kind, claim), problem) in claims.into_iter().zip(problems) {
+        let is_guess = claim.origin == Origin::Model;
+        let violation =
+            subject.violations.iter().find(|it| is_guess && it.kind == kind && claim.expr.as_ref() == Some(&it.expr));
+        if let Some(problem) = violation.map(|it| format!("running the code found it {}", it.evidence)).or(problem) {
+            let expr = claim.expr.take().unwrap_or_default();
+            claim.expr_problem = Some(format!("`{expr}`: {problem}"));
+            complaints.push(Complaint::Expr { function: subject.label.clone(), expr, problem });
         }
     }
 }

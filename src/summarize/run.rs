@@ -14,7 +14,7 @@ use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
-use crate::index::Workspace;
+use crate::index::{ConditionChecker, Workspace};
 use crate::llm::job::Runner;
 use crate::llm::options::with_run_options;
 use crate::llm::prompt::Window;
@@ -62,6 +62,7 @@ pub(crate) struct Setup<'a> {
     pub workspace: &'a Workspace,
     pub plan: Plan,
     pub templates: Templates,
+    pub checker: ConditionChecker<'a>,
     /// As far as it is known with no server.
     pub window: Window,
     client: &'a dyn Client,
@@ -78,7 +79,16 @@ impl<'a> Setup<'a> {
     ) -> Result<Self> {
         let (config, templates) = (Config::load(&workspace.root)?, Templates::load(options.prompts.as_deref())?);
         let window = options.run_options().window(&config.summarize)?;
-        Ok(Self { workspace, plan, templates, window, client, options, config })
+        Ok(Self {
+            workspace,
+            plan,
+            templates,
+            checker: ConditionChecker::new(workspace),
+            window,
+            client,
+            options,
+            config,
+        })
     }
 
     /// The project's description.

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::model::{Place, SymbolId};
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
-use crate::index::Workspace;
+use crate::index::{ConditionChecker, Workspace};
 use crate::summarize::next::agent_settings;
 use crate::summarize::plan::Plan;
 use crate::summarize::queue::{Acceptance, Answer, WorkQueue};
@@ -84,10 +84,7 @@ pub(crate) fn submit(
         };
         let model = options.model.as_deref().unwrap_or_default();
         let answer = Answer { function, ticket: ticket.as_ref(), record, model, force: options.force };
-        Ok((
-            plan.functions[function].place.clone(),
-            queue.accept(&answer, &|place, mention| workspace.has_name(place, mention))?,
-        ))
+        Ok((plan.functions[function].place.clone(), queue.accept(&answer, &ConditionChecker::new(workspace))?))
     })?;
     let (status, confirmed, complaints) = match acceptance {
         Acceptance::Stored { is_confirmed, complaints } => {

@@ -6,6 +6,7 @@ mod cases;
 mod checkout;
 mod clangd;
 mod closures;
+mod conditions;
 mod diffs;
 mod durability;
 mod edits;

@@ -15,7 +15,9 @@ use crate::base::progress::Progress;
 use crate::base::rows::Symbol;
 use crate::base::source::Tree;
 use crate::base::source::diff::{self, Hunk};
-use crate::index::Workspace;
+use crate::base::words::identifiers;
+use crate::index::{Analyser, Workspace};
+use crate::lang::{self, Defined};
 
 /// What the difference between a revision and the files as they are reaches.
 #[derive(Debug, Clone, Serialize)]
@@ -52,76 +54,87 @@ type Macro = (String, String);
 /// A symbol, and the name of what it was reached through.
 type Step = (SymbolId, String);
 
+/// What a diff touches itself.
 #[derive(Default)]
-struct Seeds {
-    changed: Vec<Symbol>,
+struct DirectChanges {
+    symbols: Vec<Symbol>,
     removed_macros: Vec<Macro>,
-    /// The callers of functions that are gone.
-    bereft: Vec<Step>,
+    callers_of_removed: Vec<Step>,
     untraced_files: BTreeSet<String>,
+}
+
+fn position(symbol: &Symbol) -> impl Ord {
+    (&symbol.file, symbol.start_line, symbol.id)
 }
 
 impl Workspace {
     pub fn impact(&self, revision: &str, progress: &dyn Progress) -> Result<ImpactReport> {
         let files = diff::since(&self.root, revision)?;
         self.ensure_indexed(progress)?;
-        let report = |analyser: &crate::index::Analyser| {
-            let mut seeds = Seeds::default();
-            files.iter().try_for_each(|(file, hunks)| self.sow(file, hunks, &mut seeds))?;
-            let functions = self.spread(&analyser.snapshot.tree, &seeds)?;
-            let focals: HashSet<_> = self.store.requests()?.iter().map(|request| request.id).collect();
-            let places = || functions.iter().map(|reached| &reached.place);
-            let tests = analyser.run(|languages| {
-                let is_test = |place: &&Place| languages.is_test(&place.file);
-                places().filter(is_test).cloned().collect()
-            })?;
-            Ok(ImpactReport {
-                focals: places().filter(|place| focals.contains(&place.function_id)).cloned().collect(),
-                untraced_files: seeds.untraced_files.into_iter().collect(),
-                changed: seeds.changed,
-                tests,
-                functions,
-            })
-        };
-        self.store.read(|| self.analyse(progress, report))
+        self.store.read(|| {
+            let mut changes = DirectChanges::default();
+            for (file, hunks) in &files {
+                self.add_changes(file, hunks, &mut changes)?;
+            }
+            changes.symbols.sort_by(|a, b| position(a).cmp(&position(b)));
+            changes.symbols.dedup();
+            self.analyse(progress, |analyser| self.impact_of(changes, analyser))
+        })
     }
 
-    fn sow(&self, file: &str, hunks: &[Hunk], seeds: &mut Seeds) -> Result<()> {
+    fn impact_of(&self, changes: DirectChanges, analyser: &Analyser) -> Result<ImpactReport> {
+        let functions = self.functions_reached(&analyser.snapshot.tree, &changes)?;
+        let focals: HashSet<_> = self.store.requests()?.iter().map(|request| request.id).collect();
+        let places = || functions.iter().map(|reached| &reached.place);
+        Ok(ImpactReport {
+            changed: changes.symbols,
+            focals: places().filter(|place| focals.contains(&place.function_id)).cloned().collect(),
+            tests: analyser.run(|languages| places().filter(|it| languages.is_test(&it.file)).cloned().collect())?,
+            untraced_files: changes.untraced_files.into_iter().collect(),
+            functions,
+        })
+    }
+
+    fn add_changes(&self, file: &str, hunks: &[Hunk], changes: &mut DirectChanges) -> Result<()> {
         let (symbols, prototypes) = (self.store.symbols_in(file)?, self.store.prototypes_in(file)?);
-        let mut changed = Vec::new();
         for hunk in hunks {
-            let count = changed.len();
-            changed.extend(touched(&symbols, hunk).cloned());
+            let count = changes.symbols.len();
+            changes.symbols.extend(touched(&symbols, hunk).cloned());
             for (_, declared) in prototypes.iter().filter(|(line, _)| hunk.touches(*line, *line)) {
-                changed.extend(self.store.symbol(*declared)?);
+                changes.symbols.extend(self.store.symbol(*declared)?);
             }
-            let mut is_traced = changed.len() > count;
-            for (name, is_macro) in hunk.removed.iter().filter_map(|line| defined_by(line)) {
-                if is_macro {
-                    seeds.removed_macros.push((name.into(), file.into()));
-                } else {
-                    seeds.bereft.extend(self.store.callers_of_missing(name)?.into_iter().map(|id| (id, name.into())));
+            let mut is_traced = changes.symbols.len() > count;
+            // The index no longer knows what the removed lines defined.
+            for defined in hunk.removed.iter().filter_map(|line| lang::defined_by(file, line)) {
+                match defined {
+                    Defined::Macro(name) => changes.removed_macros.push((name.into(), file.into())),
+                    Defined::Function(name) => {
+                        let callers = self.store.callers_of_missing(name)?;
+                        changes.callers_of_removed.extend(callers.into_iter().map(|id| (id, name.into())));
+                    }
                 }
                 is_traced = true;
             }
-            seeds.untraced_files.extend((!is_traced).then(|| file.into()));
+            if !is_traced {
+                changes.untraced_files.insert(file.into());
+            }
         }
-        seeds.changed.extend(changed);
-        seeds.changed.sort_by(|a, b| (&a.file, a.start_line, a.id).cmp(&(&b.file, b.start_line, b.id)));
-        seeds.changed.dedup();
         Ok(())
     }
 
-    fn spread(&self, tree: &Tree, seeds: &Seeds) -> Result<Vec<Reached>> {
-        let mut seen: HashSet<_> = seeds.changed.iter().map(|symbol| symbol.id).collect();
-        let mut level: Vec<_> = seeds.changed.iter().map(|symbol| (symbol.clone(), None)).collect();
-        let (mut steps, mut macros, mut functions) = (seeds.bereft.clone(), seeds.removed_macros.clone(), Vec::new());
+    /// Searches breadth first.
+    fn functions_reached(&self, tree: &Tree, changes: &DirectChanges) -> Result<Vec<Reached>> {
+        let mut seen: HashSet<_> = changes.symbols.iter().map(|symbol| symbol.id).collect();
+        let mut level: Vec<_> = changes.symbols.iter().map(|symbol| (symbol.clone(), None)).collect();
+        let mut steps = changes.callers_of_removed.clone();
+        let mut macros = changes.removed_macros.clone();
+        let mut functions = Vec::new();
         for depth in 0.. {
-            level.sort_by(|(a, _), (b, _)| (&a.file, a.start_line, a.id).cmp(&(&b.file, b.start_line, b.id)));
+            level.sort_by(|a, b| position(&a.0).cmp(&position(&b.0)));
             for (symbol, via) in level.drain(..) {
-                steps.extend(
-                    self.store.dependents(symbol.id)?.into_iter().map(|id| (id, symbol.qualified_name.clone())),
-                );
+                for dependent in self.store.dependents(symbol.id)? {
+                    steps.push((dependent, symbol.qualified_name.clone()));
+                }
                 if symbol.is_function() {
                     functions.push(Reached { place: Place::of(symbol), depth, via });
                 } else if symbol.kind == "macro" {
@@ -129,8 +142,12 @@ impl Workspace {
                 }
             }
             steps.extend(self.users_of_macros(tree, &std::mem::take(&mut macros))?);
-            for (id, via) in steps.drain(..).filter(|step| seen.insert(step.0)) {
-                level.extend(self.store.symbol(id)?.map(|symbol| (symbol, Some(via))));
+            for (id, via) in steps.drain(..) {
+                if seen.insert(id)
+                    && let Some(symbol) = self.store.symbol(id)?
+                {
+                    level.push((symbol, Some(via)));
+                }
             }
             if level.is_empty() {
                 break;
@@ -147,7 +164,7 @@ impl Workspace {
         let names: HashSet<_> = macros.iter().map(|(name, _)| name.as_str()).collect();
         let mentions_in = |path: &String| {
             let text = tree.find(path).and_then(|file| tree.read(file).ok()).unwrap_or_default();
-            let mention = |(number, line)| Some((number, *words(line).find_map(|word| names.get(word))?));
+            let mention = |(number, line)| Some((number, *identifiers(line).find_map(|word| names.get(word))?));
             (1..).zip(text.lines()).filter_map(mention).collect::<Vec<(u32, &str)>>()
         };
         let mentions: Vec<_> = files.par_iter().map(mentions_in).collect();
@@ -176,17 +193,4 @@ fn touched<'s>(symbols: &'s [Symbol], hunk: &Hunk) -> impl Iterator<Item = &'s S
         it.is_function()
             || function.is_none_or(|inner| inner.start_line <= it.start_line && it.end_line <= inner.end_line)
     })
-}
-
-fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
-
-/// The name that a removed line seems to have defined, and whether as a macro. The index no longer knows it.
-fn defined_by(line: &str) -> Option<(&str, bool)> {
-    match line.trim_start().strip_prefix('#') {
-        Some(directive) => Some((words(directive.trim_start().strip_prefix("define")?).next()?, true)),
-        None if line.starts_with(char::is_alphabetic) => Some((words(line.split_once('(')?.0).next_back()?, false)),
-        None => None,
-    }
 }

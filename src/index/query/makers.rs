@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use crate::base::error::Result;
 use crate::base::model::Place;
-use crate::base::words::identifiers;
-use crate::base::words::words;
+use crate::base::words::{identifiers, words};
 use crate::index::Analyser;
+use crate::lang;
 use crate::store::Head;
 
 const MAKING: &str = "new init initialize initialise create open alloc allocate make build construct setup prepare";
@@ -58,10 +58,10 @@ fn role(head: &Head, type_name: &str) -> Option<(Role, u32)> {
     let (strays, names_type) =
         (name.iter().filter(is_stray).count() as u32, own.iter().all(|word| name.contains(word)));
     let params = &head.signature.params;
-    let taken: Vec<_> = params.iter().filter(|param| is_of(&param.type_name, type_name)).collect();
-    let writes = taken.iter().any(|param| !is_of(&param.type_name, "const"));
-    let puts_out =
-        taken.iter().any(|param| param.type_name.as_deref().is_some_and(|text| text.matches('*').count() > 1));
+    let written = params.iter().filter(|param| is_of(&param.type_name, type_name)).flat_map(|param| &param.type_name);
+    let taken: Vec<_> = written.map(|type_text| lang::passing(&head.place.file, type_text)).collect();
+    let writes = taken.iter().any(|passing| !passing.is_read_only);
+    let puts_out = taken.iter().any(|passing| passing.is_output);
     let is_member = head.class.as_deref() == Some(type_name);
     let needs_object = head.class.is_some() && !head.is_static;
     let returns = is_of(&head.signature.return_type, type_name) && taken.is_empty() && !(is_member && needs_object);

@@ -7,6 +7,7 @@
 mod compilation;
 mod describe;
 mod digest;
+mod family;
 mod files;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
@@ -27,21 +28,16 @@ mod symbols;
 mod unit;
 mod workspace;
 
-use std::sync::Arc;
-
-use rayon::prelude::*;
-
 pub(crate) use describe::runtime;
+pub(super) use family::C;
 pub(super) use platform::is_auxiliary;
 
-use super::catalog::Catalog;
 use super::native::Native;
 use super::probe::{Instrumented, Probe};
-use super::{Access, Anatomy, Calls, Changes, Declared, FileReport, FrontEnd, Function, Outline, Preference, Stale};
-use crate::base::model::{Detail, Place, SymbolId, Target};
-use crate::base::source::{FileId, SourceFile, Tree};
-use crate::compile::{Compilation, Flags};
-use files::Files;
+use super::{Access, Anatomy, Calls, Changes, Condition, Declared, FileReport, FrontEnd, Function, Preference, Stale};
+use crate::base::model::{Detail, Place, SymbolId};
+use crate::base::source::FileId;
+use crate::compile::Compilation;
 use ir::Traits;
 use outline::Topic;
 use resolve::Resolver;
@@ -49,46 +45,6 @@ use workspace::{Item, Workspace};
 
 /// How many files are read for the other definitions of one function.
 const MAX_ALTERNATIVES: usize = 16;
-
-/// A file with no telling name may be a header up to this size.
-const MAX_UNNAMED_BYTES: u64 = 1 << 20;
-
-fn is_source(path: &str, flags: &Flags) -> bool {
-    files::is_source(path) || flags.is_compiled(path) && !path.ends_with(['S', 's'])
-}
-
-/// Whether to look at the file at all. A unit that is left out of the project can answer nothing.
-pub(crate) fn reads(file: &SourceFile, flags: &Flags) -> bool {
-    if is_source(&file.path, flags) {
-        return !(file.include_only && files::is_unit(&file.path));
-    }
-    files::may_be_header(&file.path) && file.size < MAX_UNNAMED_BYTES
-}
-
-/// Empty for a file that has neither the name of C or C++ nor a directive.
-pub(crate) fn outline(path: &str, text: &str, flags: &Flags) -> Outline {
-    let has_directive =
-        || text.lines().any(|line| ["#include", "#define", "#pragma", "#ifndef"].iter().any(|it| line.starts_with(it)));
-    if !is_source(path, flags) && !has_directive() {
-        return Outline::default();
-    }
-    let (outline, keys) = outline::outline(text);
-    Outline { keys, summary: postcard::to_stdvec(&outline).unwrap_or_default() }
-}
-
-/// Nothing is analysed until it is asked for.
-pub(crate) fn open<'t>(
-    tree: &'t Tree,
-    flags: &'t Flags,
-    target: Target,
-    outlines: &[Option<&Outline>],
-    catalog: Arc<Catalog>,
-) -> impl FrontEnd + use<'t> {
-    let decode = |(file, outline): (&SourceFile, &Option<&Outline>)| {
-        postcard::from_bytes(&outline.filter(|_| reads(file, flags))?.summary).ok()
-    };
-    Workspace::new(Files::new(tree, flags, target, tree.files.par_iter().zip(outlines).map(decode).collect(), catalog))
-}
 
 impl FrontEnd for Workspace<'_> {
     fn covers(&self, file: FileId) -> bool {
@@ -193,8 +149,8 @@ impl FrontEnd for Workspace<'_> {
         describe::dissect(self, functions)
     }
 
-    fn sees(&self, function: Function, mention: super::probe::Mention) -> bool {
-        describe::sees(self, function, mention)
+    fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>> {
+        describe::check_conditions(self, function, conditions)
     }
 
     fn instrument(&self, probes: &[Probe]) -> Vec<Result<Instrumented, String>> {

@@ -80,7 +80,7 @@ impl Workspace<'_> {
             .filter(|change| {
                 // Another front end's files have outlines too.
                 let may_be_code =
-                    super::is_source(&change.path, files.flags) || super::files::may_be_header(&change.path);
+                    super::family::is_source(&change.path, files.flags) || super::files::may_be_header(&change.path);
                 may_be_code && (change.before.is_some() || change.after.is_some())
                     || changes.has_all_memories
                     || !includers_of(&change.path).is_empty()

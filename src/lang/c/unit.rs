@@ -149,6 +149,16 @@ pub(super) fn preprocessed<T>(
     })
 }
 
+/// As `preprocessed`, for work that needs the macros and no tokens. A unit is then only run for its directives.
+pub(super) fn with_macros<T>(files: &Files, view: View, work: impl FnOnce(&Source) -> T) -> Result<T, String> {
+    const NO_FILE: FileId = FileId(u32::MAX);
+    let (unit_script, arena) = (files.script(view.host)?, Bump::new());
+    let (subject, force) = if view.subject == view.host { (NO_FILE, false) } else { (view.subject, view.forced) };
+    let job = Job { unit: view.host, unit_script, subject, cpp: view.cpp, force, trace: false };
+    let output = preprocess::run(files, &arena, job).finish();
+    Ok(work(&Source { files, view, unit_script, arena: &arena, output, inactive: Vec::new() }))
+}
+
 /// The tokens of each arm that was skipped, by the arm's index.
 fn inactive_arms<'a>(preprocessor: &mut Preprocessor<'a>) -> Vec<(usize, Vec<Token<'a>>)> {
     let (mut streams, mut at) = (Vec::new(), 0);

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::describe::Texts;
+use super::describe::{Purities, Texts};
 use super::files::Files;
 use super::ir::{self, Decl, Name, Traits};
 use super::resolve::Memos;
@@ -89,6 +89,7 @@ pub(crate) struct Workspace<'t> {
     pub(super) files: Files<'t>,
     pub(super) memos: Memos,
     pub(super) texts: Texts,
+    pub(super) purities: Purities,
     units: Vec<Slot<Box<Unit>>>,
     /// For each file, the units that hold its declarations.
     views: Vec<OnceLock<SmallVec<[FileId; 2]>>>,
@@ -102,6 +103,7 @@ impl<'t> Workspace<'t> {
             views: ids().map(|_| OnceLock::new()).collect(),
             memos: Memos::default(),
             texts: Texts::default(),
+            purities: Purities::default(),
             files,
         }
     }

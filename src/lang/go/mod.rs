@@ -31,6 +31,7 @@ static GRAMMAR: Grammar = Grammar {
     foreign_folders: ForeignFolders { installed: "vendor testdata", built: "" },
     sharing: Sharing::Folder,
     is_typed: true,
+    has_pointers: true,
     is_structural: true,
     has_extensions: true,
     exports_public: true,

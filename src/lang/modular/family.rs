@@ -3,15 +3,13 @@
 use std::sync::OnceLock;
 
 use super::language::Language;
-use super::nodes::text_of;
-use super::syntax::Syntax;
 use super::{Modules, Topic};
-use crate::base::model::Target;
-use crate::base::source::{Tree, folder_of};
-use crate::base::words::listed;
-use crate::lang::catalog::{Catalog, Keys};
-use crate::lang::family::{Family, ForeignFolders};
-use crate::lang::{FrontEnd, Outline};
+use crate::base::source::folder_of;
+use crate::compile::Flags;
+use crate::lang::c::C;
+use crate::lang::catalog::Keys;
+use crate::lang::family::{Defined, Family, ForeignFolders, Input, function_defined_by};
+use crate::lang::{FrontEnd, Outline, Passing};
 
 impl<L: Language + 'static> Family for L {
     fn name(&self) -> &'static str {
@@ -31,7 +29,7 @@ impl<L: Language + 'static> Family for L {
     }
 
     /// Goes by words alone, so that a project's scripts cost next to nothing until one is asked about.
-    fn outline(&self, path: &str, text: &str) -> Outline {
+    fn outline(&self, path: &str, text: &str, _: &Flags) -> Outline {
         let outlined = Language::outline(self, path, if self.refusal(text).is_some() { "" } else { text });
         let mut own: Vec<_> = path.match_indices('/').map(|slash| Topic::Under.key(&path[..slash.0])).collect();
         own.push(Topic::In.key(folder_of(path)));
@@ -47,13 +45,9 @@ impl<L: Language + 'static> Family for L {
         Outline { keys: Keys { own, through: Vec::new() }.sorted(), summary: Vec::new() }
     }
 
-    fn open<'t>(
-        &'static self,
-        tree: &'t Tree,
-        target: Target,
-        catalog: Catalog,
-        covered: Vec<bool>,
-    ) -> Box<dyn FrontEnd + 't> {
+    fn open<'t>(&'static self, input: Input<'t>, outlines: &[Option<&Outline>]) -> Box<dyn FrontEnd + 't> {
+        let Input { tree, target, catalog, .. } = input;
+        let covered = outlines.iter().map(Option::is_some).collect();
         let modules = tree.ids().map(|_| OnceLock::new()).collect();
         let (imports, tables, outside_parts, packages, sharers) = Default::default();
         Box::new(Modules {
@@ -71,24 +65,11 @@ impl<L: Language + 'static> Family for L {
         })
     }
 
-    fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
-        let grammar = self.grammar();
-        let dialect = grammar.dialects.iter().find(|dialect| dialect.name == language)?;
-        let ((before, after), expr) = (grammar.condition_frame, expr.trim());
-        // In brackets, nothing but one expression parses.
-        let text = format!("{before}({expr}\n){after}");
-        let syntax = Syntax::parse(dialect, &text).filter(|syntax| !syntax.root().has_error() && !expr.is_empty());
-        let Some((syntax, node)) =
-            syntax.as_ref().and_then(|it| Some((it, it.node_at(&(before.len()..text.len() - after.len()))?)))
-        else {
-            return Some(Err(format!("it is not one expression of {}", dialect.name)));
-        };
-        let captures = syntax.bodies(node);
-        let of = |wanted| captures.iter().filter(move |it| it.0 == wanted).map(|it| text_of(it.1, &text));
-        if let Some(effect) = of("effect").next() {
-            return Some(Err(format!("`{effect}` has a side effect")));
-        }
-        let is_free = |name: &&str| !listed(grammar.built_ins, name) && !of("bound").any(|bound| bound == *name);
-        Some(Ok(of("name").filter(is_free).map(Into::into).collect()))
+    fn defined_by<'l>(&self, line: &'l str) -> Option<Defined<'l>> {
+        if self.grammar().links_to_c { C.defined_by(line) } else { function_defined_by(line) }
+    }
+
+    fn passing(&self, type_text: &str) -> Passing {
+        if self.grammar().has_pointers { C.passing(type_text) } else { Passing::default() }
     }
 }

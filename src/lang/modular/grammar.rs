@@ -119,6 +119,8 @@ pub(crate) struct Grammar {
     pub has_extensions: bool,
     /// Whether a function that none of its files defines may be one of C's.
     pub links_to_c: bool,
+    /// Whether its types have `*` and `const`, with the meaning that C gives them.
+    pub has_pointers: bool,
     /// Whether a public top-level name is exported with no more said.
     pub exports_public: bool,
     /// Whether a top-level name that a module does not export is known only there.
@@ -158,6 +160,7 @@ impl Grammar {
         is_structural: false,
         has_extensions: false,
         links_to_c: false,
+        has_pointers: false,
         exports_public: false,
         hides_unexported: false,
         constructors: &[],

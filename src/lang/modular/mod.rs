@@ -28,8 +28,8 @@ use ustr::Ustr;
 use super::catalog::{Catalog, Key};
 use super::questions::{Memo, Remembered};
 use super::{
-    Access, Anatomy, Calls, Declared, FileReport, FrontEnd, Function, Import, Preference, Relation, RelationKind,
-    Symbol, questions,
+    Access, Anatomy, Calls, Condition, Declared, FileReport, FrontEnd, Function, Import, Preference, Relation,
+    RelationKind, Symbol, questions,
 };
 use crate::base::model::{Detail, Place, Signature, SymbolId, Target};
 use crate::base::source::{FileId, Tree};
@@ -233,6 +233,10 @@ impl FrontEnd for Modules<'_> {
 
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
         self.examine(&refs(functions), |subject| subject.anatomy())
+    }
+
+    fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>> {
+        Some(conditions.iter().map(|condition| self.check_condition(ref_of(&function), *condition)).collect())
     }
 
     fn report(&self, file: FileId, wants_calls: &dyn Fn(SymbolId) -> bool) -> FileReport {

@@ -25,6 +25,7 @@ static GRAMMAR: Grammar = Grammar {
     foreign_folders: ForeignFolders::with("DerivedData"),
     sharing: Sharing::Project,
     is_typed: true,
+    has_pointers: true,
     reading_calls: true,
     separates_statics: true,
     has_extensions: true,

@@ -63,6 +63,7 @@ static GRAMMAR: Grammar = Grammar {
     package_file: "mod",
     separator: "::",
     is_typed: true,
+    has_pointers: true,
     has_extensions: true,
     exports_public: true,
     library: LIBRARY,

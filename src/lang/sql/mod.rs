@@ -33,11 +33,12 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::catalog::{Catalog, Key};
-use super::family::{Family, ForeignFolders};
-use super::{Anatomy, Calls, FileReport, FrontEnd, Function, Outline, Preference, questions};
-use crate::base::model::{Detail, Place, SymbolId, Target};
+use super::family::{Family, ForeignFolders, Input};
+use super::{Anatomy, Calls, Condition, FileReport, FrontEnd, Function, Outline, Preference, questions};
+use crate::base::model::{Detail, Place, SymbolId};
 use crate::base::source::{self, FileId, Tree};
-use crate::base::words::{listed, words};
+use crate::base::words::{identifiers, listed, words};
+use crate::compile::Flags;
 use describe::Describer;
 use head::Kind;
 use history::{ByName, Step};
@@ -62,23 +63,15 @@ impl Family for Sql {
         ForeignFolders::with("vendor")
     }
 
-    fn outline(&self, path: &str, text: &str) -> Outline {
+    fn outline(&self, path: &str, text: &str, _: &Flags) -> Outline {
         outline::outline(path, text)
     }
 
-    fn open<'t>(
-        &'static self,
-        tree: &'t Tree,
-        _: Target,
-        catalog: Catalog,
-        covered: Vec<bool>,
-    ) -> Box<dyn FrontEnd + 't> {
+    fn open<'t>(&'static self, input: Input<'t>, outlines: &[Option<&Outline>]) -> Box<dyn FrontEnd + 't> {
+        let Input { tree, catalog, .. } = input;
+        let covered = outlines.iter().map(Option::is_some).collect();
         let (scripts, (steps, bearers, orders)) = (tree.ids().map(|_| OnceLock::new()).collect(), Default::default());
         Box::new(Scripts { tree, catalog, covered, scripts, steps, bearers, orders })
-    }
-
-    fn names_in_condition(&self, language: &str, expr: &str) -> Option<Result<Vec<String>, String>> {
-        (language == LANGUAGE).then(|| condition::names(expr))
     }
 }
 
@@ -178,6 +171,13 @@ impl FrontEnd for Scripts<'_> {
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
         let mut describer = Describer::new(self);
         functions.iter().map(|function| describer.anatomy(ref_of(function))).collect()
+    }
+
+    fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>> {
+        let detail = Describer::new(self).detail(ref_of(&function));
+        let texts = detail.context.iter().map(|definition| &*definition.text).chain([&*detail.source]);
+        let exists = |name: &str| texts.clone().flat_map(identifiers).any(|word| word.eq_ignore_ascii_case(name));
+        Some(conditions.iter().map(|it| it.check_names(&condition::names(it.expr)?, exists)).collect())
     }
 
     fn report(&self, file: FileId, wants_calls: &dyn Fn(SymbolId) -> bool) -> FileReport {

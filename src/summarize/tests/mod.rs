@@ -45,8 +45,9 @@ impl Code {
         code
     }
 
+    /// The one that the front end gives it, so that its conditions are checked.
     fn id(&self, name: &str) -> SymbolId {
-        SymbolId::of([&self.file, name])
+        SymbolId::of([&self.file, "function", "", name, "(int)", ""])
     }
 }
 
@@ -64,6 +65,8 @@ impl Bench {
     }
 
     fn build(&self, code: &Code) {
+        let heads: String = code.functions.keys().map(|name| format!("int {name}(int n) {{ return n; }}\n")).collect();
+        std::fs::write(self.folder.path().join(&code.file), heads).unwrap();
         let store = &self.project.workspace.store;
         let insert = |(name, (body, callees)): (&String, &(String, Vec<String>))| {
             let (function_id, file) = (code.id(name), code.file.clone());

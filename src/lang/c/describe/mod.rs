@@ -15,7 +15,7 @@ use std::ops::Range;
 pub(super) use context::Texts;
 pub(super) use effects::is_library_function;
 pub(crate) use probe::runtime;
-pub(super) use probe::{instrument, sees};
+pub(super) use probe::{Purities, check_conditions, instrument};
 
 use super::ir::{Op, Span};
 use super::lex::{self, Lexer};

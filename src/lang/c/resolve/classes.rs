@@ -27,7 +27,7 @@ impl<'w> Resolver<'w> {
         self.bases(&class.into()).iter().filter_map(|base| Some(base.class()?.item)).collect()
     }
 
-    pub(super) fn members(&self, class: &Found<'w>, name: Name, want: Want) -> Finds<'w> {
+    pub(crate) fn members(&self, class: &Found<'w>, name: Name, want: Want) -> Finds<'w> {
         if name == class.item.name && class.item.unit.view.cpp {
             return [class.clone()].into_iter().collect();
         }

@@ -23,9 +23,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 
 pub(super) use link::files_generating;
-pub(super) use lookup::Want;
+pub(super) use lookup::{Found, Want};
 pub(super) use pointers::Stores;
-pub(super) use types::{Scope, Sort};
+pub(super) use types::{Scope, Sort, Ty};
 
 use super::ir::Name;
 use super::unit::Unit;
@@ -33,7 +33,6 @@ use super::workspace::{Item, Workspace};
 use crate::base::model::SymbolId;
 use crate::lang::Function;
 use crate::lang::questions::Remembered;
-use types::Ty;
 
 /// Types may be defined in terms of themselves, so resolution stops at this depth.
 const MAX_DEPTH: u32 = 48;

@@ -302,7 +302,7 @@ impl<'w> Resolver<'w> {
     }
 
     /// The type of a variable, enumerator or function as a value.
-    pub(super) fn type_of_value(&self, found: &Found<'w>) -> Ty<'w> {
+    pub(crate) fn type_of_value(&self, found: &Found<'w>) -> Ty<'w> {
         match &found.item.decl().entity {
             Entity::Variable { ty: written @ Type { base: Base::Auto, .. }, body: Some(body) } => {
                 let value =
@@ -322,7 +322,7 @@ impl<'w> Resolver<'w> {
         if is_part { self.type_of_value(member).part_of(object) } else { self.type_of_value(member) }
     }
 
-    pub(super) fn return_type(&self, found: &Found<'w>) -> Ty<'w> {
+    pub(crate) fn return_type(&self, found: &Found<'w>) -> Ty<'w> {
         let Some(function) = found.item.decl().function() else { return Ty::default() };
         match (&function.returns.base, &function.body) {
             (Base::Auto, Some(body)) => {

@@ -1,5 +1,6 @@
 //! A function's text, comment, facts and branches, by its language's `bodies` query.
 
+mod condition;
 mod context;
 mod facts;
 mod guards;

@@ -81,6 +81,12 @@ impl<'m> Resolver<'m> {
         self.scopes(scope).any(binds)
     }
 
+    /// Whether the project or an import gives the name a meaning there.
+    pub fn is_bound(&self, name: Ustr, scope: Ref) -> bool {
+        self.scopes(scope).any(|holder| self.def(holder).names.contains_key(&name))
+            || self.look_up(name, View::Whole, scope).1 != [Value::Outside(name)]
+    }
+
     /// What a name is as it is defined, and the object that it is a member of, if that is left unsaid.
     pub fn look_up(&self, name: Ustr, view: View, scope: Ref) -> (Option<Value>, Values) {
         let grammar = self.modules.grammar();

@@ -4,12 +4,13 @@
 //! zero, as far as `&&`, `||`, `?:` and `implies` would evaluate it. The value is taken only if the test passes.
 
 use super::super::super::lex::Class;
-use super::super::super::parse::{self, Field, Kind, Node, spell};
+use super::super::super::parse::{Field, Kind, Node, spell};
 use super::super::super::preprocess::Token;
 use super::super::Subject;
-use super::purity::{self, Purity};
 use crate::base::model::FactKind;
-use crate::lang::probe::{Check, MAX_VALUES};
+use crate::base::words::listed;
+use crate::lang::condition::PURE_BUILT_INS;
+use crate::lang::probe::MAX_VALUES;
 
 /// One bit is kept for each.
 const MAX_IMPLICATIONS: u32 = 64;
@@ -59,16 +60,9 @@ fn joined(tokens: &[Token]) -> String {
 }
 
 impl<'w> Subject<'_, 'w> {
-    pub(super) fn compile(&self, check: &Check, slot: u32, purity: &Purity<'w>) -> Result<Compiled<'w>, String> {
-        let tokens = self.condition_tokens(&check.expr)?;
-        let syntax = parse::parse(&tokens, self.is_cpp(), None, parse::Extent::Whole, self.source.arena)?;
-        // The parser drops what it takes for noise, which here would change the meaning.
-        let is_whole = syntax.errors == 0 && syntax.tokens.len() == tokens.len();
-        let returned = syntax.root().descendants().find(|node| node.kind() == Kind::ReturnStatement && is_whole);
-        let root = returned.and_then(|node| node.children().next()).ok_or("it does not parse as one expression")?;
-        let is_after = check.kind == FactKind::Postcondition;
-        let mut compiler =
-            Compiler { subject: self, purity, slot, is_after, is_inside: false, out: Compiled::default() };
+    pub(super) fn compile(&self, root: Node, kind: FactKind, slot: u32) -> Result<Compiled<'w>, String> {
+        let is_after = kind == FactKind::Postcondition;
+        let mut compiler = Compiler { subject: self, kind, slot, is_after, is_inside: false, out: Compiled::default() };
         let Operand { value, is_defined, .. } = compiler.part(root)?;
         // The arguments complete the counterexample.
         for name in self.parameters() {
@@ -81,7 +75,7 @@ impl<'w> Subject<'_, 'w> {
 
 struct Compiler<'c, 's, 'w> {
     subject: &'c Subject<'s, 'w>,
-    purity: &'c Purity<'w>,
+    kind: FactKind,
     slot: u32,
     /// Whether the part is evaluated on return.
     is_after: bool,
@@ -132,8 +126,13 @@ impl Compiler<'_, '_, '_> {
                 format!("focal_in_{name}")
             }
             (Some(_), _) => name.into(),
+            (None, "result") if self.kind != FactKind::Postcondition => {
+                return Err("a precondition cannot use `result`".into());
+            }
             (None, "result") if !self.is_after => return Err("`result` has no value on entry".into()),
-            (None, "result") if !subject.has_result() => return Err("the function has no result".into()),
+            (None, "result") if !subject.has_result() => {
+                return Err("the function returns nothing, so it has no `result`".into());
+            }
             (None, "result") => "focal_result".into(),
             // The file may not include the header that has these.
             (None, "NULL" | "nullptr") => if is_cpp { "nullptr" } else { "0" }.into(),
@@ -238,10 +237,10 @@ impl Compiler<'_, '_, '_> {
         let name = callee.tokens().last().map_or("", |token| token.text);
         let (function, mut is_defined) = match callee.kind() {
             Kind::Identifier if !self.subject.is_parameter(name) => {
-                let is_standard = self.purity.allow_function(self.subject, name)?;
+                let is_standard = self.subject.allow_function(name)?;
                 // In parentheses it can be neither a macro that focal has not seen nor implicitly declared.
                 (
-                    if is_standard && purity::is_built_in(name) {
+                    if is_standard && listed(PURE_BUILT_INS, name) {
                         format!("__builtin_{name}")
                     } else {
                         format!("({name})")
@@ -250,7 +249,7 @@ impl Compiler<'_, '_, '_> {
                 )
             }
             Kind::FieldExpression | Kind::QualifiedIdentifier if self.subject.is_cpp() => {
-                self.purity.allow_any_named(self.subject, name)?;
+                self.subject.allow_any_named(name)?;
                 self.code(callee)?
             }
             _ => return Err(format!("`{}` is not known to be pure", spell(callee.tokens()))),
@@ -265,8 +264,11 @@ impl Compiler<'_, '_, '_> {
     }
 
     fn old(&mut self, inner: Node) -> Result<(String, String), String> {
+        if self.kind != FactKind::Postcondition {
+            return Err("a precondition cannot use `old`".into());
+        }
         if !std::mem::take(&mut self.is_after) {
-            return Err("`old` is only for a postcondition, and not inside another".into());
+            return Err("`old` cannot be inside another".into());
         }
         let saved = self.part(inner)?;
         self.is_after = true;

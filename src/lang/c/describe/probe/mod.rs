@@ -5,21 +5,24 @@
 
 mod expression;
 mod mutants;
+mod names;
 mod purity;
 mod tokens;
 
 use std::path::Path;
 
-use super::super::ir::Role;
+use super::super::ir::{Role, Traits};
 use super::super::lex::Lexer;
 use super::super::parse::{Field, Kind, Node, after_group};
+use super::super::resolve::Resolver;
+use super::super::unit::{self, Source};
 use super::super::workspace::Workspace;
 use super::{Subject, examine};
 use crate::base::model::FactKind;
-use crate::lang::Function;
-use crate::lang::probe::{Check, FIRST_SLOT_LINE, Insertion, Instrumented, MAX_VALUES, Mention, Probe, Runtime, Shape};
+use crate::lang::probe::{Check, FIRST_SLOT_LINE, Insertion, Instrumented, MAX_VALUES, Probe, Runtime, Shape};
+use crate::lang::{Condition, Function};
 use expression::Compiled;
-use purity::Purity;
+pub(crate) use purity::Purities;
 
 /// What GCC may say of the inserted text. It cannot be told to ignore all warnings, as Clang can.
 const WARNINGS: &str = "pedantic declaration-after-statement long-long unused-variable unused-but-set-variable \
@@ -46,17 +49,38 @@ pub(crate) fn runtime(header: &Path, log: &Path, slots: u32) -> Option<Runtime> 
 
 /// `probes` share one unit.
 pub(crate) fn instrument<'w>(workspace: &'w Workspace<'w>, probes: &[Probe]) -> Vec<Result<Instrumented, String>> {
-    let (functions, purity): (Vec<_>, _) =
-        (probes.iter().map(|probe| probe.function).collect(), Purity::new(workspace));
+    let functions: Vec<_> = probes.iter().map(|probe| probe.function).collect();
     let done = examine(workspace, &functions, |subject| {
         let probe = probes.iter().find(|probe| probe.function.id == subject.item.id)?;
-        Some(subject.instrument(probe, &purity))
+        Some(subject.instrument(probe))
     });
     done.into_iter().map(|done| done.unwrap_or_else(|| Err("its file cannot be read".into()))).collect()
 }
 
-pub(crate) fn sees<'w>(workspace: &'w Workspace<'w>, function: Function, mention: Mention) -> bool {
-    examine(workspace, &[function], |subject| subject.sees(mention)).contains(&true)
+/// Compiles each condition as `instrument` does. Its names are looked up too, which `verify` leaves to the compiler.
+pub(crate) fn check_conditions<'w>(
+    workspace: &'w Workspace<'w>,
+    function: Function,
+    conditions: &[Condition],
+) -> Option<Vec<Result<(), String>>> {
+    let item = workspace.item(function);
+    let resolver = Resolver::new(workspace, item.unit);
+    let check_all = |source: &Source| {
+        let script = source.script(item.span.file);
+        let subject = Subject { workspace, resolver: &resolver, source, item, script, tokens: &[], node: None };
+        let check = |condition: &Condition| {
+            subject.parse_condition(condition.expr, |root| {
+                subject.compile(root, condition.kind, 0)?;
+                subject.checked_type(root).map(drop)
+            })
+        };
+        conditions.iter().map(check).collect()
+    };
+    // Only a whole run defines the macros of an arm that is not compiled.
+    if item.traits.has(Traits::INACTIVE) {
+        return unit::preprocessed(&workspace.files, item.unit.view, false, check_all).ok();
+    }
+    unit::with_macros(&workspace.files, item.unit.view, check_all).ok()
 }
 
 /// Whether some `return` has a comma operator, which an assignment in its place would split.
@@ -165,12 +189,14 @@ impl<'s, 'w> Subject<'s, 'w> {
         Ok((body, open.offset + 1, close.offset))
     }
 
-    fn instrument(&self, probe: &Probe, purity: &Purity<'w>) -> Result<Instrumented, String> {
+    fn instrument(&self, probe: &Probe) -> Result<Instrumented, String> {
         let (body, start, end) = self.editable_body()?;
         let (own, line_at) = (probe.slot, |offset| self.script.lines().line_of(offset));
         let compiled: Vec<_> = (own + 1..)
             .zip(&probe.checks)
-            .map(|(slot, check)| (slot, check, self.compile(check, slot, purity)))
+            .map(|(slot, check)| {
+                (slot, check, self.parse_condition(&check.expr, |root| self.compile(root, check.kind, slot)))
+            })
             .collect();
         let mut valid: Vec<_> =
             compiled.iter().filter_map(|(slot, check, it)| Some((*slot, *check, it.as_ref().ok()?))).collect();

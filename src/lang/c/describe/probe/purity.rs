@@ -2,70 +2,58 @@
 //!
 //! It is, if it assigns only to its own variables, and all that it calls is pure too. It may stop on an assert.
 
-use std::cell::RefCell;
+use std::sync::{Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
 use super::super::super::ir::{Reference, Traits};
 use super::super::super::parse::{Field, Kind, Node};
 use super::super::super::resolve::{Scope, Want};
-use super::super::super::workspace::{Item, Workspace};
+use super::super::super::workspace::Item;
 use super::super::{Subject, effects, examine};
 use crate::base::model::ConnectionType;
 use crate::base::words::listed;
+use crate::lang::condition::{PURE_BUILT_INS, PURE_FUNCTIONS, PURE_METHODS};
 use crate::lang::{FrontEnd, Function, Target};
-
-/// Those that GCC and Clang have under `__builtin_`, which needs no header.
-const BUILT_IN: &str = "strlen strcmp strncmp strchr strrchr strstr strpbrk strspn strcspn memcmp memchr abs labs llabs fabs isnan isinf isfinite";
-const STANDARD: &str = "strnlen isalpha isdigit isalnum isspace isupper islower isprint isxdigit toupper \
-    tolower floor ceil min max expect popcount popcountll clz clzll ctz ctzll";
-const STANDARD_MEMBERS: &str = "size empty length data get front back count contains c_str has_value capacity compare \
-    find begin end operator== operator!= operator< operator-> operator*";
 
 /// A closure that is larger than this is not looked through.
 const MAX_FUNCTIONS: usize = 64;
 
-pub(super) fn is_built_in(name: &str) -> bool {
-    listed(BUILT_IN, name)
-}
-
-fn is_standard(name: &str) -> bool {
-    is_built_in(name) || listed(STANDARD, name)
+pub(super) fn is_standard(name: &str) -> bool {
+    listed(PURE_BUILT_INS, name) || listed(PURE_FUNCTIONS, name)
 }
 
 /// What one function calls in the project, unless it is impure itself.
 type Callees = Option<Vec<Function>>;
 
-pub(super) struct Purity<'w> {
-    workspace: &'w Workspace<'w>,
-    known: RefCell<HashMap<Function, Callees>>,
-}
+/// Those of each function that has been looked at, since that takes a run of the preprocessor.
+#[derive(Default)]
+pub(crate) struct Purities(Mutex<HashMap<Function, Callees>>);
 
-impl<'w> Purity<'w> {
-    pub fn new(workspace: &'w Workspace<'w>) -> Self {
-        Self { workspace, known: RefCell::default() }
-    }
-
+impl<'w> Subject<'_, 'w> {
     /// Fails unless all that `name` may mean in the subject is pure, and says whether that is the system's function.
-    pub fn allow_function(&self, subject: &Subject<'_, 'w>, name: &str) -> Result<bool, String> {
-        let found = subject.resolver.find_name(name.into(), &Scope::of(subject.item), Want::Any);
+    pub(super) fn allow_function(&self, name: &str) -> Result<bool, String> {
+        let found = self.resolver.find_name(name.into(), &Scope::of(self.item), Want::Any);
         if found.iter().any(|found| found.item.traits.has(Traits::VIRTUAL)) {
-            return self.allow_any_named(subject, name).map(|()| false);
+            return self.allow_any_named(name).map(|()| false);
         }
         let defined =
-            found.iter().map(|found| found.item.function().and_then(|_| subject.resolver.definition(found.item)));
+            found.iter().map(|found| found.item.function().and_then(|_| self.resolver.definition(found.item)));
         match defined.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) {
-            Some(all) => all.into_iter().try_for_each(|item| self.allow(item)).map(|()| false),
+            Some(all) => all.into_iter().try_for_each(|item| self.allow_call(item)).map(|()| false),
             None if is_standard(name) && found.iter().all(|found| found.item.function().is_some()) => Ok(true),
+            None if found.is_empty() && !effects::is_library_function(name) => {
+                Err(format!("there is no `{name}`, or it is not known to be pure"))
+            }
             None => Err(format!("`{name}` is not known to be pure")),
         }
     }
 
     /// The same for a member or a qualified name, which may mean any function of that name that the subject can see.
-    pub fn allow_any_named(&self, subject: &Subject<'_, 'w>, name: &str) -> Result<(), String> {
-        let (workspace, resolver) = (self.workspace, subject.resolver);
+    pub(super) fn allow_any_named(&self, name: &str) -> Result<(), String> {
+        let (workspace, resolver) = (self.workspace, self.resolver);
         let is_near = |item: &Item<'w>| {
-            let is_seen = |it: Item| subject.item.unit.sees(it.span.file);
+            let is_seen = |it: Item| self.item.unit.sees(it.span.file);
             let is_virtual =
                 resolver.member_declaration(*item).is_some_and(|declared| !resolver.overridden(declared).is_empty());
             resolver.class_of(*item).is_none_or(is_seen) || is_virtual
@@ -73,33 +61,32 @@ impl<'w> Purity<'w> {
         let named = workspace.files_defining(name).into_iter().flat_map(|file| workspace.named_in(file, name.into()));
         let all: Vec<_> =
             named.filter(|item| item.function().is_some() && item.body().is_some()).filter(is_near).collect();
-        if all.is_empty() && !listed(STANDARD_MEMBERS, name) && !is_standard(name) {
+        if all.is_empty() && !listed(PURE_METHODS, name) && !is_standard(name) {
             return Err(format!("`{name}` is not known to be pure"));
         }
-        all.into_iter().try_for_each(|item| self.allow(item))
+        all.into_iter().try_for_each(|item| self.allow_call(item))
     }
 
-    fn allow(&self, item: Item<'w>) -> Result<(), String> {
+    fn allow_call(&self, item: Item<'w>) -> Result<(), String> {
         let (mut open, mut seen) = (vec![item.handle()], HashSet::default());
         while let Some(function) = open.pop() {
-            let callees = self.callees(function).filter(|_| seen.len() < MAX_FUNCTIONS);
+            let callees = self.pure_callees(function).filter(|_| seen.len() < MAX_FUNCTIONS);
             let callees = callees.ok_or_else(|| format!("`{}` is not known to be pure", item.qualified_name()))?;
             open.extend(callees.into_iter().filter(|&callee| seen.insert(callee)));
         }
         Ok(())
     }
 
-    fn callees(&self, function: Function) -> Callees {
-        if let Some(known) = self.known.borrow().get(&function) {
-            return known.clone();
+    fn pure_callees(&self, function: Function) -> Callees {
+        let known = || self.workspace.purities.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(callees) = known().get(&function) {
+            return callees.clone();
         }
         let callees = examine(self.workspace, &[function], |subject| subject.callees_if_pure()).remove(0);
-        self.known.borrow_mut().insert(function, callees.clone());
+        known().insert(function, callees.clone());
         callees
     }
-}
 
-impl Subject<'_, '_> {
     fn callees_if_pure(&self) -> Callees {
         if self.item.body().is_none() {
             // A pure virtual does what its overriders do, and its callers list those.
@@ -118,7 +105,7 @@ impl Subject<'_, '_> {
         {
             let name = call.name.rsplit("::").next().unwrap_or_default().trim_start_matches("__builtin_");
             let is_harmless = is_standard(name)
-                || call.name.contains("::") && listed(STANDARD_MEMBERS, name)
+                || call.name.contains("::") && listed(PURE_METHODS, name)
                 || effects::effects_of(name) == ["aborts"];
             match call.target {
                 _ if call.connection_type == ConnectionType::Inactive => {}

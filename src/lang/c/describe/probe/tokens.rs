@@ -1,16 +1,26 @@
-//! A condition's text to tokens that the parser can read in one way only, with the function's macros expanded.
+//! A condition's text to a syntax tree, by way of tokens that the parser can read in one way only.
 
 use super::super::super::ir::Traits;
 use super::super::super::keywords;
-use super::super::super::lex::Class;
+use super::super::super::lex::{Class, Lexer};
+use super::super::super::parse::{self, Kind, Node};
 use super::super::super::preprocess::{self, Token};
 use super::super::super::resolve::{Scope, Want};
-use super::super::super::script::MacroKey;
 use super::super::Subject;
-use crate::lang::probe::Mention;
 
 /// A macro can make a long expression of a short one, and the guards grow with the square of it.
 const MAX_TOKENS: usize = 600;
+
+/// How deep the brackets that are written may nest.
+const MAX_DEPTH: i32 = 48;
+
+fn is_too_deep(text: &str) -> bool {
+    let mut depth = 0;
+    Lexer::new(text).any(|token| {
+        depth += i32::from(matches!(token.text, "(" | "[")) - i32::from(matches!(token.text, ")" | "]"));
+        depth > MAX_DEPTH
+    })
+}
 
 /// Whether a macro's expansion is a constant, which can stay as written and so follow the real build's flags.
 fn is_constant(tokens: &[Token]) -> bool {
@@ -38,32 +48,36 @@ impl<'s> Subject<'s, '_> {
         !self.is_parameter(name) && found.first().map_or(name.ends_with("_t"), |found| found.item.is_type())
     }
 
-    pub(super) fn sees(&self, Mention { name, is_member, .. }: Mention) -> bool {
-        let unit = self.item.unit;
-        if is_member {
-            let mut named = unit.seen.iter().flat_map(|&file| self.workspace.named_in(file, name.into()));
-            return named.any(|item| item.parent().is_some_and(|parent| parent.is_type()));
-        }
-        let found = self.resolver.find_name(name.into(), &Scope::of(self.item), Want::Any);
-        self.source.output.macros.contains_key(&MacroKey::of(name))
-            || found.iter().any(|found| unit.sees(found.item.span.file))
+    /// Lends the expression to `work`, with the function's macros expanded.
+    pub(super) fn parse_condition<T>(
+        &self,
+        text: &str,
+        work: impl FnOnce(Node) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let tokens = self.condition_tokens(text)?;
+        let syntax = parse::parse(&tokens, self.is_cpp(), None, parse::Extent::Whole, self.source.arena)?;
+        // The parser drops what it takes for noise, which here would change the meaning.
+        let is_whole = syntax.errors == 0 && syntax.tokens.len() == tokens.len();
+        let returned = syntax.root().descendants().find(|node| node.kind() == Kind::ReturnStatement && is_whole);
+        work(returned.and_then(|node| node.children().next()).ok_or("it does not parse as one expression")?)
     }
 
     /// The tokens of `int f() { return (TEXT); }`.
-    pub(super) fn condition_tokens(&self, text: &str) -> Result<Vec<Token<'s>>, String> {
-        let expand = |text: &str| {
-            let text = self.source.arena.alloc_str(text);
-            preprocess::expand_text(self.source, text, !self.item.traits.has(Traits::INACTIVE), &is_constant)
-        };
-        let expanded = expand(text);
+    fn condition_tokens(&self, text: &str) -> Result<Vec<Token<'s>>, String> {
+        if is_too_deep(text) {
+            return Err("it is nested too deeply".into());
+        }
+        let (text, is_active) = (self.source.arena.alloc_str(text), !self.item.traits.has(Traits::INACTIVE));
+        let expanded = preprocess::expand_text(self.source, text, is_active, &is_constant);
         if expanded.len() > MAX_TOKENS {
             return Err(format!("it has more than {MAX_TOKENS} tokens once its macros are expanded"));
         }
         let (mut tokens, mut depth, mut at): (Vec<Token>, _, _) = (Vec::new(), 0, 0);
         while let Some(&token) = expanded.get(at) {
             depth += i32::from(token.text == "(") - i32::from(token.text == ")");
-            let is_foreign =
-                matches!(token.text, ";" | "{" | "}") || token.text.contains('\n') || token.text.contains("??");
+            let is_foreign = matches!(token.text, ";" | "{" | "}" | "\"" | "'" | "\\")
+                || token.text.contains('\n')
+                || token.text.contains("??");
             if depth < 0 || is_foreign || token.text.to_ascii_lowercase().starts_with("focal_") {
                 return Err(format!("it is not one expression, at `{}`", token.text));
             }
@@ -89,6 +103,10 @@ impl<'s> Subject<'s, '_> {
             }
         }
         let Some(&first) = tokens.first() else { return Err("it is empty once its macros are expanded".into()) };
+        let is_open = |last: &Token| last.class == Class::Punct && !matches!(last.text, ")" | "]" | "++" | "--");
+        if depth > 0 || tokens.last().is_some_and(is_open) {
+            return Err("it ends too soon".into());
+        }
         let made = |words: &'static str| {
             let class = |word: &str| if word.starts_with(char::is_alphabetic) { Class::Word } else { Class::Punct };
             words.split(' ').map(move |word| first.respelt(word, class(word)))

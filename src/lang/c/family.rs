@@ -1,0 +1,71 @@
+//! Makes C and C++ one of the project's families of languages.
+
+use rayon::prelude::*;
+
+use super::files::{self, Files};
+use super::outline;
+use super::workspace::Workspace;
+use crate::base::source::SourceFile;
+use crate::base::words::identifiers;
+use crate::compile::Flags;
+use crate::lang::family::{Defined, Family, Input, function_defined_by};
+use crate::lang::{FrontEnd, Outline, Passing};
+
+/// A file with no telling name may be a header up to this size.
+const MAX_UNNAMED_BYTES: u64 = 1 << 20;
+
+pub(in crate::lang) struct C;
+
+pub(super) fn is_source(path: &str, flags: &Flags) -> bool {
+    files::is_source(path) || flags.is_compiled(path) && !path.ends_with(['S', 's'])
+}
+
+impl Family for C {
+    fn name(&self) -> &'static str {
+        "c"
+    }
+
+    fn includes_any_file(&self) -> bool {
+        true
+    }
+
+    /// A unit that is left out of the project can answer nothing.
+    fn reads(&self, file: &SourceFile, flags: &Flags) -> bool {
+        if is_source(&file.path, flags) {
+            return !(file.include_only && files::is_unit(&file.path));
+        }
+        files::may_be_header(&file.path) && file.size < MAX_UNNAMED_BYTES
+    }
+
+    /// Empty for a file that has neither the name of C or C++ nor a directive.
+    fn outline(&self, path: &str, text: &str, flags: &Flags) -> Outline {
+        let is_directive =
+            |line: &str| ["#include", "#define", "#pragma", "#ifndef"].iter().any(|it| line.starts_with(it));
+        if !is_source(path, flags) && !text.lines().any(is_directive) {
+            return Outline::default();
+        }
+        let (outline, keys) = outline::outline(text);
+        Outline { keys, summary: postcard::to_stdvec(&outline).unwrap_or_default() }
+    }
+
+    fn open<'t>(&'static self, input: Input<'t>, outlines: &[Option<&Outline>]) -> Box<dyn FrontEnd + 't> {
+        let Input { tree, flags, target, catalog } = input;
+        let decode = |(file, outline): (&SourceFile, &Option<&Outline>)| {
+            postcard::from_bytes(&outline.filter(|_| self.reads(file, flags))?.summary).ok()
+        };
+        let outlines = tree.files.par_iter().zip(outlines).map(decode).collect();
+        Box::new(Workspace::new(Files::new(tree, flags, target, outlines, catalog.into())))
+    }
+
+    fn defined_by<'l>(&self, line: &'l str) -> Option<Defined<'l>> {
+        let Some(directive) = line.trim_start().strip_prefix('#') else { return function_defined_by(line) };
+        identifiers(directive.trim_start().strip_prefix("define")?).next().map(Defined::Macro)
+    }
+
+    fn passing(&self, type_text: &str) -> Passing {
+        Passing {
+            is_read_only: identifiers(type_text).any(|word| word == "const"),
+            is_output: type_text.matches('*').count() > 1,
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What the checks of conditions have in common, in every language.
+
+use crate::base::model::FactKind;
+
+/// The functions of C's library that a condition may call, and that GCC and Clang have under `__builtin_`.
+pub(crate) const PURE_BUILT_INS: &str = "strlen strcmp strncmp strchr strrchr strstr strpbrk strspn strcspn memcmp \
+    memchr abs labs llabs fabs isnan isinf isfinite";
+
+/// The others, which need their headers.
+pub(crate) const PURE_FUNCTIONS: &str = "strnlen isalpha isdigit isalnum isspace isupper islower isprint isxdigit \
+    toupper tolower floor ceil min max expect popcount popcountll clz clzll ctz ctzll";
+
+/// The methods of C++'s library that a condition may call.
+pub(crate) const PURE_METHODS: &str = "size empty length data get front back count contains c_str has_value capacity \
+    compare find begin end operator== operator!= operator< operator-> operator*";
+
+/// The expression of a precondition or postcondition.
+#[derive(Clone, Copy)]
+pub(crate) struct Condition<'a> {
+    pub kind: FactKind,
+    pub expr: &'a str,
+}
+
+impl Condition<'_> {
+    /// Fails on the first of the names in it that it cannot use. A function may have its own `result` or `old`.
+    #[cfg_attr(not(feature = "default"), allow(dead_code))]
+    pub(super) fn check_names(self, names: &[String], exists: impl Fn(&str) -> bool) -> Result<(), String> {
+        for name in names {
+            match name.as_str() {
+                "implies" => {}
+                "result" | "old" if self.kind == FactKind::Postcondition => {}
+                _ if exists(name) => {}
+                "result" | "old" => return Err(format!("a precondition cannot use `{name}`")),
+                _ => return Err(format!("there is no `{name}`")),
+            }
+        }
+        Ok(())
+    }
+}
