@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use focal::{Settings, Target};
 
+use super::output::some_of;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "How the source is read (the database remembers these)")]
 pub struct Flags {
@@ -58,11 +60,7 @@ impl Flags {
 pub fn write_basis(out: &mut dyn Write, flags_file: Option<&str>, assumed: &[String]) -> io::Result<()> {
     writeln!(out, "flags: {}", flags_file.map_or("inferred".into(), |file| format!("from {file}")))?;
     if !assumed.is_empty() {
-        writeln!(
-            out,
-            "assumed to get past #error: {} (choose others with -D and -U)",
-            super::output::some_of(assumed)
-        )?;
+        writeln!(out, "assumed to get past #error: {} (choose others with -D and -U)", some_of(assumed))?;
     }
     Ok(())
 }

@@ -67,10 +67,8 @@ pub(crate) fn first_error(output: &str) -> &str {
 
 /// How many errors there are, with the warnings that are as bad.
 pub(crate) fn count_problems(output: &str) -> usize {
-    output
-        .lines()
-        .filter(|line| error_message(line).is_some() || MISREADINGS.iter().any(|it| line.contains(it)))
-        .count()
+    let is_misread = |line: &str| MISREADINGS.iter().any(|it| line.contains(it));
+    output.lines().filter(|line| error_message(line).is_some() || is_misread(line)).count()
 }
 
 /// As GNU ld, gold, lld and mold report them.

@@ -79,18 +79,14 @@ impl Workspace {
         let Updated { uses_flags, flags_file, .. } = self.update(update, progress)?;
         let clangd = clangd.map(|index| self.correct_by(&index, progress)).transpose()?;
         let count = |key| self.store.metadata(key).map(|value| value.and_then(|value| value.parse().ok()).unwrap_or(0));
-        let troubled = self.store.troubled_files()?.into_iter().map(|(file, status, reason)| TroubledFile {
-            file,
-            status,
-            reason,
-        });
+        let troubled = self.store.troubled_files()?.into_iter();
         Ok(IndexReport {
             files_indexed: count("files_indexed")?,
             total_symbols: count("total_symbols")?,
             uses_flags,
             flags_file,
             assumed_macros: self.store.assumed_macros()?.into_iter().map(|assumed| assumed.0).collect(),
-            troubled_files: troubled.collect(),
+            troubled_files: troubled.map(|(file, status, reason)| TroubledFile { file, status, reason }).collect(),
             clangd,
         })
     }

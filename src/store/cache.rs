@@ -26,6 +26,8 @@ pub(crate) struct FileStamp {
     pub hash: i64,
 }
 
+const OUTLINES: &str = "SELECT path, keys, summary FROM outlines JOIN files USING (file_id)";
+
 fn outline(row: &Row) -> rusqlite::Result<Outline> {
     let keys = postcard::from_bytes(row.get_ref(1)?.as_blob()?).unwrap_or_default();
     Ok(Outline { keys, summary: row.get(2)? })
@@ -39,45 +41,28 @@ impl Store {
     pub fn stamps(&self) -> Result<HashMap<String, FileStamp>> {
         let stamp =
             |row: &Row| Ok((row.get(0)?, FileStamp { size: row.get(1)?, changed: row.get(2)?, hash: row.get(3)? }));
-        Ok(self
-            .rows("SELECT path, size, changed, hash FROM file_stamps JOIN files USING (file_id)", [], stamp)?
-            .into_iter()
-            .collect())
+        let sql = "SELECT path, size, changed, hash FROM file_stamps JOIN files USING (file_id)";
+        Ok(self.rows(sql, [], stamp)?.into_iter().collect())
     }
 
     pub fn set_stamp(&self, path: &str, stamp: FileStamp, outline: Option<&Outline>) -> Result<()> {
         let file = self.file_id(path)?;
-        self.db.prepare_cached("INSERT OR REPLACE INTO file_stamps VALUES (?, ?, ?, ?)")?.execute(params![
-            file,
-            stamp.size,
-            stamp.changed,
-            stamp.hash
-        ])?;
+        let sql = "INSERT OR REPLACE INTO file_stamps VALUES (?, ?, ?, ?)";
+        self.db.prepare_cached(sql)?.execute((file, stamp.size, stamp.changed, stamp.hash))?;
         if let Some(outline) = outline {
             let keys = postcard::to_stdvec(&outline.keys).unwrap_or_default();
-            self.db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?, ?)")?.execute(params![
-                file,
-                keys,
-                outline.summary
-            ])?;
+            let sql = "INSERT OR REPLACE INTO outlines VALUES (?, ?, ?)";
+            self.db.prepare_cached(sql)?.execute((file, keys, &outline.summary))?;
         }
         Ok(())
     }
 
     pub fn outline(&self, path: &str) -> Result<Option<Outline>> {
-        Ok(self
-            .rows(
-                "SELECT path, keys, summary FROM outlines JOIN files USING (file_id) WHERE path = ?",
-                [path],
-                outline,
-            )?
-            .pop())
+        Ok(self.rows(&format!("{OUTLINES} WHERE path = ?"), [path], outline)?.pop())
     }
 
     pub fn outlines(&self) -> Result<Vec<(String, Outline)>> {
-        self.rows("SELECT path, keys, summary FROM outlines JOIN files USING (file_id)", [], |row| {
-            Ok((row.get(0)?, outline(row)?))
-        })
+        self.rows(OUTLINES, [], |row| Ok((row.get(0)?, outline(row)?)))
     }
 
     /// Those of `paths`, or all.
@@ -93,9 +78,8 @@ impl Store {
     }
 
     pub fn set_memory(&self, path: &str, memory: &[u8]) -> Result<()> {
-        self.db
-            .prepare_cached("INSERT OR REPLACE INTO memories VALUES (?, ?)")?
-            .execute(params![self.file_id(path)?, memory])?;
+        let sql = "INSERT OR REPLACE INTO memories VALUES (?, ?)";
+        self.db.prepare_cached(sql)?.execute((self.file_id(path)?, memory))?;
         Ok(())
     }
 
@@ -104,21 +88,14 @@ impl Store {
         let file = self.file_id(path)?;
         for keys in sorted.chunk_by(|a, b| a.topic() == b.topic()) {
             let place = params![results.as_str(), keys[0].topic(), file];
-            let known = self.rows(
-                "SELECT keys FROM questions WHERE results = ? AND topic = ? AND file_id = ?",
-                place,
-                |row| row.get::<_, Vec<u8>>(0),
-            )?;
+            let sql = "SELECT keys FROM questions WHERE results = ? AND topic = ? AND file_id = ?";
+            let known = self.rows(sql, place, |row| row.get::<_, Vec<u8>>(0))?;
             let mut all: Vec<_> = known.iter().flat_map(|bytes| keys_in(bytes)).chain(keys.iter().copied()).collect();
             all.sort_unstable();
             all.dedup();
             let bytes: Vec<_> = all.into_iter().flat_map(Key::to_bytes).collect();
-            self.db.prepare_cached("INSERT OR REPLACE INTO questions VALUES (?, ?, ?, ?)")?.execute(params![
-                results.as_str(),
-                keys[0].topic(),
-                file,
-                bytes
-            ])?;
+            let sql = "INSERT OR REPLACE INTO questions VALUES (?, ?, ?, ?)";
+            self.db.prepare_cached(sql)?.execute((results.as_str(), keys[0].topic(), file, bytes))?;
         }
         Ok(())
     }
@@ -144,11 +121,8 @@ impl Store {
             let mut rows = select.query(params![results.as_str(), topic])?;
             while let Some(row) = rows.next()? {
                 if keys_in(row.get_ref(1)?.as_blob().unwrap_or_default()).any(|key| keys.contains(&key)) {
-                    askers.extend(self.rows(
-                        "SELECT path FROM files WHERE file_id = ?",
-                        [row.get::<_, i64>(0)?],
-                        |row| row.get::<_, String>(0),
-                    )?);
+                    let sql = "SELECT path FROM files WHERE file_id = ?";
+                    askers.extend(self.rows(sql, [row.get::<_, i64>(0)?], |row| row.get::<_, String>(0))?);
                 }
             }
         }

@@ -35,25 +35,12 @@ impl Store {
         Ok(found?.pop())
     }
 
-    pub fn set_checked(
-        &self,
-        (function, fingerprint, kind, expr): CheckKey,
-        it: &Checked,
-        evidence: &Evidence,
-    ) -> Result<()> {
-        let row = params![
-            function,
-            fingerprint,
-            kind.as_str(),
-            expr,
-            it.status.as_str(),
-            Json(evidence),
-            it.tests,
-            it.closure
-        ];
-        self.db
-            .prepare_cached("INSERT OR REPLACE INTO condition_checks VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
-            .execute(row)?;
+    pub fn set_checked(&self, key: CheckKey, checked: &Checked, evidence: &Evidence) -> Result<()> {
+        let (function, fingerprint, kind, expr) = key;
+        let Checked { status, tests, closure } = checked;
+        let row = (function, fingerprint, kind.as_str(), expr, status.as_str(), Json(evidence), tests, closure);
+        let sql = "INSERT OR REPLACE INTO condition_checks VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        self.db.prepare_cached(sql)?.execute(row)?;
         Ok(())
     }
 

@@ -66,13 +66,8 @@ impl Store {
 
     pub fn declared(&self, function: &Place) -> Result<Declared> {
         let id = [function.function_id];
-        Ok(Declared {
-            file: function.file.clone(),
-            prototype_files: self.rows("SELECT file FROM prototypes WHERE symbol_id = ?", id, |row| row.get(0))?,
-            visibility: self
-                .rows("SELECT visibility FROM symbol_rows WHERE id = ?", id, |row| row.get(0))?
-                .pop()
-                .flatten(),
-        })
+        let prototype_files = self.rows("SELECT file FROM prototypes WHERE symbol_id = ?", id, |row| row.get(0))?;
+        let visibility = self.rows("SELECT visibility FROM symbol_rows WHERE id = ?", id, |row| row.get(0))?.pop();
+        Ok(Declared { file: function.file.clone(), prototype_files, visibility: visibility.flatten() })
     }
 }

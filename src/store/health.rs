@@ -34,9 +34,8 @@ impl Store {
 
     /// The files that are not wholly indexed: path, status and reason.
     pub fn troubled_files(&self) -> Result<Vec<(String, String, String)>> {
-        self.rows("SELECT file, status, reason FROM file_manifest WHERE status != 'done' ORDER BY file", [], |row| {
-            row.try_into()
-        })
+        let sql = "SELECT file, status, reason FROM file_manifest WHERE status != 'done' ORDER BY file";
+        self.rows(sql, [], |row| row.try_into())
     }
 
     /// Each macro that was assumed, and in how many files.

@@ -16,11 +16,8 @@ impl Store {
     pub fn rewrite_index(&self, fill: impl FnOnce() -> Result<()>) -> Result<()> {
         let mut indexes: Vec<(String, String)> = Vec::new();
         for table in ROW_TABLES {
-            indexes.extend(self.rows(
-                "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?",
-                [table],
-                |row| row.try_into(),
-            )?);
+            let sql = "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?";
+            indexes.extend(self.rows(sql, [table], |row| row.try_into())?);
             self.db.execute(&format!("DELETE FROM {table}"), [])?;
         }
         indexes.iter().try_for_each(|(name, _)| self.db.execute_batch(&format!("DROP INDEX {name}")))?;
@@ -55,9 +52,8 @@ impl Store {
                 "DELETE FROM {table} WHERE file_id = ? AND NOT ({only} AND {owner} IN (SELECT value FROM json_each(?)))"
             );
             self.db.prepare_cached(&delete)?.execute(params![file, ids])?;
-            let mut shift = self
-                .db
-                .prepare_cached(&format!("UPDATE {table} SET {line} = {line} + ? WHERE {owner} = ? AND file_id = ?"))?;
+            let shift = format!("UPDATE {table} SET {line} = {line} + ? WHERE {owner} = ? AND file_id = ?");
+            let mut shift = self.db.prepare_cached(&shift)?;
             for (id, lines) in kept.iter().filter(|moved| *moved.1 != 0) {
                 shift.execute(params![lines, id, file])?;
             }
@@ -118,18 +114,20 @@ impl Store {
         let mut insert = self.db.prepare_cached("INSERT INTO call_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         for it in &calls.calls {
             let (callee, via) = (it.target.function().map(|callee| callee.id), it.via_macro.map(|name| name.as_str()));
-            insert.execute(params![
+            let (name, kind) = (it.name.as_str(), it.connection_type.as_str());
+            let is_unresolved = it.target == Target::Unresolved;
+            insert.execute((
                 file,
                 caller,
                 callee,
-                it.name.as_str(),
+                name,
                 it.line,
                 it.site,
-                it.connection_type.as_str(),
+                kind,
                 via,
-                it.target == Target::Unresolved,
-                it.is_from_compiler
-            ])?;
+                is_unresolved,
+                it.is_from_compiler,
+            ))?;
         }
         for (at, it) in calls.hints.iter().enumerate() {
             let ordinal = calls.hints[..at].iter().filter(|earlier| earlier.expression == it.expression).count();

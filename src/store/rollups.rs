@@ -128,18 +128,9 @@ impl Store {
         let sql = "SELECT id, kind, name, parent_id, file, line, summary, state, provider, model
                    FROM rollups ORDER BY name, kind, file, line";
         self.rows(sql, [], |row| {
-            Ok(Rollup {
-                id: row.get(0)?,
-                kind: row.get::<_, Word<_>>(1)?.0,
-                name: row.get(2)?,
-                parent_id: row.get(3)?,
-                file: row.get(4)?,
-                line: row.get(5)?,
-                summary: row.get(6)?,
-                state: row.get::<_, Word<_>>(7)?.0,
-                provider: row.get(8)?,
-                model: row.get(9)?,
-            })
+            let (id, Word(kind), name, parent_id, file, line, summary, Word(state), provider, model) =
+                row.try_into()?;
+            Ok(Rollup { id, kind, name, parent_id, file, line, summary, state, provider, model })
         })
     }
 }

@@ -123,20 +123,9 @@ impl Store {
     }
 
     fn insert_document(&self, file: Option<i64>, digest: i64, document: &Document) -> Result<()> {
-        let Document { heading: it, words, passages, weight } = document;
-        let row = params![
-            it.id,
-            file,
-            digest,
-            it.kind,
-            it.name,
-            it.qualified_name,
-            it.file,
-            it.start_line,
-            it.end_line,
-            it.summary,
-            weight
-        ];
+        let Document { heading, words, passages, weight } = document;
+        let SearchHit { id, kind, name, qualified_name, file: path, start_line, end_line, summary } = heading;
+        let row = (id, file, digest, kind, name, qualified_name, path, start_line, end_line, summary, weight);
         let sql = "INSERT INTO search_documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let id = self.db.prepare_cached(sql)?.insert(row)?;
         let sql = "INSERT INTO search_words (rowid, name, summary, prose, conditions, code, path)

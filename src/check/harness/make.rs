@@ -25,10 +25,8 @@ impl<'m> Make<'m> {
         let text = make.run(&["folders".into()])?.text;
         let folders: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("folder: ")).collect();
         let [own, shared] = folders[..] else {
-            return Err(Error::bad_file(
-                make.folder.path.join("Makefile"),
-                format!("GNU make refuses it; correct this:\n{text}"),
-            ));
+            let why = format!("GNU make refuses it; correct this:\n{text}");
+            return Err(Error::bad_file(make.folder.path.join("Makefile"), why));
         };
         Ok(Self { tests_object: format!("{own}/tests.o"), objects: shared.into(), ..make })
     }
@@ -41,10 +39,8 @@ impl<'m> Make<'m> {
         command.env("LC_ALL", "C").env_remove("MAKEFLAGS").env_remove("MAKELEVEL");
         let output = compile::run(&mut command, TIME_LIMIT * arguments.len() as u32, self.folder.progress, &|| false)?;
         if output.timed_out {
-            return Err(Error::CompilerTimedOut {
-                folder: self.folder.path.clone(),
-                seconds: output.elapsed.as_secs(),
-            });
+            let seconds = output.elapsed.as_secs();
+            return Err(Error::CompilerTimedOut { folder: self.folder.path.clone(), seconds });
         }
         Ok(output)
     }

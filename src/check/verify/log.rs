@@ -40,17 +40,8 @@ impl Slot {
         };
         let ended = [passed, failed, undefined, vacuous, saved].into_iter().fold(0, u64::saturating_add);
         let values = values.as_chunks().0.iter().map(value).collect();
-        Self {
-            begun,
-            passed,
-            failed,
-            undefined,
-            vacuous,
-            was_cut_short: begun > ended,
-            armed,
-            line: line as u32,
-            values,
-        }
+        let (was_cut_short, line) = (begun > ended, line as u32);
+        Self { begun, passed, failed, undefined, vacuous, was_cut_short, armed, line, values }
     }
 }
 

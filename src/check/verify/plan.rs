@@ -149,10 +149,8 @@ impl Plan {
     pub fn files(&self, preamble: &str) -> impl Iterator<Item = (&str, String)> {
         self.texts.iter().map(move |(path, original)| {
             let own = self.instrumented().filter(|target| target.place.file == *path);
-            let mut insertions: Vec<_> = own
-                .flat_map(|target| &target.code.insertions)
-                .filter(|it| !self.dropped.contains_key(&it.slot))
-                .collect();
+            let mut insertions: Vec<_> = own.flat_map(|target| &target.code.insertions).collect();
+            insertions.retain(|it| !self.dropped.contains_key(&it.slot));
             insertions.sort_by_key(|insertion| insertion.offset);
             let (mut text, mut from) = (if insertions.is_empty() { String::new() } else { preamble.to_owned() }, 0);
             for insertion in insertions {
@@ -214,9 +212,8 @@ impl Plan {
     pub fn drop_fatal(&mut self, log: &[Slot]) -> bool {
         let slots = self.instrumented().flat_map(Target::check_slots).map(|(slot, _)| slot);
         let fatal = slots.filter(|&slot| log[slot as usize].was_cut_short);
-        self.drop_all(
-            fatal.map(|slot| (slot, "checking it stopped the program, as a wild pointer would".into())).collect(),
-        )
+        let why = "checking it stopped the program, as a wild pointer would";
+        self.drop_all(fatal.map(|slot| (slot, why.into())).collect())
     }
 
     fn drop_all(&mut self, reasons: Vec<(u32, String)>) -> bool {

@@ -103,12 +103,8 @@ impl<'d> Located<'d> {
         for (path, mut file) in std::mem::take(&mut located.files) {
             file.spans = store.spans(&path)?;
             if !file.spans.is_empty() {
-                located.add_file(
-                    path,
-                    file,
-                    &defined.remove(&path).unwrap_or_default(),
-                    &Text::read(index.root, &path),
-                );
+                let text = Text::read(index.root, &path);
+                located.add_file(path, file, &defined.remove(&path).unwrap_or_default(), &text);
             }
         }
         for &(kind, below, above) in &dump.relations {

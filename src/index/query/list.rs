@@ -78,10 +78,6 @@ impl Workspace {
 }
 
 pub(crate) fn check_kinds(kinds: &[String], known: &[&str]) -> Result<()> {
-    match kinds.iter().find(|kind| !known.contains(&kind.as_str())) {
-        Some(unknown) => {
-            Err(Error::Usage(format!("`{unknown}` is no kind of symbol; use one of {}", known.join(", "))))
-        }
-        None => Ok(()),
-    }
+    let Some(unknown) = kinds.iter().find(|kind| !known.contains(&kind.as_str())) else { return Ok(()) };
+    Err(Error::Usage(format!("`{unknown}` is no kind of symbol; use one of {}", known.join(", "))))
 }

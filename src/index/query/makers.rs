@@ -84,11 +84,8 @@ fn role(head: &Head, type_name: &str) -> Option<(Role, u32)> {
 /// The project's types among those of the object and the parameters.
 pub(crate) fn argument_types(analyser: &Analyser, head: &Head) -> Result<Vec<ArgumentType>> {
     let object = head.class.as_deref().filter(|_| !head.is_static && !head.is_constructor).map(|class| ("this", class));
-    let params = head
-        .signature
-        .params
-        .iter()
-        .filter_map(|it| Some((it.name.as_deref().unwrap_or("_"), it.type_name.as_deref()?)));
+    let params = head.signature.params.iter();
+    let params = params.filter_map(|it| Some((it.name.as_deref().unwrap_or("_"), it.type_name.as_deref()?)));
     let mut arguments: Vec<ArgumentType> = Vec::new();
     for (name, type_text) in object.into_iter().chain(params) {
         for type_name in identifiers(type_text).rev() {

@@ -162,10 +162,8 @@ impl<'t> Files<'t> {
                 return false;
             };
             let has_parameters = || {
-                let words: HashSet<_> = Lexer::new(&script.text)
-                    .filter(|token| token.class == Class::Word)
-                    .map(|token| token.text)
-                    .collect();
+                let words = Lexer::new(&script.text).filter(|token| token.class == Class::Word);
+                let words: HashSet<_> = words.map(|token| token.text).collect();
                 let keys: Vec<_> = words.into_iter().map(|word| Topic::Sets.key(word)).collect();
                 let setters = questions::unrecorded(|| self.catalog.files(&keys));
                 self.includers(file).iter().any(|includer| setters.binary_search(&includer.file).is_ok())
@@ -268,16 +266,10 @@ impl<'t> Files<'t> {
                 break;
             }
         }
-        if self
-            .flags
-            .all
-            .forced_includes
-            .iter()
-            .any(|forced| self.tree.find(&forced.1).is_some_and(|file| seen.contains(&file)))
-        {
-            units.extend(
-                self.flags.units().iter().filter_map(|unit| self.tree.find(unit)).take(1).map(|unit| (unit, 0)),
-            );
+        let mut forced = self.flags.all.forced_includes.iter().filter_map(|forced| self.tree.find(&forced.1));
+        if forced.any(|file| seen.contains(&file)) {
+            let first = self.flags.units().iter().find_map(|unit| self.tree.find(unit));
+            units.extend(first.map(|unit| (unit, 0)));
         }
         let stem = |path: &'t str| source::name_of(path).split('.').next();
         units.sort_by_cached_key(|&(unit, distance)| {

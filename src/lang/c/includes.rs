@@ -87,14 +87,8 @@ impl Headers {
             let nearness =
                 std::cmp::Reverse(source::shared_folders(&path[..(root.len() + 1).min(path.len())], includer));
             let generated_last = root.split('/').count();
-            (
-                it.foreign && !own.foreign,
-                it.auxiliary && !own.auxiliary,
-                nearness,
-                !path.ends_with(suffix),
-                it.fit,
-                generated_last,
-            )
+            let is_apart = (it.foreign && !own.foreign, it.auxiliary && !own.auxiliary);
+            (is_apart, nearness, !path.ends_with(suffix), it.fit, generated_last)
         });
         // A tool's or another platform's copy of a system header is no part of this build.
         let plausible = |&file: &FileId| {
@@ -156,9 +150,8 @@ fn find_under(tree: &Tree, namesakes: &[FileId], folder: &str, name: &str) -> Op
         let path = source::normalize(&joined);
         let path =
             std::path::Path::new(&path).strip_prefix(&tree.root).ok().and_then(|it| it.to_str()).unwrap_or(&path);
-        return files()
-            .filter(|&file| tree.path(file).eq_ignore_ascii_case(path))
-            .min_by_key(|&file| tree.path(file) != path);
+        let alike = files().filter(|&file| tree.path(file).eq_ignore_ascii_case(path));
+        return alike.min_by_key(|&file| tree.path(file) != path);
     }
     let length = name.len() + if folder.is_empty() { 0 } else { folder.len() + 1 };
     let under =

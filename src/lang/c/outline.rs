@@ -155,11 +155,8 @@ fn macro_keys(definition: &[Lexeme], keys: &mut Keys) {
         [_, "##"] => Some(&pair[0]),
         _ => None,
     });
-    keys.own.extend(
-        pasted
-            .filter(|word| !params.iter().any(|param| param.text == word.text))
-            .map(|word| Topic::Pastes.key(word.text)),
-    );
+    let fixed = pasted.filter(|word| !params.iter().any(|param| param.text == word.text));
+    keys.own.extend(fixed.map(|word| Topic::Pastes.key(word.text)));
     let mut link = |topic: Topic, word: &str, to: Topic| keys.through.push((topic.key(word), to.key(name.text)));
     match body {
         [alias] => {
@@ -279,9 +276,7 @@ impl<'a> Scanner<'a> {
     fn opened_scope(&mut self) -> Scope {
         let head = std::mem::take(&mut self.head);
         let after_template = skip_template(&head);
-        let keyword = after_template
-            .iter()
-            .rposition(|it| matches!(it.text, "struct" | "class" | "union" | "enum" | "namespace"));
+        let keyword = after_template.iter().rposition(|it| keywords::is_tag_word(it.text) || it.text == "namespace");
         let scope = match (keyword, after_template) {
             (_, [.., linkage, name]) if linkage.text == "extern" && name.class == Class::String => Scope::Linkage,
             (Some(at), rest) if rest[at].text == "namespace" => Scope::Namespace,
@@ -290,11 +285,8 @@ impl<'a> Scanner<'a> {
                 rest[at..colon].iter().filter(|it| is_name(it)).for_each(|name| self.note(Topic::Declares, name.text));
                 (at..colon).for_each(|name| self.note_qualified(Topic::Declares, &rest[..=name]));
                 rest[colon..].iter().filter(|it| is_name(it)).for_each(|base| self.note(Topic::Derives, base.text));
-                if rest[at.saturating_sub(1)..=at].iter().any(|it| it.text == "enum") {
-                    Scope::Enum
-                } else {
-                    Scope::Class
-                }
+                let is_enum = rest[at.saturating_sub(1)..=at].iter().any(|it| it.text == "enum");
+                if is_enum { Scope::Enum } else { Scope::Class }
             }
             _ => Scope::Body,
         };
@@ -311,10 +303,9 @@ impl<'a> Scanner<'a> {
             (Scope::Body, _) | (_, []) => {}
             (Scope::Enum, [name, rest @ ..]) => {
                 self.note(Topic::Declares, name.text);
-                rest.iter()
-                    .take(2)
-                    .filter(|it| is_name(it) && rest[0].text == "(")
-                    .for_each(|it| self.note(Topic::Argument, it.text));
+                for argument in rest.iter().take(2).filter(|it| is_name(it) && rest[0].text == "(") {
+                    self.note(Topic::Argument, argument.text);
+                }
             }
             (_, [keyword, _]) if matches!(keyword.text, "struct" | "class") => {}
             (scope, head) => self.note_names(head, opens_block, scope == Scope::Class),

@@ -54,12 +54,7 @@ pub(super) fn fit(text: &str, target: Target) -> Fit {
             note(&mut system, targets.contains(&target));
         } else if let Some((_, name)) = PROCESSOR_WORDS.iter().find(|(list, _)| listed(list, word)) {
             note(&mut processor, *name == std::env::consts::ARCH);
-        } else if at > 0
-            && words[at - 1] == "arch"
-            && text.starts_with("arch/")
-            && at == 1
-            && text.matches('/').count() > 1
-        {
+        } else if at == 1 && text.starts_with("arch/") && text.matches('/').count() > 1 {
             note(&mut processor, matches!(word.as_str(), "generic" | "common"));
         }
     }

@@ -17,13 +17,8 @@ pub(super) fn kind(item: Item, is_member: bool) -> Option<&'static str> {
     let in_class = item.parent().is_some_and(|parent| parent.is_class());
     Some(match &item.entity {
         Entity::Function(_) if !item.is_callable() => return None,
-        Entity::Function(_) => {
-            if is_member {
-                "method"
-            } else {
-                "function"
-            }
-        }
+        Entity::Function(_) if is_member => "method",
+        Entity::Function(_) => "function",
         Entity::Class { tag: Tag::Class, .. } => "class",
         Entity::Class { tag: Tag::Struct, .. } => "struct",
         Entity::Class { tag: Tag::Union, .. } => "union",
@@ -33,13 +28,8 @@ pub(super) fn kind(item: Item, is_member: bool) -> Option<&'static str> {
         Entity::Variable { .. } if item.name.is_empty() || item.qualifier().is_some() => return None,
         Entity::Variable { .. } if in_class => "field",
         Entity::Variable { body: None, .. } if item.traits.has(Traits::EXTERN) => return None,
-        Entity::Variable { .. } => {
-            if item.traits.has(Traits::CONST) {
-                "constant"
-            } else {
-                "variable"
-            }
-        }
+        Entity::Variable { .. } if item.traits.has(Traits::CONST) => "constant",
+        Entity::Variable { .. } => "variable",
         Entity::Lambda => "lambda",
         Entity::Namespace => "namespace",
         Entity::NamespaceAlias(_) | Entity::Using(_) | Entity::UsingNamespace(_) => return None,
@@ -121,17 +111,13 @@ fn add_item<'w>(
         mark("const", item.traits.has(Traits::CONST));
         mark("constructor", function.role == Role::Constructor);
         mark("destructor", function.role == Role::Destructor);
-        overridden
-            .into_iter()
-            .filter_map(|above| resolver.definition(above))
-            .for_each(|above| relate(RelationKind::Overrides, item.id, above.id));
+        for above in overridden.into_iter().filter_map(|above| resolver.definition(above)) {
+            relate(RelationKind::Overrides, item.id, above.id);
+        }
     }
-    extra.extend(
-        item.rare
-            .as_ref()
-            .and_then(|rare| rare.enabled_by)
-            .map(|name| ("enabled_by".into(), json!(format!("-D{name}")))),
-    );
+    if let Some(name) = item.rare.as_ref().and_then(|rare| rare.enabled_by) {
+        extra.insert("enabled_by".into(), json!(format!("-D{name}")));
+    }
     if let Entity::Class { bases, .. } = &item.entity {
         let fields = item.children().filter(|member| self::kind(*member, true) == Some("field"));
         extra.insert("fields".into(), fields.map(|field| json!(field.name.as_str())).collect());
@@ -150,20 +136,10 @@ fn add_item<'w>(
         _ if item.is_internal() => "internal",
         _ => "public",
     };
-    report.symbols.push(Symbol {
-        signature: signature(item),
-        parent: class.or(item.parent()).map(|parent| parent.id),
-        visibility: Some(visibility),
-        extra,
-        ..Symbol::new(
-            item.id,
-            kind,
-            item.name.to_string(),
-            item.qualified_name(),
-            item.span.first_line,
-            item.span.last_line,
-        )
-    });
+    let (first, last) = (item.span.first_line, item.span.last_line);
+    let symbol = Symbol::new(item.id, kind, item.name.to_string(), item.qualified_name(), first, last);
+    let parent = class.or(item.parent()).map(|parent| parent.id);
+    report.symbols.push(Symbol { signature: signature(item), parent, visibility: Some(visibility), extra, ..symbol });
 }
 
 /// Macros and includes are listed from every arm, compiled or not.
@@ -184,14 +160,8 @@ fn add_directives(
                 let name = script.first_operand(directive);
                 let ordinal = ordinals.entry(directive.key).and_modify(|count| *count += 1).or_default();
                 let id = SymbolId::of([path, "macro", name, &ordinal.to_string()]);
-                report.symbols.push(Symbol::new(
-                    id,
-                    "macro",
-                    name.into(),
-                    name.into(),
-                    lines.line_of(directive.start),
-                    lines.line_of(directive.end),
-                ));
+                let (first, last) = (lines.line_of(directive.start), lines.line_of(directive.end));
+                report.symbols.push(Symbol::new(id, "macro", name.into(), name.into(), first, last));
             }
             Action::Include { .. } => {
                 let operand = script.slice(directive.rest, directive.end);
@@ -202,13 +172,8 @@ fn add_directives(
                 let is_standard = name.as_ref().is_some_and(|name| super::platform::is_standard_header(&name.text));
                 let is_missing = found.is_none() && resolved.contains_key(&directive.start) && !is_standard;
                 let source = name.map_or_else(|| super::lex::squeeze(operand), |name| name.text);
-                report.imports.push(Import {
-                    line: lines.line_of(directive.start),
-                    source,
-                    resolved: found,
-                    symbols: Vec::new(),
-                    is_missing,
-                });
+                let line = lines.line_of(directive.start);
+                report.imports.push(Import { line, source, resolved: found, symbols: Vec::new(), is_missing });
             }
             _ => {}
         }

@@ -38,11 +38,8 @@ impl Reader<'_, CSharp> {
             return Some(self.variable(node, name, declaration.child_by_field_name("type"), self.last(node)));
         };
         let kind = has_modifier(field, "const", self.text).then_some("constant");
-        Some(Binding {
-            kind,
-            visibility: Some(visibility(field, self.text)),
-            ..Binding::named(name, self.typed(declaration, "type"), Role::Declared)
-        })
+        let binding = Binding::named(name, self.typed(declaration, "type"), Role::Declared);
+        Some(Binding { kind, visibility: Some(visibility(field, self.text)), ..binding })
     }
 
     /// What the method that a lambda is handed to passes it as one parameter.
@@ -61,10 +58,8 @@ impl Reader<'_, CSharp> {
         let all =
             list.map(|it| if it.kind() == "parameter_list" { children(it) } else { vec![it] }).unwrap_or_default();
         let bind = |(at, it): (usize, Node)| {
-            let (name, passed) = (
-                self.word(it, "name").unwrap_or(self.text_of(it)),
-                self.passed_to(lambda, at).unwrap_or(Expr::Unknown),
-            );
+            let name = self.word(it, "name").unwrap_or(self.text_of(it));
+            let passed = self.passed_to(lambda, at).unwrap_or(Expr::Unknown);
             self.variable(it, name, it.child_by_field_name("type"), passed)
         };
         all.into_iter().enumerate().map(bind).collect()
@@ -93,9 +88,7 @@ impl Reader<'_, CSharp> {
             ("property_declaration", Some(name)) => {
                 (!has_code(node)).then(|| member(name, self.typed(node, "type"), Role::Declared))
             }
-            ("enum_member_declaration", Some(name)) => {
-                Some(Binding { kind: Some("constant"), ..Binding::named(name, Expr::Class.instance(), Role::Declared) })
-            }
+            ("enum_member_declaration", Some(name)) => Some(Binding::enum_case(name)),
             ("delegate_declaration", Some(name)) => {
                 let passed = children_at(node, "parameters").into_iter().map(|it| self.typed(it, "type")).collect();
                 let key = declared_key(name, node);

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::CSharp;
 use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
-use crate::lang::modular::nodes::{ancestors, child_of, children, first_word};
+use crate::lang::modular::nodes::{ancestors, children, children_in, first_word};
 use crate::lang::modular::reader::{Expressions, Reader};
 
 /// The generic types that are as good as their argument, and those that hold their last.
@@ -25,20 +25,18 @@ fn type_key(name: &str, parameters: usize) -> String {
 
 /// That of a type or a delegate, where it is declared.
 pub(super) fn declared_key(name: &str, declaration: Node) -> String {
-    type_key(name, child_of(declaration, "type_parameter_list").map_or(0, |all| children(all).len()))
+    type_key(name, children_in(declaration, "type_parameter_list").len())
 }
 
 fn type_arguments(name: Node) -> Vec<Node> {
-    child_of(name, "type_argument_list").map(children).unwrap_or_default()
+    children_in(name, "type_argument_list")
 }
 
 /// The type that `new()` makes, where it initializes or is returned by something whose type is written.
 pub(super) fn expected_type(creation: Node) -> Option<Node> {
     let holder = ancestors(creation).find(|it| !listed("variable_declarator arrow_expression_clause", it.kind()))?;
-    holder
-        .child_by_field_name("type")
-        .or(holder.child_by_field_name("returns"))
-        .filter(|_| holder.kind().ends_with("declaration"))
+    let written = holder.child_by_field_name("type").or(holder.child_by_field_name("returns"));
+    written.filter(|_| holder.kind().ends_with("declaration"))
 }
 
 impl Expressions for CSharp {
@@ -68,7 +66,7 @@ impl Expressions for CSharp {
 
     fn value(reader: &Reader<Self>, node: Node) -> Expr {
         let is_called = || node.parent().is_some_and(|it| it.child_by_field_name("function") == Some(node));
-        let member = |object: Expr| object.member(first_word(reader.word(node, "name").unwrap_or_default()));
+        let member = |object: Expr| object.member(first_word(reader.name(node, "name")));
         match node.kind() {
             "identifier" => reader.local(node),
             "generic_name" if is_called() => node.named_child(0).map_or(Expr::Unknown, |name| reader.local(name)),
@@ -126,13 +124,9 @@ impl Reader<'_, CSharp> {
 
     /// What stands before the `?.` that a member follows.
     fn conditional_object(&self, member: Node) -> Expr {
-        let conditions = ancestors(member)
-            .filter(|it| it.kind() == "conditional_access_expression")
-            .filter_map(|it| it.child_by_field_name("condition"));
-        conditions
-            .into_iter()
-            .find(|it| it.end_byte() <= member.start_byte())
-            .map_or(Expr::Unknown, |it| self.value(it))
+        let accesses = ancestors(member).filter(|it| it.kind() == "conditional_access_expression");
+        let mut conditions = accesses.filter_map(|it| it.child_by_field_name("condition"));
+        conditions.find(|it| it.end_byte() <= member.start_byte()).map_or(Expr::Unknown, |it| self.value(it))
     }
 
     fn call(&self, call: Node) -> Option<Expr> {
@@ -143,9 +137,8 @@ impl Reader<'_, CSharp> {
             ("GetService" | "GetRequiredService" | "CreateInstance" | "Deserialize", Some(asked)) => asked,
             ("GetServices" | "OfType" | "Cast", Some(asked)) => asked.contained(),
             (name, _) => {
-                let last = children(call.child_by_field_name("arguments")?)
-                    .pop()
-                    .filter(|_| super::GRAMMAR.gives(name).is_some());
+                let arguments = call.child_by_field_name("arguments")?;
+                let last = children(arguments).pop().filter(|_| super::GRAMMAR.gives(name).is_some());
                 Expr::Call(self.value(callee).into(), last.map(|it| self.last(it)).into_iter().collect())
             }
         })

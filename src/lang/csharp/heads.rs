@@ -7,7 +7,7 @@ use super::{CONSTRUCTOR, CSharp, routes};
 use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
 use crate::lang::modular::nodes::{
-    child_of, children, children_at, children_of, comment_above, has_token, quoted, text_of,
+    child_of, children, children_at, children_in, children_of, comment_above, has_token, quoted, text_of,
 };
 use crate::lang::modular::reader::Reader;
 
@@ -16,11 +16,8 @@ pub(super) fn has_modifier(node: Node, modifier: &str, text: &str) -> bool {
 }
 
 fn owner(member: Node) -> Option<Node> {
-    member
-        .parent()
-        .filter(|it| it.kind() == "declaration_list")?
-        .parent()
-        .filter(|it| it.kind() != "namespace_declaration")
+    let list = member.parent().filter(|it| it.kind() == "declaration_list")?;
+    list.parent().filter(|it| it.kind() != "namespace_declaration")
 }
 
 pub(super) fn visibility(node: Node, text: &str) -> &'static str {
@@ -61,41 +58,34 @@ fn bindings(reader: &Reader<CSharp>, definition: Node) -> Vec<Binding> {
         let bounds = Expr::Any(clause.flat_map(|it| children(*it)).map(|it| reader.typed(it, "type")).collect());
         Some(Binding::named(name, if is_type { Expr::Parameter(at, bounds.into()) } else { bounds }, Role::Alias))
     };
-    let generics = child_of(definition, "type_parameter_list").map(children).unwrap_or_default();
-    parameters(definition)
-        .into_iter()
-        .filter_map(parameter)
-        .chain(generics.into_iter().enumerate().filter_map(generic))
-        .collect()
+    let generics = children_in(definition, "type_parameter_list").into_iter().enumerate().filter_map(generic);
+    parameters(definition).into_iter().filter_map(parameter).chain(generics).collect()
 }
 
 fn function<'t>(reader: &Reader<CSharp>, definition: Node<'t>, head: Head<'t>) -> Option<Head<'t>> {
     let (text, kind, all) = (reader.text, definition.kind(), parameters(definition));
-    let written = |node: Node, field| Some(quoted(node.child_by_field_name(field)?, text));
     let result = if definition.child_by_field_name("returns").is_some() { "returns" } else { "type" };
     let name = match kind {
         "destructor_declaration" => format!("~{}", head.name),
-        "operator_declaration" => format!("operator {}", written(definition, "operator")?),
-        "conversion_operator_declaration" => format!("operator {}", written(definition, "type")?),
+        "operator_declaration" => format!("operator {}", reader.quoted(definition, "operator")?),
+        "conversion_operator_declaration" => format!("operator {}", reader.quoted(definition, "type")?),
         "indexer_declaration" => "this[]".into(),
         "property_declaration" if !has_code(definition) => return None,
         _ => head.name.clone(),
     };
     let extended = all.first().filter(|it| has_modifier(**it, "this", text));
-    let accepted = |it: &Node| Parameter {
-        label: reader.word(*it, "name").map(Into::into),
-        is_optional: has_token(*it, "="),
-        is_variadic: it.kind() != "parameter",
-        ..Parameter::plain(if it.kind() == "parameter" {
-            reader.typed(*it, "type")
-        } else {
-            reader.typed(*it, "type").element()
-        })
+    let accepted = |it: &Node| {
+        let (value, is_variadic) = (reader.typed(*it, "type"), it.kind() != "parameter");
+        let plain = Parameter::plain(if is_variadic { value.element() } else { value });
+        Parameter {
+            label: reader.word(*it, "name").map(Into::into),
+            is_optional: has_token(*it, "="),
+            is_variadic,
+            ..plain
+        }
     };
-    let signature = Signature::new(
-        all.iter().map(|it| Param::new(written(*it, "name"), written(*it, "type"))).collect(),
-        written(definition, result),
-    );
+    let params = all.iter().map(|it| Param::new(reader.quoted(*it, "name"), reader.quoted(*it, "type")));
+    let signature = Signature::new(params.collect(), reader.quoted(definition, result));
     let code = child_of(definition, "constructor_initializer block arrow_expression_clause accessor_list");
     let has = |modifier| has_modifier(definition, modifier, text);
     Some(Head {
@@ -149,7 +139,7 @@ pub(super) fn head<'t>(reader: &Reader<CSharp>, definition: Node<'t>) -> Option<
         decorators: attributes(definition, reader.text),
         visibility: visibility(definition, reader.text),
         parameters: bindings(reader, definition),
-        ..Head::new(reader.word(definition, "name").unwrap_or_default(), definition)
+        ..Head::new(reader.name(definition, "name"), definition)
     };
     let kind = match definition.kind() {
         "namespace_declaration" | "file_scoped_namespace_declaration" => {
@@ -161,11 +151,7 @@ pub(super) fn head<'t>(reader: &Reader<CSharp>, definition: Node<'t>) -> Option<
         "class_declaration" | "record_declaration" => "class",
         _ => return function(reader, definition, head),
     };
-    let bases = child_of(definition, "base_list")
-        .map(children)
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|it| it.kind() != "argument_list");
+    let bases = children_in(definition, "base_list").into_iter().filter(|it| it.kind() != "argument_list");
     let has = |modifier| has_modifier(definition, modifier, reader.text);
     Some(Head {
         kind: Some(kind),

@@ -23,11 +23,10 @@ pub(super) fn of_method(reader: &Reader<CSharp>, class: Node, action: &str, own:
     let mut verbs: Vec<_> = own.iter().filter_map(|it| verb(it)).collect();
     verbs.extend(template(own).filter(|_| verbs.is_empty()).map(|path| ("any", Some(path))));
     let outer = if verbs.is_empty() { Vec::new() } else { attributes(class, reader.text) };
-    let controller = reader.word(class, "name").unwrap_or_default().trim_end_matches("Controller");
+    let controller = reader.name(class, "name").trim_end_matches("Controller");
     let is_middleware = |it: &&String| {
-        Some(decorator_parts(it).0).is_some_and(|name| {
-            listed("Authorize AllowAnonymous ValidateAntiForgeryToken", name) || name.contains("Filter")
-        })
+        let name = decorator_parts(it).0;
+        listed("Authorize AllowAnonymous ValidateAntiForgeryToken", name) || name.contains("Filter")
     };
     let middleware: Vec<_> = outer.iter().chain(own).filter(is_middleware).cloned().collect();
     let route = |(verb, path): (&str, Option<&str>)| {
@@ -52,11 +51,8 @@ pub(super) fn of_call(reader: &Reader<CSharp>, call: Node) -> Option<Route> {
     let before: Vec<_> = before.collect();
     // A group may be kept in a variable.
     let group = reader.text_of(*before.last()?);
-    let kept = reader
-        .text
-        .split(&format!(" {group} = "))
-        .nth(1)
-        .and_then(|rest| rest.split(';').next()?.split_once(".MapGroup(\"")?.1.split('"').next());
+    let assigned = reader.text.split(&format!(" {group} = ")).nth(1);
+    let kept = assigned.and_then(|rest| rest.split(';').next()?.split_once(".MapGroup(\"")?.1.split('"').next());
     let paths = before.into_iter().filter(|it| *it == call || name(*it) == Some("MapGroup"));
     let mut parts = paths
         .map(|it| string_of(children_at(it, "arguments").first()?.named_child(0)?, reader.text))

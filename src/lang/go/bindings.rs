@@ -27,10 +27,8 @@ impl Reader<'_, Go> {
         let names = |parameter: Node| {
             let value = self.typed(parameter, "type");
             let value = if parameter.kind().starts_with("variadic") { value.contained() } else { value };
-            fields(parameter, "name")
-                .into_iter()
-                .map(|name| Binding::named(self.text_of(name), value.clone(), Role::Declared))
-                .collect::<Vec<_>>()
+            let bind = |name| Binding::named(self.text_of(name), value.clone(), Role::Declared);
+            fields(parameter, "name").into_iter().map(bind).collect::<Vec<_>>()
         };
         lists.filter(|list| list.kind() == "parameter_list").flat_map(children).flat_map(names).collect()
     }
@@ -93,7 +91,7 @@ impl Reader<'_, Go> {
         match node.kind() {
             "import_spec" => self.import(node).into_iter().collect(),
             "type_alias" => {
-                vec![Binding::named(self.word(node, "name").unwrap_or_default(), self.typed(node, "type"), Role::Alias)]
+                vec![Binding::named(self.name(node, "name"), self.typed(node, "type"), Role::Alias)]
             }
             "field_declaration" => self.field_declaration(node),
             "type_elem" => vec![Binding::new(Expr::Class, self.of_type(node), Role::Declared)],
@@ -107,12 +105,8 @@ impl Reader<'_, Go> {
             _ => {
                 let element = self.field(node, "right").element();
                 let values = left.into_iter().zip([element.clone().part(0), element]);
-                values
-                    .map(|(name, value)| Binding {
-                        within: scope_after(node),
-                        ..Binding::named(self.text_of(name), value, Role::Assigned)
-                    })
-                    .collect()
+                let bindings = values.map(|(name, value)| Binding::named(self.text_of(name), value, Role::Assigned));
+                bindings.map(|binding| Binding { within: scope_after(node), ..binding }).collect()
             }
         }
     }

@@ -35,15 +35,12 @@ impl Expressions for Go {
         match node.kind() {
             "identifier" => reader.local(node),
             "type_identifier" => Expr::Type(reader.text_of(node).into()),
-            "qualified_type" => Expr::name(reader.word(node, "package").unwrap_or_default())
-                .member(reader.word(node, "name").unwrap_or_default()),
+            "qualified_type" => Expr::name(reader.name(node, "package")).member(reader.name(node, "name")),
             "generic_type" => reader.field(node, "type"),
-            "selector_expression" => {
-                match (reader.word(node, "operand"), reader.word(node, "field").unwrap_or_default()) {
-                    (Some("C"), name) => Expr::Native(name.into()),
-                    (_, name) => reader.field(node, "operand").member(name),
-                }
-            }
+            "selector_expression" => match (reader.word(node, "operand"), reader.name(node, "field")) {
+                (Some("C"), name) => Expr::Native(name.into()),
+                (_, name) => reader.field(node, "operand").member(name),
+            },
             "call_expression" => reader.call(node).unwrap_or(Expr::Unknown),
             "type_conversion_expression" => match node.child_by_field_name("type") {
                 Some(written) if written.kind() == "generic_type" => reader.called(written).called(),

@@ -5,9 +5,7 @@ use tree_sitter::Node;
 use super::Go;
 use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, ELEMENT, Expr, Head, Role, marks};
-use crate::lang::modular::nodes::{
-    children, children_at, comment_above, enclosing, fields, first_word, quoted, words_in,
-};
+use crate::lang::modular::nodes::{children, children_at, comment_above, enclosing, fields, first_word, words_in};
 use crate::lang::modular::reader::Reader;
 
 pub(super) fn visibility(name: &str) -> &'static str {
@@ -25,22 +23,20 @@ pub(super) fn named_literal(literal: Node) -> Option<Node> {
 fn signature(reader: &Reader<Go>, function: Node) -> Signature {
     let params = |parameter: Node| {
         let dots = if parameter.kind().starts_with("variadic") { "..." } else { "" };
-        let type_name = parameter.child_by_field_name("type").map(|it| format!("{dots}{}", quoted(it, reader.text)));
+        let type_name = reader.quoted(parameter, "type").map(|written| format!("{dots}{written}"));
         let mut names: Vec<_> =
             fields(parameter, "name").into_iter().map(|it| Some(reader.text_of(it).into())).collect();
         names.resize(names.len().max(1), None);
         names.into_iter().map(move |name| Param::new(name, type_name.clone()))
     };
-    let result = function.child_by_field_name("result").map(|it| quoted(it, reader.text));
+    let result = reader.quoted(function, "result");
     Signature::new(children_at(function, "parameters").into_iter().flat_map(params).collect(), result)
 }
 
 /// Each as its constraint. That of a type, or of a method's receiver, has its place there.
 fn type_parameters(reader: &Reader<Go>, definition: Node) -> Vec<Binding> {
-    let declared = children_at(definition, "type_parameters").into_iter();
-    let declared = declared.flat_map(|it| {
-        fields(it, "name").into_iter().map(move |name| (reader.text_of(name), reader.typed(it, "type")))
-    });
+    let names = |it| fields(it, "name").into_iter().map(move |name| (reader.text_of(name), reader.typed(it, "type")));
+    let declared = children_at(definition, "type_parameters").into_iter().flat_map(names);
     let receiver =
         children_at(definition, "receiver").first().and_then(|it| reader.word(*it, "type")).unwrap_or_default();
     let of_receiver = words_in(receiver).skip(1).map(|word| (word.1, Expr::Unknown));

@@ -149,6 +149,10 @@ impl Binding {
         Self::new(Expr::name(name), value, role)
     }
 
+    pub fn enum_case(name: &str) -> Self {
+        Self { kind: Some("constant"), ..Self::named(name, Expr::Class.instance(), Role::Declared) }
+    }
+
     /// An import that binds no name.
     pub fn bare_import(module: &str) -> Self {
         Self::new(Expr::outside(""), Expr::Unknown, Role::Import(module.into()))
@@ -202,12 +206,8 @@ pub(crate) struct Route {
 impl Route {
     /// `parts` are the prefixes of its path, and its own.
     pub fn new(method: &str, parts: &[&str], middleware: Vec<String>) -> Self {
-        let mut path: String = parts
-            .iter()
-            .map(|part| part.trim_matches('/'))
-            .filter(|part| !part.is_empty())
-            .flat_map(|part| ["/", part])
-            .collect();
+        let steps = parts.iter().map(|part| part.trim_matches('/')).filter(|part| !part.is_empty());
+        let mut path: String = steps.flat_map(|step| ["/", step]).collect();
         if path.is_empty() || parts.last().is_some_and(|last| last.len() > 1 && last.ends_with('/')) {
             path.push('/');
         }

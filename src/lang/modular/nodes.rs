@@ -69,6 +69,11 @@ pub(crate) fn children_at<'n>(node: Node<'n>, field: &str) -> Vec<Node<'n>> {
     node.child_by_field_name(field).map(children).unwrap_or_default()
 }
 
+/// The children of the first child whose kind is one of `kinds`.
+pub(crate) fn children_in<'n>(node: Node<'n>, kinds: &str) -> Vec<Node<'n>> {
+    child_of(node, kinds).map(children).unwrap_or_default()
+}
+
 /// Whether a keyword or a mark is among its children.
 pub(crate) fn has_token(node: Node, token: &str) -> bool {
     node.children(&mut node.walk()).any(|child| child.kind() == token)

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use tree_sitter::Node;
 
 use super::ir::Expr;
-use super::nodes::{children, text_of};
+use super::nodes::{children, quoted, text_of};
 
 const MAX_DEPTH: u32 = 80;
 
@@ -50,6 +50,16 @@ impl<'t, L: Expressions> Reader<'t, L> {
     /// The text at a field, without a string's quotes.
     pub fn word(&self, node: Node, field: &str) -> Option<&'t str> {
         Some(self.text_of(node.child_by_field_name(field)?).trim_matches(['"', '\'']))
+    }
+
+    /// The same, or empty.
+    pub fn name(&self, node: Node, field: &str) -> &'t str {
+        self.word(node, field).unwrap_or_default()
+    }
+
+    /// The text at a field as it is written, on one line.
+    pub fn quoted(&self, node: Node, field: &str) -> Option<String> {
+        Some(quoted(node.child_by_field_name(field)?, self.text))
     }
 
     pub fn field(&self, node: Node, field: &str) -> Expr {

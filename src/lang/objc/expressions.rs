@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::ObjectiveC;
 use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Role};
-use crate::lang::modular::nodes::{child_of, children, children_of, enclosing, fields, has_token, is_assigned};
+use crate::lang::modular::nodes::{children, children_in, children_of, enclosing, fields, has_token, is_assigned};
 use crate::lang::modular::reader::{Expressions, Reader};
 
 pub(super) fn is_container(class: &str) -> bool {
@@ -74,7 +74,7 @@ impl Expressions for ObjectiveC {
                 (selector, object) => object.member(selector),
             },
             "field_expression" => {
-                let (object, name) = (reader.field(node, "argument"), reader.word(node, "field").unwrap_or_default());
+                let (object, name) = (reader.field(node, "argument"), reader.name(node, "field"));
                 let is_set = is_assigned(node, "assignment_expression");
                 match (object, name.split_at_checked(1).filter(|_| is_set)) {
                     (object, Some((first, rest))) => object.member(&format!("set{}{rest}:", first.to_uppercase())),
@@ -112,56 +112,44 @@ impl Reader<'_, ObjectiveC> {
 
     /// Each name in a declaration of variables, fields or a parameter.
     pub(super) fn declare(&self, node: Node) -> Vec<Binding> {
-        let parts = children(node);
         let is_declarator = |it: &Node| {
             it.kind().ends_with("declarator") || it.kind() == "identifier" || fields(node, "declarator").contains(it)
         };
-        let (declarators, specifiers): (Vec<_>, Vec<_>) = parts.into_iter().partition(is_declarator);
+        let (declarators, specifiers): (Vec<_>, Vec<_>) = children(node).into_iter().partition(is_declarator);
         let value = Expr::Any(specifiers.into_iter().map(|it| self.of_type(it)).collect());
         let bind = |declarator: Node| {
             let (name, is_callable) = declared_name(declarator)?;
-            let (name, held) = (self.text_of(name), Expr::Callback(Vec::new(), Expr::Unknown.into()));
-            // A prototype binds nothing, so that a call finds the definition.
-            match is_callable {
-                true => {
-                    self.text_of(declarator).contains(['^', '=']).then(|| Binding::named(name, held, Role::Declared))
-                }
-                false => Some(Binding::named(
-                    name,
-                    Expr::First(vec![value.clone(), self.field(declarator, "value")]),
-                    Role::Declared,
-                )),
+            let name = self.text_of(name);
+            if !is_callable {
+                let value = Expr::First(vec![value.clone(), self.field(declarator, "value")]);
+                return Some(Binding::named(name, value, Role::Declared));
             }
+            // A prototype binds nothing, so that a call finds the definition.
+            let held = Expr::Callback(Vec::new(), Expr::Unknown.into());
+            self.text_of(declarator).contains(['^', '=']).then(|| Binding::named(name, held, Role::Declared))
         };
         declarators.into_iter().filter_map(bind).collect()
     }
 
     pub(super) fn bindings(&self, node: Node) -> Vec<Binding> {
         let within = |all: Vec<Binding>, block: Option<Node>| {
-            all.into_iter()
-                .map(move |it| Binding { within: block.map(|block| node.start_byte()..block.end_byte()), ..it })
-                .collect()
+            let bytes = block.map(|block| node.start_byte()..block.end_byte());
+            all.into_iter().map(|it| Binding { within: bytes.clone(), ..it }).collect()
         };
         match node.kind() {
-            "preproc_include" => self
-                .word(node, "path")
-                .map(|path| Binding::bare_import(path.trim_matches(['<', '>'])))
-                .into_iter()
-                .collect(),
+            "preproc_include" => {
+                let path = self.word(node, "path");
+                path.into_iter().map(|path| Binding::bare_import(path.trim_matches(['<', '>']))).collect()
+            }
             "declaration" => within(self.declare(node), enclosing(node, "compound_statement")),
             "type_definition" => self.declare(node).into_iter().map(|it| Binding { role: Role::Alias, ..it }).collect(),
             "for_statement" if has_token(node, "in") => {
                 within(self.declare(node).into_iter().take(1).collect(), Some(node))
             }
-            "block_literal" => within(
-                child_of(node, "parameter_list")
-                    .map(children)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .flat_map(|it| self.declare(it))
-                    .collect(),
-                Some(node),
-            ),
+            "block_literal" => {
+                let parameters = children_in(node, "parameter_list").into_iter().flat_map(|it| self.declare(it));
+                within(parameters.collect(), Some(node))
+            }
             "struct_declaration" => self.declare(node),
             _ => Vec::new(),
         }

@@ -6,6 +6,7 @@ use crate::lang::modular::nodes::words_in;
 
 const PREFIXES: [&str; 7] = ["NS_", "CF_", "API_", "UI_APPEARANCE", "OBJC_", "DEPRECATED_", "__attribute"];
 const SUFFIXES: [&str; 5] = ["_EXPORT", "_EXTERN", "_INLINE", "_UNAVAILABLE", "_PROHIBITED"];
+const BEFORE_VALUES: [&str; 11] = ["=", "(", ",", "[", ":", "|", "&", "?", "!", "return", "case"];
 const QUALIFIERS: &str =
     "__deprecated __deprecated_msg __unused __kindof __covariant __nullable __nonnull _Nullable _Nonnull";
 
@@ -26,12 +27,7 @@ pub(super) fn blanked(text: &str) -> String {
         let is_named_so =
             PREFIXES.iter().any(|it| word.starts_with(it)) || SUFFIXES.iter().any(|it| word.ends_with(it));
         // A constant may have such a name too.
-        let is_value = || {
-            ["=", "(", ",", "[", ":", "|", "&", "?", "!", "return", "case"]
-                .iter()
-                .any(|it| before.trim_end().ends_with(it))
-        };
-        let is_macro = is_named_so && !is_value();
+        let is_macro = is_named_so && !BEFORE_VALUES.iter().any(|it| before.trim_end().ends_with(it));
         let directive = before.trim_end_matches([' ', '\t']).strip_suffix('#');
         if let Some(outer) = directive.filter(|_| !listed("import include", word)) {
             if outer.trim_end_matches([' ', '\t']).ends_with('\n') || outer.is_empty() {

@@ -6,7 +6,7 @@ use super::Python;
 use crate::base::selector::last_name;
 use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Role};
-use crate::lang::modular::nodes::{children, children_at, split_outside, text_of};
+use crate::lang::modular::nodes::{child_of, children, children_at, children_of, split_outside, text_of};
 use crate::lang::modular::reader::{Expressions, Reader};
 
 const MAX_DEPTH: u32 = 32;
@@ -49,9 +49,9 @@ pub(super) fn written_type(text: &str, depth: u32) -> Expr {
             Expr::Instance(class) => *class,
             _ => Expr::Unknown,
         },
-        ("tuple" | "Tuple", [element, rest]) if rest.trim() == "..." => Expr::Container(inner(element).into()),
+        ("tuple" | "Tuple", [element, rest]) if rest.trim() == "..." => inner(element).contained(),
         (name, [first, ..]) if listed(WRAPPERS, name) => inner(first),
-        (name, [.., last]) if listed(CONTAINERS, name) => Expr::Container(inner(last).into()),
+        (name, [.., last]) if listed(CONTAINERS, name) => inner(last).contained(),
         _ => class().instance(),
     }
 }
@@ -66,26 +66,24 @@ impl Expressions for Python {
         match node.kind() {
             "identifier" => Expr::name(inner.text_of(node)),
             "attribute" => {
-                let name = inner.word(node, "attribute").unwrap_or_default();
+                let name = inner.name(node, "attribute");
                 match (inner.field(node, "object"), name) {
                     (Expr::Name(object), "__class__") if object == "self" => Expr::Class,
                     (object, _) => object.member(name),
                 }
             }
             "call" => inner.call(node),
-            "subscript" => Expr::Element(inner.field(node, "value").into()),
+            "subscript" => inner.field(node, "value").element(),
             "await" | "parenthesized_expression" | "as_pattern_target" => parts().next().unwrap_or(Expr::Unknown),
-            "named_expression" => inner.field(node, "value"),
+            "named_expression" | "pair" => inner.field(node, "value"),
             "assignment" => inner.field(node, "right"),
             "boolean_operator" => Expr::Any(parts().collect()),
             "conditional_expression" => Expr::Any(parts().step_by(2).collect()),
             "lambda" => Expr::Closure(Expr::Unknown.into()),
-            "list" | "set" | "tuple" => Expr::Container(Expr::Any(parts().collect()).into()),
+            "list" | "set" | "tuple" | "dictionary" => Expr::Any(parts().collect()).contained(),
             "list_comprehension" | "set_comprehension" | "generator_expression" => {
-                Expr::Container(inner.field(node, "body").into())
+                inner.field(node, "body").contained()
             }
-            "dictionary" => Expr::Container(Expr::Any(parts().collect()).into()),
-            "pair" => inner.field(node, "value"),
             "string" | "concatenated_string" | "integer" | "float" | "true" | "false" => Expr::outside(""),
             _ => Expr::Unknown,
         }
@@ -99,10 +97,8 @@ impl Reader<'_, Python> {
         match (name, &arguments[..]) {
             ("super", _) => Expr::Super,
             ("type", &[object]) if text_of(object, self.text) == "self" => Expr::Class,
-            ("next", &[all, ..]) => Expr::Element(self.value(all).into()),
-            (name, &[all, ..]) if listed(COPIERS, name) => {
-                Expr::Container(Expr::Element(self.value(all).into()).into())
-            }
+            ("next", &[all, ..]) => self.value(all).element(),
+            (name, &[all, ..]) if listed(COPIERS, name) => self.value(all).element().contained(),
             (name, &[written, _]) if last_name(name) == "cast" => written_type(text_of(written, self.text), 0),
             _ => self.field(call, "function").called(),
         }
@@ -114,7 +110,7 @@ impl Reader<'_, Python> {
             ("identifier" | "attribute", _) => vec![Binding::new(self.value(target), value, Role::Assigned)],
             ("as_pattern_target", &[only]) => self.pattern(only, value),
             ("subscript", _) => {
-                vec![Binding::new(self.field(target, "value"), Expr::Container(value.into()), Role::Assigned)]
+                vec![Binding::new(self.field(target, "value"), value.contained(), Role::Assigned)]
             }
             (_, parts) if let Some(inner) = self.deeper() => {
                 parts.iter().flat_map(|part| inner.pattern(*part, Expr::Unknown)).collect()
@@ -138,14 +134,12 @@ impl Reader<'_, Python> {
                 bindings
             }
             "named_expression" => into("name", self.field(node, "value")),
-            "for_statement" | "for_in_clause" => into("left", Expr::Element(self.field(node, "right").into())),
-            "lambda_parameters" => children(node)
-                .into_iter()
-                .filter(|it| it.kind() == "identifier")
-                .flat_map(|it| self.pattern(it, Expr::Unknown))
-                .collect(),
+            "for_statement" | "for_in_clause" => into("left", self.field(node, "right").element()),
+            "lambda_parameters" => {
+                children_of(node, "identifier").into_iter().flat_map(|it| self.pattern(it, Expr::Unknown)).collect()
+            }
             "as_pattern" => {
-                let value = children(node).first().map_or(Expr::Unknown, |first| self.value(*first));
+                let value = self.first(node);
                 let is_caught = node.parent().is_some_and(|parent| parent.kind() == "except_clause");
                 into("alias", if is_caught { value.instance() } else { value.member("__enter__").called() })
             }
@@ -168,10 +162,11 @@ impl Reader<'_, Python> {
             }
         };
         let mut bindings: Vec<_> = statement.children_by_field_name("name", &mut statement.walk()).map(one).collect();
-        let has_all = children(statement).iter().any(|child| child.kind() == "wildcard_import");
-        bindings.extend(
-            from.iter().filter(|_| has_all).map(|module| imported(Expr::Unknown, Expr::Module(module.into()), module)),
-        );
+        if let Some(module) = &from
+            && child_of(statement, "wildcard_import").is_some()
+        {
+            bindings.push(imported(Expr::Unknown, Expr::Module(module.into()), module));
+        }
         bindings
     }
 }

@@ -7,7 +7,7 @@ use super::routes::routes;
 use crate::base::model::{Param, Signature};
 use crate::base::words::listed;
 use crate::lang::modular::ir::{Binding, Expr, Head, Role};
-use crate::lang::modular::nodes::{children, decorator_parts, quoted, text_of};
+use crate::lang::modular::nodes::{children, children_at, children_of, decorator_parts, quoted, text_of};
 
 /// Each mark, and the last names of the decorators that give it.
 const MARKS: &[(&str, &str)] = &[
@@ -32,7 +32,7 @@ fn docstring(definition: Node, text: &str) -> Option<String> {
 }
 
 /// Each parameter as it is written, with what its name is bound to.
-fn parameters(definition: Node, text: &str) -> Vec<(Param, Vec<Binding>)> {
+fn parameters(definition: Node, text: &str) -> Vec<(Param, Binding)> {
     let parameter = |node: Node| {
         let name = node
             .child_by_field_name("name")
@@ -40,28 +40,18 @@ fn parameters(definition: Node, text: &str) -> Vec<(Param, Vec<Binding>)> {
         let written = text_of(name.unwrap_or(node), text);
         let (name, type_name) =
             (written.trim_start_matches('*').trim(), node.child_by_field_name("type").map(|it| quoted(it, text)));
-        let declared = type_name.as_deref().map(|it| written_type(it, 0));
-        let declared = if written.starts_with('*') {
-            Some(Expr::Container(declared.unwrap_or(Expr::Unknown).into()))
-        } else {
-            declared
-        };
+        let declared = type_name.as_deref().map_or(Expr::Unknown, |it| written_type(it, 0));
+        let declared = if written.starts_with('*') { declared.contained() } else { declared };
         // A default is only one of the values that callers may pass.
-        let bindings = vec![Binding::new(Expr::Name(name.into()), declared.unwrap_or(Expr::Unknown), Role::Declared)];
-        (!name.is_empty() && name != "/").then(|| (Param::new(Some(written.into()), type_name), bindings))
+        let binding = Binding::named(name, declared, Role::Declared);
+        (!name.is_empty() && name != "/").then(|| (Param::new(Some(written.into()), type_name), binding))
     };
-    definition
-        .child_by_field_name("parameters")
-        .map(children)
-        .unwrap_or_default()
-        .into_iter()
-        .filter_map(parameter)
-        .collect()
+    children_at(definition, "parameters").into_iter().filter_map(parameter).collect()
 }
 
 pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Option<Head<'t>> {
     let whole = definition.parent().filter(|parent| parent.kind() == "decorated_definition").unwrap_or(definition);
-    let applied = children(whole).into_iter().filter(|child| child.kind() == "decorator");
+    let applied = children_of(whole, "decorator").into_iter();
     let applied: Vec<_> = applied.filter_map(|decorator| children(decorator).first().copied()).collect();
     let decorators: Vec<_> = applied.iter().map(|decorator| quoted(*decorator, text)).collect();
     let has = |names: &str| decorators.iter().any(|decorator| listed(names, decorator_parts(decorator).0));
@@ -73,8 +63,7 @@ pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Opt
     marks.extend(text_of(definition, text).starts_with("async").then_some("async"));
     marks.extend((is_member && CONSTRUCTORS.contains(&name)).then_some("constructor"));
 
-    let (params, bindings): (Vec<_>, Vec<_>) = parameters(definition, text).into_iter().unzip();
-    let mut bindings: Vec<_> = bindings.into_iter().flatten().collect();
+    let (params, mut bindings): (Vec<_>, Vec<_>) = parameters(definition, text).into_iter().unzip();
     let mut receiver = None;
     let is_plain = params.first().and_then(|first| first.name.as_ref()).is_some_and(|first| !first.starts_with('*'));
     if let Some(Binding { target: Expr::Name(first), value, .. }) =
@@ -84,7 +73,7 @@ pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Opt
         (receiver, *value) = (Some(*first), if is_class { Expr::Class } else { Expr::Class.instance() });
     }
     let returned = definition.child_by_field_name("return_type").map(|it| quoted(it, text));
-    let bases = definition.child_by_field_name("superclasses").map(children).unwrap_or_default().into_iter();
+    let bases = children_at(definition, "superclasses").into_iter();
     let base = |node: Node| reader(text).value(node.child_by_field_name("value").unwrap_or(node));
     Some(Head {
         comment: docstring(definition, text).unwrap_or_default(),

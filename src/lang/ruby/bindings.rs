@@ -50,11 +50,10 @@ impl Reader<'_, Ruby> {
             "require_relative" => Binding::bare_import(&format!("./{}", required()?.trim_start_matches("./"))),
             "include" | "prepend" if is_constant => Binding::new(Expr::Super, self.value(argument), Role::Declared),
             "extend" if is_constant => Binding::new(Expr::Class, self.value(argument), Role::Declared),
-            "attr_reader" | "attr_accessor" => Binding::named(
-                attribute()?,
-                Expr::Class.instance().member(&format!("@{}", attribute()?)),
-                Role::Assigned,
-            ),
+            "attr_reader" | "attr_accessor" => {
+                let name = attribute()?;
+                Binding::named(name, Expr::Class.instance().member(&format!("@{name}")), Role::Assigned)
+            }
             _ => return None,
         })
     }
@@ -66,9 +65,8 @@ impl Reader<'_, Ruby> {
             "for" => into("pattern", self.field(node, "value").element()),
             "rescue" => {
                 let classes = children_at(node, "exceptions").into_iter().map(|it| self.of_type(it)).collect();
-                child_of(node, "exception_variable")
-                    .and_then(|it| it.named_child(0))
-                    .map(|name| self.assign(name, Expr::Any(classes)))
+                let name = child_of(node, "exception_variable").and_then(|it| it.named_child(0));
+                name.map(|name| self.assign(name, Expr::Any(classes)))
             }
             "call" => self.word(node, "method").map(|method| {
                 children_at(node, "arguments").into_iter().filter_map(|it| self.declared_by(method, it)).collect()

@@ -40,12 +40,10 @@ impl Expressions for Ruby {
                 }
             }
             "constant" => Expr::name(reader.text_of(node)),
-            "scope_resolution" => {
-                match (node.child_by_field_name("scope"), reader.word(node, "name").unwrap_or_default()) {
-                    (Some(scope), name) => reader.value(scope).member(name),
-                    (None, name) => Expr::First(vec![Expr::Namespace(name.into()), Expr::outside(name)]),
-                }
-            }
+            "scope_resolution" => match (node.child_by_field_name("scope"), reader.name(node, "name")) {
+                (Some(scope), name) => reader.value(scope).member(name),
+                (None, name) => Expr::First(vec![Expr::Namespace(name.into()), Expr::outside(name)]),
+            },
             "self" if is_in_class_code(node) => Expr::Class,
             "self" => Expr::Class.instance(),
             "instance_variable" => Expr::Class.instance().member(reader.text_of(node)),

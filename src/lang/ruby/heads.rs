@@ -32,12 +32,9 @@ fn visibility(reader: &Reader<Ruby>, method: Node, name: &str) -> Option<&'stati
             said(reader.text_of(statement))
         }
         "call" => {
-            let names_it = || {
-                children_at(statement, "arguments")
-                    .into_iter()
-                    .any(|it| reader.text_of(it).strip_prefix(':') == Some(name))
-            };
-            said(reader.word(statement, "method")?).filter(|_| names_it())
+            let is_named = |it: Node| reader.text_of(it).strip_prefix(':') == Some(name);
+            said(reader.word(statement, "method")?)
+                .filter(|_| children_at(statement, "arguments").into_iter().any(is_named))
         }
         _ => None,
     };
@@ -51,18 +48,14 @@ pub(super) fn head<'t>(reader: &Reader<Ruby>, definition: Node<'t>, is_member: b
     let head = Head { comment: comment_above(commented, "", reader.text), ..Head::new(name, definition) };
     if matches!(definition.kind(), "class" | "module") {
         let bases = definition.child_by_field_name("superclass").map(|it| reader.value(it)).into_iter().collect();
-        return Some(Head {
-            bases,
-            marks: marks([("partial", true), ("module", definition.kind() == "module")]),
-            ..head
-        });
+        let marks = marks([("partial", true), ("module", definition.kind() == "module")]);
+        return Some(Head { bases, marks, ..head });
     }
     let params: Vec<_> = children_at(definition, "parameters").into_iter().map(|it| quoted(it, reader.text)).collect();
     let bound = params.iter().map(|it| Binding::named(first_word(it), Expr::Unknown, Role::Assigned)).collect();
     // A method of some other object is no member of the class that it is written in.
-    let is_detached = reader
-        .word(definition, "object")
-        .is_some_and(|object| object.starts_with(char::is_lowercase) && object != "self");
+    let object = reader.name(definition, "object");
+    let is_detached = object.starts_with(char::is_lowercase) && object != "self";
     let without_default = |param: &String| Param::new(param.split(['=', ' ']).next().map(Into::into), None);
     Some(Head {
         signature: Some(Signature::new(params.iter().map(without_default).collect(), None)),

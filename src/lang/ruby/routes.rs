@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::Ruby;
 use crate::base::words::listed;
 use crate::lang::modular::ir::{Expr, Route};
-use crate::lang::modular::nodes::{ancestors, children, children_at, children_of, quoted, string_of};
+use crate::lang::modular::nodes::{ancestors, children, children_at, children_of, string_of};
 use crate::lang::modular::reader::Reader;
 
 /// Each action of a resource: its method, whether it is of one member, and the end of its path.
@@ -57,7 +57,7 @@ fn camel_case(name: &str) -> String {
 
 impl<'d> Drawn<'d> {
     fn method(&self) -> &'d str {
-        self.reader.word(self.call, "method").unwrap_or_default()
+        self.reader.name(self.call, "method")
     }
 
     /// The text of a string or a symbol.
@@ -92,16 +92,15 @@ impl<'d> Drawn<'d> {
             "member" => nesting.path.extend(nesting.parent_id.take().map(|_| ":id".into())),
             "collection" => nesting.parent_id = None,
             "constraints" | "authenticate" | "authenticated" => {
-                let arguments = self.call.child_by_field_name("arguments").map(|it| quoted(it, self.reader.text));
-                nesting.middleware.push(format!("{method} {}", arguments.unwrap_or_default()));
+                let arguments = self.reader.quoted(self.call, "arguments").unwrap_or_default();
+                nesting.middleware.push(format!("{method} {arguments}"));
             }
             "controller" => nesting.controller = name.map(Into::into),
             "namespace" | "scope" | "resources" | "resource" => {
                 nesting.path.extend(nesting.parent_id.take());
                 nesting.path.extend(self.option("path").or(name).map(Into::into));
-                nesting
-                    .modules
-                    .extend(self.option("module").or(name.filter(|_| method == "namespace")).map(Into::into));
+                let module = self.option("module").or(name.filter(|_| method == "namespace"));
+                nesting.modules.extend(module.map(Into::into));
                 let implied = match method {
                     "resources" => name.map(Into::into),
                     "resource" => name.map(plural),
@@ -148,10 +147,8 @@ impl<'d> Drawn<'d> {
             _ => String::new(),
         };
         nesting.controller = self.option("controller").map(Into::into).or(nesting.controller);
-        let implied = path
-            .trim_start_matches('/')
-            .rsplit_once('/')
-            .map_or(path.into(), |(controller, action)| format!("{controller}#{action}"));
+        let ends = path.trim_start_matches('/').rsplit_once('/');
+        let implied = ends.map_or(path.into(), |(controller, action)| format!("{controller}#{action}"));
         // A redirect or another application has no action, and neither has a path with parameters.
         let is_plain = !path.contains([':', '*', '(']) && arrow.is_none() && self.options("to").is_none();
         let target = target.or(is_plain.then_some(&implied));

@@ -38,9 +38,7 @@ impl<'t> Reader<'t, Rust> {
                 "Err" => each(&|_| Expr::Unknown),
                 _ => each(&|part| self.field_of(tag, value, &place(part).to_string())),
             },
-            ("struct_pattern", Some(tag)) => {
-                each(&|part| self.field_of(tag, value, self.word(part, "name").unwrap_or_default()))
-            }
+            ("struct_pattern", Some(tag)) => each(&|part| self.field_of(tag, value, self.name(part, "name"))),
             ("field_pattern", _) => parts.last().map(|last| inner.pattern(*last, value, role)).unwrap_or_default(),
             (
                 "match_pattern" | "or_pattern" | "ref_pattern" | "mut_pattern" | "reference_pattern"
@@ -76,7 +74,7 @@ impl<'t> Reader<'t, Rust> {
         let field = |name: &str, value| Binding::named(&format!("{prefix}.{name}"), value, Role::Declared);
         let by_place =
             fields(list, "type").into_iter().enumerate().map(|(at, it)| field(&at.to_string(), self.of_type(it)));
-        let by_name = children(list).into_iter().filter(|it| it.kind() == "field_declaration");
+        let by_name = children_of(list, "field_declaration").into_iter();
         by_place.chain(by_name.filter_map(|it| Some(field(self.word(it, "name")?, self.typed(it, "type"))))).collect()
     }
 
@@ -86,14 +84,11 @@ impl<'t> Reader<'t, Rust> {
             let argument = children(arguments).iter().position(|it| *it == closure)?;
             Some(self.called(arguments.parent()?.child_by_field_name("function")?).passes(argument, parameter))
         };
-        let all = closure
-            .child_by_field_name("parameters")
-            .into_iter()
-            .flat_map(|it| it.children(&mut it.walk()).collect::<Vec<_>>());
-        let parameters = all.filter(|it| !matches!(it.kind(), "|" | ",") && !it.is_extra()).enumerate();
-        parameters
-            .flat_map(|(at, it)| self.declare(it, &passed(at).unwrap_or(Expr::Unknown), closure.byte_range()))
-            .collect()
+        let Some(list) = closure.child_by_field_name("parameters") else { return Vec::new() };
+        let mut parameters: Vec<_> = list.children(&mut list.walk()).collect();
+        parameters.retain(|it| !matches!(it.kind(), "|" | ",") && !it.is_extra());
+        let declare = |(at, it)| self.declare(it, &passed(at).unwrap_or(Expr::Unknown), closure.byte_range());
+        parameters.into_iter().enumerate().flat_map(declare).collect()
     }
 
     /// What one branch of a `use` binds, below the names in `prefix`.
@@ -133,7 +128,7 @@ impl<'t> Reader<'t, Rust> {
     }
 
     pub(super) fn bindings(&self, node: Node) -> Vec<Binding> {
-        let name = self.word(node, "name").unwrap_or_default();
+        let name = self.name(node, "name");
         let item = |name: &str, value, role, kind| Binding {
             kind,
             visibility: Some(visibility(node, self.text)),
@@ -146,11 +141,8 @@ impl<'t> Reader<'t, Rust> {
             }
             "extern_crate_declaration" => {
                 let module = if name == "self" { "crate" } else { name }.into();
-                vec![Binding::named(
-                    self.word(node, "alias").unwrap_or(name),
-                    Expr::Module(module),
-                    Role::Import(module),
-                )]
+                let alias = self.word(node, "alias").unwrap_or(name);
+                vec![Binding::named(alias, Expr::Module(module), Role::Import(module))]
             }
             "mod_item" => {
                 let inline = || self.inline_modules(node).into_iter().chain([name]).collect::<Vec<_>>().join("/");
@@ -178,28 +170,19 @@ impl<'t> Reader<'t, Rust> {
             "field_declaration" => vec![item(&format!(".{name}"), self.typed(node, "type"), Role::Declared, None)],
             "ordered_field_declaration_list" => self.fields_in(node, ""),
             "enum_variant" => {
-                let variant =
-                    Binding { kind: Some("constant"), ..Binding::named(name, Expr::Class.instance(), Role::Declared) };
-                node.child_by_field_name("body")
-                    .into_iter()
-                    .flat_map(|it| self.fields_in(it, name))
-                    .chain([variant])
-                    .collect()
+                let fields = node.child_by_field_name("body").into_iter().flat_map(|it| self.fields_in(it, name));
+                fields.chain([Binding::enum_case(name)]).collect()
             }
             "let_declaration" => self.declare(node, &self.field(node, "value"), until(node.parent())),
             "let_condition" => {
                 let branch = enclosing(node, "if_expression while_expression match_arm");
-                self.declare(
-                    node,
-                    &self.field(node, "value"),
-                    until(branch.map(|it| it.child_by_field_name("consequence").unwrap_or(it))),
-                )
+                let within = until(branch.map(|it| it.child_by_field_name("consequence").unwrap_or(it)));
+                self.declare(node, &self.field(node, "value"), within)
             }
-            "for_expression" => self.declare(
-                node,
-                &self.field(node, "value").element(),
-                node.child_by_field_name("body").map_or(0..0, |it| it.byte_range()),
-            ),
+            "for_expression" => {
+                let body = node.child_by_field_name("body").map_or(0..0, |it| it.byte_range());
+                self.declare(node, &self.field(node, "value").element(), body)
+            }
             "match_arm" => {
                 let matched = enclosing(node, "match_expression").map_or(Expr::Unknown, |it| self.field(it, "value"));
                 self.declare(node, &matched, node.byte_range())

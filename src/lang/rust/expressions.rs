@@ -44,9 +44,7 @@ impl Expressions for Rust {
             "identifier" => reader.local(node),
             "self" => Expr::Type("Self".into()),
             "scoped_identifier" => reader.path(node),
-            "field_expression" => {
-                reader.field(node, "value").member(&format!(".{}", reader.word(node, "field").unwrap_or_default()))
-            }
+            "field_expression" => reader.field(node, "value").member(&format!(".{}", reader.name(node, "field"))),
             "call_expression" => reader.call(node).unwrap_or(Expr::Unknown),
             "generic_function" => reader.field(node, "function"),
             "try_expression" => reader.first(node).element(),
@@ -97,9 +95,7 @@ impl Reader<'_, Rust> {
     pub(super) fn called(&self, callee: Node) -> Expr {
         match (callee.kind(), callee.child_by_field_name("function")) {
             ("generic_function", Some(plain)) => self.called(plain),
-            ("field_expression", _) => {
-                self.field(callee, "value").member(self.word(callee, "field").unwrap_or_default())
-            }
+            ("field_expression", _) => self.field(callee, "value").member(self.name(callee, "field")),
             _ if self.text_of(callee) == "Default::default" => {
                 self.expected(callee).unwrap_or(Expr::Unknown).member("default")
             }
@@ -136,11 +132,8 @@ impl Reader<'_, Rust> {
             (_, "collect" | "sum", Some(asked)) if !self.text_of(callee).contains('_') => asked,
             _ => {
                 // Only the library's methods make anything of an argument, and of the last alone.
-                let last = children(arguments)
-                    .last()
-                    .filter(|_| super::GRAMMAR.gives(name).is_some())
-                    .map(|it| self.value(*it));
-                Expr::Call(self.called(callee).into(), last.into_iter().collect())
+                let last = children(arguments).pop().filter(|_| super::GRAMMAR.gives(name).is_some());
+                Expr::Call(self.called(callee).into(), last.into_iter().map(|it| self.value(it)).collect())
             }
         })
     }

@@ -33,10 +33,10 @@ pub(super) fn visibility(item: Node, text: &str) -> &'static str {
 fn function<'t>(reader: &Reader<Rust>, item: Node<'t>, head: Head<'t>) -> Head<'t> {
     let mut written = children_at(item, "parameters");
     written.retain(|it| it.kind() != ATTRIBUTE);
-    let quoted_at = |node: Node, field| Some(quoted(node.child_by_field_name(field)?, reader.text));
-    let param =
-        |it: &Node| Param::new(quoted_at(*it, "pattern").or(Some(quoted(*it, reader.text))), quoted_at(*it, "type"));
-    let signature = Signature::new(written.iter().map(param).collect(), quoted_at(item, "return_type"));
+    let param = |it: &Node| {
+        Param::new(reader.quoted(*it, "pattern").or(Some(quoted(*it, reader.text))), reader.quoted(*it, "type"))
+    };
+    let signature = Signature::new(written.iter().map(param).collect(), reader.quoted(item, "return_type"));
     written.retain(|it| it.kind() == "parameter" && reader.word(*it, "pattern") != Some("self"));
     let bound = |it: &Node| {
         Some(reader.pattern(it.child_by_field_name("pattern")?, &reader.typed(*it, "type"), Role::Declared))
@@ -86,8 +86,8 @@ fn implementation<'t>(reader: &Reader<Rust>, item: Node<'t>, mut head: Head<'t>)
 }
 
 pub(super) fn head<'t>(reader: &Reader<Rust>, item: Node<'t>) -> Option<Head<'t>> {
-    let name = reader.word(item, "name").unwrap_or_default();
-    let head = Head {
+    let name = reader.name(item, "name");
+    let mut head = Head {
         start: leading(item, ATTRIBUTE).into_iter().rfind(|it| it.kind() == ATTRIBUTE),
         comment: comment_above(item, ATTRIBUTE, reader.text),
         decorators: attributes(item, reader.text),
@@ -101,16 +101,11 @@ pub(super) fn head<'t>(reader: &Reader<Rust>, item: Node<'t>) -> Option<Head<'t>
         "union_item" => of_kind("union", head),
         "enum_item" => of_kind("enum", head),
         "mod_item" => of_kind("namespace", head),
-        "trait_item" => Head {
-            kind: Some("interface"),
-            parameters: head
-                .parameters
-                .into_iter()
-                .chain([Binding::named("Self", Expr::Class.instance(), Role::Alias)])
-                .collect(),
-            bases: children_at(item, "bounds").into_iter().map(|it| reader.of_type(it)).collect(),
-            ..head
-        },
+        "trait_item" => {
+            head.parameters.push(Binding::named("Self", Expr::Class.instance(), Role::Alias));
+            head.bases = children_at(item, "bounds").into_iter().map(|it| reader.of_type(it)).collect();
+            of_kind("interface", head)
+        }
         "macro_definition" => {
             let visibility =
                 if head.decorators.iter().any(|it| it.starts_with("macro_export")) { "public" } else { "private" };

@@ -16,10 +16,10 @@ pub(super) fn of_attributes(attributes: &[String]) -> Vec<Route> {
     let routes = |attribute: &String| {
         let (name, path) = decorator_parts(attribute);
         let options = |key| attribute.split(',').filter_map(move |it| it.trim().strip_prefix(key)?.split('"').nth(1));
-        let methods: Vec<_> = if name == "route" {
-            options("method").collect()
-        } else {
-            listed(METHODS, name).then_some(name).into_iter().collect()
+        let methods = match name {
+            "route" => options("method").collect(),
+            _ if listed(METHODS, name) => vec![name],
+            _ => Vec::new(),
         };
         let route = |method| Some(Route::new(method, &[path?], options("wrap").map(Into::into).collect()));
         methods.into_iter().filter_map(route).collect::<Vec<_>>()
@@ -45,20 +45,16 @@ pub(super) fn of_call(reader: &Reader<Rust>, call: Node) -> Option<Route> {
         let with_path =
             chain(holder).filter(|it| listed("resource scope", name(*it)) || *it == holder && name(*it) == "route");
         parts.extend(with_path.filter_map(|it| string_of(first(it)?, reader.text)));
-        let last = std::iter::successors(Some(holder), |it| {
+        let later = std::iter::successors(Some(holder), |it| {
             it.parent().filter(|it| it.kind() == "field_expression")?.parent()
-        })
-        .last()?;
-        middleware.extend(
-            chain(last).filter(|it| name(*it) == "wrap").filter_map(|it| Some(quoted(first(it)?, reader.text))),
-        );
+        });
+        let wraps = chain(later.last()?).filter(|it| name(*it) == "wrap");
+        middleware.extend(wraps.filter_map(|it| Some(quoted(first(it)?, reader.text))));
     }
     parts.reverse();
     middleware.reverse();
     let handler = first(call).filter(|_| !parts.is_empty())?;
-    Some(Route {
-        handler: (handler.kind() != "closure_expression")
-            .then(|| (quoted(handler, reader.text), reader.value(handler))),
-        ..Route::new(method, &parts, middleware)
-    })
+    let handler =
+        (handler.kind() != "closure_expression").then(|| (quoted(handler, reader.text), reader.value(handler)));
+    Some(Route { handler, ..Route::new(method, &parts, middleware) })
 }

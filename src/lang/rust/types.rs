@@ -48,7 +48,7 @@ impl Reader<'_, Rust> {
 
     /// The project's own type of a name comes before the library's.
     fn generic(&self, node: Node) -> Expr {
-        let (name, class) = (last_name(self.word(node, "type").unwrap_or_default()), self.path(node));
+        let (name, class) = (last_name(self.name(node, "type")), self.path(node));
         let mut arguments = type_arguments(node).into_iter().map(|it| self.of_type(it));
         let own = class.clone().instance();
         let mut next = || arguments.next().unwrap_or(Expr::Unknown);
@@ -80,14 +80,12 @@ impl Reader<'_, Rust> {
         let (start, rest) = match names {
             [] => return Expr::Unknown,
             _ if relative > 0 => {
-                let (inline, ups) =
-                    (self.inline_modules(node), names[..relative].iter().filter(|it| **it == "super").count());
+                let inline = self.inline_modules(node);
+                let ups = names[..relative].iter().filter(|it| **it == "super").count();
                 let outer = ["self"].into_iter().chain(std::iter::repeat_n("super", ups.saturating_sub(inline.len())));
                 let file = Expr::Module(outer.collect::<Vec<_>>().join("::").into());
-                (
-                    inline[..inline.len().saturating_sub(ups)].iter().copied().fold(file, Expr::member),
-                    &names[relative..],
-                )
+                let kept = &inline[..inline.len().saturating_sub(ups)];
+                (kept.iter().copied().fold(file, Expr::member), &names[relative..])
             }
             ["crate" | "$crate", rest @ ..] => (Expr::Module("crate".into()), rest),
             ["Self", rest @ ..] => (Expr::Class, rest),
@@ -111,9 +109,7 @@ impl Reader<'_, Rust> {
                 }
                 _ => Expr::Any(inner.types(node)),
             },
-            (_, Some(outer)) if written.contains('<') => {
-                inner.path(outer).member(self.word(node, "name").unwrap_or_default())
-            }
+            (_, Some(outer)) if written.contains('<') => inner.path(outer).member(self.name(node, "name")),
             _ => self.path_of(&written.split("::").map(str::trim).collect::<Vec<_>>(), node),
         }
     }

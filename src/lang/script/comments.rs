@@ -22,5 +22,5 @@ fn of_type(written: &str) -> Expr {
     let written = written.trim_matches([' ', '(', ')', '?', '!', '=']);
     let element = written.strip_suffix("[]").or_else(|| written.strip_prefix("Array<")?.strip_suffix('>'));
     let named = |name: &str| Expr::Name(name.into()).instance();
-    element.map_or_else(|| named(written), |element| Expr::Container(named(element).into()))
+    element.map_or_else(|| named(written), |element| named(element).contained())
 }

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::expressions::reader;
-use crate::lang::modular::nodes::{child_of, children, children_of, has_token};
+use crate::lang::modular::nodes::{children, children_in, children_of, has_token};
 
 /// Each name in the file, and the name that it is exported as.
 pub(super) fn of<'t>(statement: Node, text: &'t str) -> Vec<(&'t str, &'t str)> {
@@ -31,7 +31,7 @@ pub(super) fn of<'t>(statement: Node, text: &'t str) -> Vec<(&'t str, &'t str)> 
     }
     let declared = statement.child_by_field_name("declaration").into_iter();
     let declared = declared.flat_map(|it| children_of(it, "variable_declarator").into_iter().chain([it]));
-    let specified = child_of(statement, "export_clause").map(children).unwrap_or_default();
+    let specified = children_in(statement, "export_clause");
     let one = |it: Node| {
         let own = reader.word(it, "name").filter(|name| !name.starts_with(['{', '[']))?;
         Some((own, if has_token(statement, "default") { "default" } else { reader.word(it, "alias").unwrap_or(own) }))

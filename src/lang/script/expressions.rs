@@ -24,13 +24,11 @@ impl Expressions for Script {
             "type_annotation" | "parenthesized_type" | "readonly_type" | "union_type" | "intersection_type" => {
                 Expr::Any(parts(node).collect())
             }
-            "array_type" => Expr::Container(Expr::Any(parts(node).collect()).into()),
+            "array_type" => Expr::Any(parts(node).collect()).contained(),
             "function_type" => {
                 let passed = parameters(node).into_iter().filter(|it| inner.word(*it, "pattern") != Some("this"));
-                Expr::Callback(
-                    passed.map(|it| inner.typed(it, "type")).collect(),
-                    inner.typed(node, "return_type").into(),
-                )
+                let passed = passed.map(|it| inner.typed(it, "type")).collect();
+                Expr::Callback(passed, inner.typed(node, "return_type").into())
             }
             "this_type" => Expr::Class.instance(),
             "predefined_type" if listed("string number boolean bigint", text_of(node, inner.text)) => Expr::outside(""),
@@ -46,29 +44,23 @@ impl Expressions for Script {
         let either = |first, second| Expr::Any(vec![inner.field(node, first), inner.field(node, second)]);
         let is_called = || node.parent().is_some_and(|call| call.child_by_field_name("function") == Some(node));
         match node.kind() {
-            "identifier" | "type_identifier" | "shorthand_property_identifier" => {
-                Expr::Name(text_of(node, inner.text).into())
-            }
+            "identifier" | "type_identifier" | "shorthand_property_identifier" => Expr::name(inner.text_of(node)),
             "this" => Expr::Class.instance(),
             "super" if is_called() => Expr::Super.member("constructor"),
             "super" => Expr::Super,
             "generic_type" => inner.field(node, "name"),
-            "nested_type_identifier" => {
-                inner.field(node, "module").member(inner.word(node, "name").unwrap_or_default())
-            }
-            "member_expression" => {
-                match (inner.field(node, "object"), inner.word(node, "property").unwrap_or_default()) {
-                    (object, name @ ("call" | "apply")) if is_called() => {
-                        Expr::Any(vec![object.clone().member(name), object])
-                    }
-                    (object, name) => object.member(name),
+            "nested_type_identifier" => inner.field(node, "module").member(inner.name(node, "name")),
+            "member_expression" => match (inner.field(node, "object"), inner.name(node, "property")) {
+                (object, name @ ("call" | "apply")) if is_called() => {
+                    Expr::Any(vec![object.clone().member(name), object])
                 }
-            }
+                (object, name) => object.member(name),
+            },
             "call_expression" => inner.call(node),
             "new_expression" => {
                 inner.generic(node, "constructor").unwrap_or_else(|| inner.field(node, "constructor").instance())
             }
-            "subscript_expression" => Expr::Element(inner.field(node, "object").into()),
+            "subscript_expression" => inner.field(node, "object").element(),
             "await_expression"
             | "parenthesized_expression"
             | "non_null_expression"
@@ -83,7 +75,7 @@ impl Expressions for Script {
             "binary_expression" if matches!(inner.word(node, "operator"), Some("||" | "??")) => either("left", "right"),
             "ternary_expression" => either("consequence", "alternative"),
             "arrow_function" | "function_expression" => Expr::Closure(Expr::Unknown.into()),
-            "array" => Expr::Container(Expr::Any(parts().collect()).into()),
+            "array" => Expr::Any(parts().collect()).contained(),
             "string" | "template_string" | "number" | "true" | "false" | "regex" => Expr::outside(""),
             _ => Expr::Unknown,
         }
@@ -97,7 +89,7 @@ impl<'t> Reader<'t, Script> {
         if listed(WRAPPERS, name) {
             return Some(self.of_type(*arguments.first()?));
         }
-        arguments.last().filter(|_| listed(CONTAINERS, name)).map(|held| Expr::Container(self.of_type(*held).into()))
+        arguments.last().filter(|_| listed(CONTAINERS, name)).map(|held| self.of_type(*held).contained())
     }
 
     /// The module that `require` or `import` is called with.

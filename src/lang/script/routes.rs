@@ -43,11 +43,8 @@ pub(super) fn of_call(call: Node, text: &str) -> Option<Route> {
         return None;
     }
     let middleware = arguments.into_iter().flat_map(|it| if it.kind() == "array" { children(it) } else { vec![it] });
-    let route = Route::new(
-        method,
-        &[mount_point(router, text).unwrap_or_default(), path],
-        middleware.map(|it| quoted(it, text)).collect(),
-    );
+    let parts = [mount_point(router, text).unwrap_or_default(), path];
+    let route = Route::new(method, &parts, middleware.map(|it| quoted(it, text)).collect());
     let handler = match (is_function(handler), reader.word(handler, "name")) {
         (true, Some(name)) => (name.into(), Expr::name(name)),
         (true, None) => (String::new(), Expr::DefinedAt(handler.start_byte())),

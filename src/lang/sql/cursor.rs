@@ -111,12 +111,8 @@ impl<'a> Cursor<'a> {
         }
         let written = unquoted(last);
         let key = written.to_lowercase();
-        Some(Name {
-            keeps_case: last.text.starts_with('"') && key != written,
-            written,
-            key,
-            schema: schema.map(unquoted),
-        })
+        let keeps_case = last.text.starts_with('"') && key != written;
+        Some(Name { written, key, schema: schema.map(unquoted), keeps_case })
     }
 
     /// What is between the parentheses that come next.

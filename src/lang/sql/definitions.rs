@@ -93,9 +93,8 @@ fn table_code<'a>(lowerer: &mut Lowerer, def: &mut Def, mut rest: Cursor<'a>) ->
         if !is_whole {
             lowerer.error(def.span.bytes.start);
         }
-        def.parents.extend(
-            items(list).into_iter().filter(|it| it[0].key == "like").filter_map(|it| Cursor::new(it, 1).name()),
-        );
+        let likes = items(list).into_iter().filter(|it| it[0].key == "like");
+        def.parents.extend(likes.filter_map(|it| Cursor::new(it, 1).name()));
     }
     if let Some(query) = Cursor::after(code, "select").filter(|_| def.edits.is_empty()) {
         def.edits = tables::selected(query);

@@ -119,20 +119,8 @@ pub(super) struct Def {
 impl Def {
     pub fn new(symbol: Symbol, object: Object, span: Span) -> Self {
         let (comment, uses, flow, edits, parents, indexed, operations) = Default::default();
-        Self {
-            symbol,
-            object,
-            span,
-            comment,
-            yields: false,
-            uses,
-            arity: 0..usize::MAX,
-            flow,
-            edits,
-            parents,
-            indexed,
-            operations,
-        }
+        let (yields, arity) = (false, 0..usize::MAX);
+        Self { symbol, object, span, comment, yields, uses, arity, flow, edits, parents, indexed, operations }
     }
 }
 

@@ -154,14 +154,8 @@ impl<'t> Lowerer<'t> {
     /// A definition whose id is yet to be given.
     pub fn draft(&self, object: Object, span: Span) -> Def {
         let (name, last_line) = (&object.name, self.line(span.bytes.end - 1));
-        let mut symbol = Symbol::new(
-            SymbolId::of([]),
-            object.kind.word(),
-            name.written.clone(),
-            name.qualified(),
-            span.line,
-            last_line,
-        );
+        let (id, kind) = (SymbolId::of([]), object.kind.word());
+        let mut symbol = Symbol::new(id, kind, name.written.clone(), name.qualified(), span.line, last_line);
         symbol.extra.extend(object.table.as_ref().map(|table| ("table".into(), json!(table.qualified()))));
         Def::new(symbol, object, span)
     }

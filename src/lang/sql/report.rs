@@ -60,14 +60,8 @@ impl Scripts<'_> {
     pub(super) fn tables_used_by(&self, at: Ref) -> Vec<Ref> {
         let def = self.def(at);
         let altered = self.alterations(at.file).take(if at.at == 0 { usize::MAX } else { 0 }).map(|it| &it.object.name);
-        let names = def
-            .uses
-            .accesses
-            .iter()
-            .map(|access| &access.table)
-            .chain(&def.object.table)
-            .chain(&def.parents)
-            .chain(altered);
+        let accessed = def.uses.accesses.iter().map(|access| &access.table);
+        let names = accessed.chain(&def.object.table).chain(&def.parents).chain(altered);
         let mut used: Vec<_> = names.flat_map(|name| self.tables(name, at)).collect();
         if def.object.kind == Kind::Table {
             used.extend(self.shape(at).referenced().flat_map(|(name, file)| self.referenced(at, name, file)));
@@ -123,13 +117,8 @@ impl Scripts<'_> {
         let script = self.script(file);
         let import = |(source, line): &(String, u32)| {
             let resolved = self.included(file, source);
-            Import {
-                line: *line,
-                source: source.clone(),
-                resolved,
-                symbols: Vec::new(),
-                is_missing: resolved.is_none(),
-            }
+            let is_missing = resolved.is_none();
+            Import { line: *line, source: source.clone(), resolved, symbols: Vec::new(), is_missing }
         };
         let wanted = || self.refs(file).filter(|at| wants_calls(self.def(*at).symbol.id));
         let relations = |at: Ref| {

@@ -165,10 +165,7 @@ impl<'a> Trigger<'a> {
             () if is_after => "after",
             () => "before",
         };
-        Self {
-            timing,
-            operations: head.iter().filter_map(|token| Operation::of(token.key)).collect(),
-            body: rest.rest(),
-        }
+        let operations = head.iter().filter_map(|token| Operation::of(token.key)).collect();
+        Self { timing, operations, body: rest.rest() }
     }
 }

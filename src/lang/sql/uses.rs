@@ -151,10 +151,8 @@ impl Scan<'_> {
             "only" | "lateral" => self.expects_table = expects_table,
             key => {
                 let is_qualified = key_at(self.tokens, at + 1) == "." || key_before(self.tokens, at) == ".";
-                return (!is_qualified)
-                    .then(|| self.keyword(key, at))
-                    .flatten()
-                    .or_else(|| self.name(at, expects_table));
+                let after_keyword = if is_qualified { None } else { self.keyword(key, at) };
+                return after_keyword.or_else(|| self.name(at, expects_table));
             }
         }
         None

@@ -65,12 +65,8 @@ impl Reader<'_, Swift> {
         let Some(list) =
             children_at(closure, "type").into_iter().find(|it| it.kind() == "lambda_function_type_parameters")
         else {
-            return ["$0", "$1"]
-                .into_iter()
-                .enumerate()
-                .filter(|it| self.text_of(closure).contains(it.1))
-                .map(|(at, name)| Binding::named(name, passed(at), Role::Assigned))
-                .collect();
+            let used = ["$0", "$1"].into_iter().enumerate().filter(|(_, name)| self.text_of(closure).contains(name));
+            return used.map(|(at, name)| Binding::named(name, passed(at), Role::Assigned)).collect();
         };
         let parameter = |(at, it): (usize, Node)| {
             let name = self.text_of(child_of(it, "simple_identifier")?);
@@ -92,25 +88,17 @@ impl Reader<'_, Swift> {
                 let alias = |name| Some(Binding::named(self.text_of(name), self.types(node).pop()?, Role::Alias));
                 child_of(node, "type_identifier").and_then(alias).into_iter().collect()
             }
-            "enum_entry" => {
-                let case = |name| Binding {
-                    kind: Some("constant"),
-                    ..Binding::named(self.text_of(name), Expr::Class.instance(), Role::Declared)
-                };
-                fields(node, "name").into_iter().map(case).collect()
-            }
+            "enum_entry" => fields(node, "name").into_iter().map(|it| Binding::enum_case(self.text_of(it))).collect(),
             "if_statement" | "while_statement" => self.conditions(node, body.end),
             "guard_statement" => self.conditions(node, node.parent().unwrap_or(node).end_byte()),
             "for_statement" => {
                 let element = |item| self.pattern(item, self.field(node, "collection").element(), Role::Assigned);
                 within(node.child_by_field_name("item").map(element).unwrap_or_default(), body)
             }
-            "switch_entry" => within(
-                child_of(node, "switch_pattern")
-                    .map(|it| self.pattern(it, Expr::Unknown, Role::Assigned))
-                    .unwrap_or_default(),
-                body,
-            ),
+            "switch_entry" => {
+                let unknown = |pattern| self.pattern(pattern, Expr::Unknown, Role::Assigned);
+                within(child_of(node, "switch_pattern").map(unknown).unwrap_or_default(), body)
+            }
             _ => within(self.closure(node), node.byte_range()),
         }
     }

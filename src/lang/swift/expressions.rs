@@ -78,13 +78,10 @@ impl Expressions for Swift {
             "simple_identifier" if reader.text_of(node) == "Self" => Expr::Class,
             "simple_identifier" => reader.local(node),
             "user_type" => {
-                let mut names = children_of(node, "type_identifier")
-                    .into_iter()
-                    .map(|it| reader.text_of(it))
-                    .filter(|it| *it != "Type");
-                let first = names
-                    .next()
-                    .map_or(Expr::Unknown, |name| if name == "Self" { Expr::Class } else { Expr::Type(name.into()) });
+                let names = children_of(node, "type_identifier").into_iter().map(|it| reader.text_of(it));
+                let mut names = names.filter(|it| *it != "Type");
+                let class = |name: &str| if name == "Self" { Expr::Class } else { Expr::Type(name.into()) };
+                let first = names.next().map_or(Expr::Unknown, class);
                 names.fold(first, Expr::member)
             }
             "self_expression" => Expr::Class.instance(),
@@ -105,7 +102,7 @@ impl Expressions for Swift {
                 None => Expr::Unknown,
             },
             "prefix_expression" if reader.text_of(node).starts_with('.') => {
-                Expr::Unknown.member(reader.word(node, "target").unwrap_or_default())
+                Expr::Unknown.member(reader.name(node, "target"))
             }
             "try_expression" | "await_expression" | "statements" => reader.last(node),
             "postfix_expression" => reader.first(node),
@@ -114,12 +111,10 @@ impl Expressions for Swift {
             "nil_coalescing_expression" => Expr::First(reader.values(node)),
             "ternary_expression" => Expr::First(vec![reader.field(node, "if_true"), reader.field(node, "if_false")]),
             "array_literal" => reader.first(node).contained(),
-            "lambda_literal" => Expr::Closure(
-                child_of(node, "statements")
-                    .filter(|it| it.named_child_count() == 1)
-                    .map_or(Expr::Unknown, |it| reader.value(it))
-                    .into(),
-            ),
+            "lambda_literal" => {
+                let only = child_of(node, "statements").filter(|it| it.named_child_count() == 1);
+                Expr::Closure(only.map_or(Expr::Unknown, |it| reader.value(it)).into())
+            }
             "integer_literal" => Expr::outside("Int"),
             "real_literal" => Expr::outside("Double"),
             "boolean_literal" => Expr::outside("Bool"),

@@ -5,11 +5,13 @@ use tree_sitter::Node;
 use super::Swift;
 use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
-use crate::lang::modular::nodes::{child_of, children, children_of, comment_above, has_token, quoted, text_of};
+use crate::lang::modular::nodes::{
+    child_of, children, children_in, children_of, comment_above, has_token, quoted, text_of,
+};
 use crate::lang::modular::reader::Reader;
 
 fn modifiers(node: Node, text: &str) -> Vec<String> {
-    child_of(node, "modifiers").map(children).unwrap_or_default().into_iter().map(|it| quoted(it, text)).collect()
+    children_in(node, "modifiers").into_iter().map(|it| quoted(it, text)).collect()
 }
 
 pub(super) fn visibility(node: Node, text: &str) -> &'static str {
@@ -21,21 +23,15 @@ pub(super) fn visibility(node: Node, text: &str) -> &'static str {
         })
     };
     // An extension's and a protocol's members are as they are.
-    let lends = |it: &Node| {
-        it.child_by_field_name("declaration_kind")
-            .is_some_and(|kind| matches!(text_of(kind, text), "extension" | "protocol"))
-    };
+    let keyword = |it: &Node| it.child_by_field_name("declaration_kind").map(|kind| text_of(kind, text));
+    let lends = |it: &Node| matches!(keyword(it), Some("extension" | "protocol"));
     said(node).or_else(|| said(node.parent()?.parent().filter(lends)?)).unwrap_or("internal")
 }
 
 /// Each type parameter, as what it must conform to.
 fn generics(reader: &Reader<Swift>, definition: Node) -> Vec<Binding> {
-    let declared = child_of(definition, "type_parameters").map(children).unwrap_or_default();
-    let constrained = child_of(definition, "type_constraints")
-        .map(children)
-        .unwrap_or_default()
-        .into_iter()
-        .filter_map(|it| it.named_child(0));
+    let declared = children_in(definition, "type_parameters");
+    let constrained = children_in(definition, "type_constraints").into_iter().filter_map(|it| it.named_child(0));
     let places = if definition.kind() == "class_declaration" { declared.len() } else { 0 };
     let bound = |(at, it): (usize, Node)| {
         let bounds = reader.types(it).pop()?;
@@ -89,17 +85,14 @@ fn function<'t>(reader: &Reader<Swift>, definition: Node<'t>, mut head: Head<'t>
         parts.find(|it| reader.text_of(*it) == "->").and_then(|_| parts.find(|it| it.kind().ends_with("type")));
     let result = after_arrow.or_else(|| children(child_of(definition, "type_annotation")?).pop());
     let (code, said) = (child_of(definition, "function_body computed_property"), modifiers(definition, reader.text));
-    head.name = match kind {
-        "deinit_declaration" => "deinit".into(),
-        "subscript_declaration" => "subscript".into(),
-        _ => head.name,
-    };
+    if let Some(name @ ("deinit" | "subscript")) = kind.strip_suffix("_declaration") {
+        head.name = name.into();
+    }
     Head {
         signature: Some(Signature::new(params, result.map(|it| quoted(it, reader.text)))),
-        returns: if kind == "init_declaration" {
-            Some(Expr::Class.instance())
-        } else {
-            result.map(|it| reader.of_type(it))
+        returns: match kind {
+            "init_declaration" => Some(Expr::Class.instance()),
+            _ => result.map(|it| reader.of_type(it)),
         },
         body: code.map(|it| it.byte_range()),
         marks: marks([
@@ -122,7 +115,7 @@ pub(super) fn head<'t>(reader: &Reader<Swift>, definition: Node<'t>) -> Option<H
         decorators: attributes.collect(),
         visibility: visibility(definition, reader.text),
         parameters: generics(reader, definition),
-        ..Head::new(reader.word(definition, "name").unwrap_or_default(), definition)
+        ..Head::new(reader.name(definition, "name"), definition)
     };
     Some(match reader.word(definition, "declaration_kind") {
         Some(keyword) => of_type(reader, definition, keyword, head),

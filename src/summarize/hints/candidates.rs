@@ -92,12 +92,8 @@ pub(super) struct Finder<'a, 's> {
 
 impl<'a, 's> Finder<'a, 's> {
     pub fn new(store: &'a Store, languages: &'a Languages<'s>) -> Result<Self> {
-        Ok(Self {
-            store,
-            languages,
-            functions: Functions::new(store.compiled_functions()?),
-            references: RefCell::default(),
-        })
+        let functions = Functions::new(store.compiled_functions()?);
+        Ok(Self { store, languages, functions, references: RefCell::default() })
     }
 
     pub fn find(&self, scene: &Scene) -> Result<Ranking> {
@@ -147,11 +143,8 @@ impl<'a, 's> Finder<'a, 's> {
         if let Some(class) =
             scene.class().filter(|_| is_computed && clues.values().flatten().all(|it| *it > Clue::Suffix))
         {
-            note(
-                &mut clues,
-                self.among(scene, |it| it.kind == "method" && spans(class, it.start_line)),
-                &Clue::Sibling,
-            );
+            let siblings = self.among(scene, |it| it.kind == "method" && spans(class, it.start_line));
+            note(&mut clues, siblings, &Clue::Sibling);
         }
         Ok(self.rank(scene, clues))
     }
@@ -250,10 +243,8 @@ impl<'a, 's> Finder<'a, 's> {
             }
         }
         let uses_on = |line: u32| {
-            let text = scene
-                .lines
-                .get((line as usize).wrapping_sub(1))
-                .filter(|text| text.len() <= LINE_BYTES && text.contains(name));
+            let text = scene.lines.get((line as usize).wrapping_sub(1));
+            let text = text.filter(|text| text.len() <= LINE_BYTES && text.contains(name));
             mentions::words(text.map_or("", String::as_str)).filter(|(word, _)| *word == name)
         };
         // The name of a field, such as `db`, is on too many lines to say anything.
@@ -283,12 +274,8 @@ impl<'a, 's> Finder<'a, 's> {
             let is_product = is_in_test || !self.languages.is_test(&function.file);
             let likeness = words(&function.name).iter().filter(|word| word.len() > 1 && called.contains(word)).count();
             let nearness = (function.file == *here, shared_folders(&function.file, here));
-            (
-                Reverse((score, is_product, likeness, nearness)),
-                &function.qualified_name,
-                &function.file,
-                function.start_line,
-            )
+            let merit = (score, is_product, likeness, nearness);
+            (Reverse(merit), &function.qualified_name, &function.file, function.start_line)
         });
         let mut bystanders = HashSet::default();
         let strongest = ranked.into_iter().filter_map(|(function, clues)| Some((function, clues.into_iter().min()?)));

@@ -98,11 +98,8 @@ impl<'a> HintPrompt<'a> {
             unknown.truncate(MOST_QUOTED.0);
             return Err(Complaint::NoCandidate { names: unknown });
         }
-        Ok(Answer {
-            chosen,
-            shown: self.candidates.len(),
-            reason: json["reason"].as_str().unwrap_or_default().trim().into(),
-        })
+        let reason = json["reason"].as_str().unwrap_or_default().trim().into();
+        Ok(Answer { chosen, shown: self.candidates.len(), reason })
     }
 }
 

@@ -71,11 +71,8 @@ impl<'a> Ledger<'a> {
         members.sort_unstable();
         let text: String = node.excerpt.split_whitespace().collect();
         let scope = if node.head.part_of.is_some() { "part of a roll-up" } else { "roll-up" };
-        digest(
-            [scope, node.head.kind.as_str(), &node.head.name, &text]
-                .into_iter()
-                .chain(members.iter().flatten().map(String::as_str)),
-        )
+        let own = [scope, node.head.kind.as_str(), &node.head.name, &text];
+        digest(own.into_iter().chain(members.iter().flatten().map(String::as_str)))
     }
 
     pub fn record_of(&self, member: &Member) -> Option<Stamp> {

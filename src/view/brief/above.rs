@@ -85,10 +85,8 @@ impl Callers {
 
 pub(super) fn add(analyser: &Analyser, function: &Place, access: Access, draft: &mut Draft) -> Result<()> {
     let callers = Callers::of(analyser, function, CallSite::is_call)?;
-    draft.pass_over(
-        "distant callers, not searched for tests",
-        callers.unsearched.iter().map(|it| it.qualified_name.clone()),
-    );
+    let unsearched = callers.unsearched.iter().map(|it| it.qualified_name.clone());
+    draft.pass_over("distant callers, not searched for tests", unsearched);
     if access != Access::Public {
         add_ways_in(analyser, function, access, &callers, draft)?;
     }

@@ -53,11 +53,8 @@ impl<'s> Walk<'s, '_> {
     fn condition(&self, branch: Node) -> Option<String> {
         let condition = tested(branch)?;
         condition.tokens().iter().find(|it| it.class == Class::Word && !matches!(it.text, "true" | "false"))?;
-        Some(if self.macro_of(branch).is_some() {
-            parse::spell(condition.tokens())
-        } else {
-            self.subject.text_of(condition)
-        })
+        let is_in_macro = self.macro_of(branch).is_some();
+        Some(if is_in_macro { parse::spell(condition.tokens()) } else { self.subject.text_of(condition) })
     }
 
     fn reached_when(&self) -> Vec<String> {
@@ -171,9 +168,7 @@ impl<'s> Walk<'s, '_> {
             }
             _ => it.field(Field::Condition).filter(|condition| mentions(*condition)).map(|_| self.test(it)),
         });
-        format!(
-            "stores the result in `{shown}`, {}",
-            next.map_or("and does not test it".into(), |next| format!("then {next}"))
-        )
+        let next = next.map_or("and does not test it".into(), |next| format!("then {next}"));
+        format!("stores the result in `{shown}`, {next}")
     }
 }

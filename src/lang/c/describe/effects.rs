@@ -48,11 +48,8 @@ const TABLE: &[(&str, &[&str], bool)] = &[
 
 fn entry(name: &str) -> Option<(&'static [&'static str], bool)> {
     static BY_NAME: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
-        TABLE
-            .iter()
-            .enumerate()
-            .flat_map(|(at, row)| row.0.split_ascii_whitespace().map(move |name| (name, at)))
-            .collect()
+        let rows = TABLE.iter().enumerate();
+        rows.flat_map(|(at, row)| row.0.split_ascii_whitespace().map(move |name| (name, at))).collect()
     });
     BY_NAME.get(name.trim_start_matches("__builtin_")).map(|&at| (TABLE[at].1, TABLE[at].2))
 }

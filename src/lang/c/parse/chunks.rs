@@ -43,12 +43,9 @@ pub(crate) fn chunks(tokens: &[Token], cpp: bool, namespace: Ustr) -> Vec<Chunk>
                     [namespace.as_str()].into_iter().chain(names.iter().copied()).filter(|name| !name.is_empty());
                 let inner = if named { path.collect::<Vec<_>>().join("::").into() } else { namespace };
                 scopes.push((inner, in_unnamed_namespace || names.is_empty(), named.then_some(chunks.len())));
-                chunks.extend(named.then_some(Chunk {
-                    tokens: keyword..open + 1,
-                    namespace: inner,
-                    in_unnamed_namespace,
-                    is_namespace: true,
-                }));
+                let chunk =
+                    Chunk { tokens: keyword..open + 1, namespace: inner, in_unnamed_namespace, is_namespace: true };
+                chunks.extend(named.then_some(chunk));
                 at = open + 1;
             }
             Statement::Close(close) => {
@@ -125,10 +122,9 @@ fn statement(tokens: &[Token], start: usize, cpp: bool) -> Statement {
 
 /// Whether the parentheses at `open` are those of an attribute in a class's head.
 fn is_attribute(tokens: &[Token], open: usize, start: usize) -> bool {
-    matches!(
-        text_at(tokens, open.wrapping_sub(1)),
-        "__attribute__" | "__declspec" | "alignas" | "_Alignas" | "decltype"
-    ) || open >= start + 2 && keywords::is_tag_word(tokens[open - 2].text)
+    let before = text_at(tokens, open.wrapping_sub(1));
+    matches!(before, "__attribute__" | "__declspec" | "alignas" | "_Alignas" | "decltype")
+        || open >= start + 2 && keywords::is_tag_word(tokens[open - 2].text)
 }
 
 /// For `f(a, b) int a; char* b; {`, with the parentheses at `open..after`, the index of the brace.

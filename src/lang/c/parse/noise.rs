@@ -17,6 +17,11 @@ pub(crate) const UNNAMED: &str = "focal_unnamed";
 /// How far back the start of a parameter list is looked for, so that a long table costs linear time.
 const MAX_PARAMETER_TOKENS: usize = 512;
 
+/// A word that neither C nor C++ reserves.
+fn is_name(token: Token) -> bool {
+    token.class == Class::Word && !keywords::is_keyword(token.text) && !keywords::is_cpp_keyword(token.text)
+}
+
 /// Microsoft's source annotations, such as `_In_reads_(n)`.
 pub(crate) fn is_annotation(word: &str) -> bool {
     let bytes = word.as_bytes();
@@ -157,9 +162,7 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
             // A format macro such as `PRIu64` between the parts of a string.
             _ if kept.last().is_some_and(|it| it.class == Class::String)
                 && kept.iter().rev().nth(1).is_none_or(|it| !matches!(it.text, "extern" | "operator")) => {}
-            word if tokens.get(at).is_some_and(|it| it.class == Class::String)
-                && !keywords::is_keyword(word)
-                && !keywords::is_cpp_keyword(word) => {}
+            _ if tokens.get(at).is_some_and(|it| it.class == Class::String) && is_name(token) => {}
             _ => kept.push(token),
         }
     }
@@ -209,8 +212,6 @@ pub(super) fn append_cpp_body<'a>(body: &[Token<'a>], out: &mut Vec<Token<'a>>) 
         let (Some([kind, name]), "(") = (at.checked_sub(2).map(|from| [body[from], body[from + 1]]), token.text) else {
             continue;
         };
-        let is_name =
-            |it: Token| it.class == Class::Word && !keywords::is_keyword(it.text) && !keywords::is_cpp_keyword(it.text);
         let ends_type = is_name(kind)
             || matches!(kind.text, ">" | ">>" | "}" | "auto" | "&" | "*" | "const")
             || keywords::is_type_word(kind.text) && kind.text != "void";
@@ -234,11 +235,7 @@ pub(super) fn end_macro_statements<'a>(tokens: &[Token<'a>]) -> Option<Vec<Token
     let mut ends = Vec::new();
     for (at, token) in tokens.iter().enumerate().skip(body + 1) {
         let starts = matches!(tokens[at - 1].text, ";" | "{" | "}" | ")" | "else" | ":") || ends.last() == Some(&at);
-        if !starts
-            || token.class != Class::Word
-            || keywords::is_keyword(token.text)
-            || keywords::is_cpp_keyword(token.text)
-        {
+        if !starts || !is_name(*token) {
             continue;
         }
         let has_arguments = text_at(tokens, at + 1) == "(";

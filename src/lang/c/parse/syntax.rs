@@ -68,11 +68,8 @@ impl<'a> Syntax<'a> {
         let mut reports = 0;
         let mut within_budget = |_: &ParseState| {
             reports += 1;
-            if reports > 1000 + REPORTS_PER_TOKEN * tokens.len() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            let is_spent = reports > 1000 + REPORTS_PER_TOKEN * tokens.len();
+            if is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let tree = PARSERS.with_borrow_mut(|parsers| {
             let parser = parsers[usize::from(cpp)].get_or_insert_with(|| {
@@ -128,11 +125,9 @@ impl<'a> Syntax<'a> {
                     let count = self.entries.len() as u32;
                     let entry = &mut self.entries[at];
                     (entry.end_token, entry.end) = ((end as u32).max(entry.first_token), count);
-                    self.errors += if entry.kind == Kind::Error {
-                        (entry.end_token - entry.first_token).max(1) as usize
-                    } else {
-                        0
-                    };
+                    if entry.kind == Kind::Error {
+                        self.errors += (entry.end_token - entry.first_token).max(1) as usize;
+                    }
                 }
                 if cursor.goto_next_sibling() {
                     break;
@@ -255,10 +250,8 @@ impl<'s, 'a> Node<'s, 'a> {
     /// What is inside any parentheses around it.
     pub fn unparenthesized(self) -> Self {
         let mut node = self;
-        while let Some(inner) = node
-            .children()
-            .last()
-            .filter(|_| matches!(node.kind(), Kind::ParenthesizedExpression | Kind::ConditionClause))
+        while matches!(node.kind(), Kind::ParenthesizedExpression | Kind::ConditionClause)
+            && let Some(inner) = node.children().last()
         {
             node = inner;
         }

@@ -11,12 +11,8 @@ use super::{TYPEOF, after_group, text_at};
 pub(super) fn thin<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     let mut thinner = Thinner { out: Vec::with_capacity(tokens.len() / 2), declares: false };
     let open = top_level(tokens).find(|&at| matches!(tokens[at].text, "{" | "="));
-    match open.filter(|&open| {
-        open > 0
-            && tokens[open - 1].text == ")"
-            && tokens[open].text == "{"
-            && after_group(tokens, open) == tokens.len()
-    }) {
+    let follows_parameters = |open: usize| open > 0 && tokens[open - 1].text == ")" && tokens[open].text == "{";
+    match open.filter(|&open| follows_parameters(open) && after_group(tokens, open) == tokens.len()) {
         Some(open) => {
             thinner.out.extend(&tokens[..=open]);
             thinner.statements(inside(&tokens[open..]), false);
@@ -264,12 +260,8 @@ impl<'a> Thinner<'a> {
             let is_designated = matches!(text_at(part, 0), "." | "[");
             let is_number =
                 |at| is_arithmetic(part, at) && !top_level(part).any(|at| matches!(part[at].text, "?" | "="));
-            if part.len() > 2
-                && !is_designated
-                && !is_declaration(part)
-                && top_level(part).any(is_number)
-                && !has_effect(part)
-            {
+            let is_expression = part.len() > 2 && !is_designated && !is_declaration(part);
+            if is_expression && top_level(part).any(is_number) && !has_effect(part) {
                 self.number(&part[0]);
             } else {
                 self.copy(part);

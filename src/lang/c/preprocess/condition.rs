@@ -28,9 +28,8 @@ impl<'a> Preprocessor<'a> {
                 self.expansion.in_condition = true;
                 let tokens = self.expand_list(script.operands(directive).map(|it| Token::written(it, file)).collect());
                 self.expansion.in_condition = false;
-                Evaluator { preprocessor: self, rest: &tokens, depth: 0 }
-                    .expression(0)
-                    .is_some_and(|value| value.bits != 0)
+                let mut evaluator = Evaluator { preprocessor: self, rest: &tokens, depth: 0 };
+                evaluator.expression(0).is_some_and(|value| value.bits != 0)
             }
         }
     }
@@ -40,12 +39,8 @@ impl<'a> Preprocessor<'a> {
         name.zip(operand.first()).is_some_and(|(name, first)| {
             let standard =
                 platform::is_standard_header(&name.text) && !platform::is_foreign_header(&name.text, self.files.target);
-            standard
-                || self
-                    .files
-                    .candidates(first.file, name)
-                    .choose(self.files.tree, &self.flags.line, self.infers(), None)
-                    .is_some()
+            let candidates = || self.files.candidates(first.file, name);
+            standard || candidates().choose(self.files.tree, &self.flags.line, self.infers(), None).is_some()
         })
     }
 }
@@ -110,10 +105,8 @@ impl<'e, 'a> Evaluator<'e, 'a> {
                     let then = self.expression(0)?;
                     self.eat(":").then_some(())?;
                     let otherwise = self.expression(level - 1)?;
-                    Value {
-                        bits: if left.bits != 0 { then.bits } else { otherwise.bits },
-                        unsigned: then.unsigned || otherwise.unsigned,
-                    }
+                    let bits = if left.bits != 0 { then.bits } else { otherwise.bits };
+                    Value { bits, unsigned: then.unsigned || otherwise.unsigned }
                 }
                 operator => apply(operator, left, self.expression(level)?),
             };
@@ -223,11 +216,8 @@ fn escape(rest: &mut &[u8]) -> i64 {
         b'x' => (0, 16, 8),
         b'0'..=b'7' => (i64::from(first - b'0'), 8, 2),
         _ => {
-            return b"abtnvfre"
-                .iter()
-                .zip([7, 8, 9, 10, 11, 12, 13, 27])
-                .find(|it| *it.0 == first)
-                .map_or(first.into(), |it| it.1);
+            let mut escapes = b"abtnvfre".iter().zip([7, 8, 9, 10, 11, 12, 13, 27]);
+            return escapes.find(|it| *it.0 == first).map_or(first.into(), |it| it.1);
         }
     };
     for digit in rest.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix)) {

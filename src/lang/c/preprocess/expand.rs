@@ -206,14 +206,8 @@ impl<'a> Preprocessor<'a> {
             outer.end
         });
         if written || self.job.trace {
-            invocations.push(Invocation {
-                name: name.text,
-                definition,
-                file: name.file,
-                start: name.offset,
-                end,
-                written,
-            });
+            let Token { text, file, offset, .. } = *name;
+            invocations.push(Invocation { name: text, definition, file, start: offset, end, written });
         }
         if written {
             name.via = invocations.len() as u32;

@@ -1,6 +1,6 @@
 //! What a call expression calls, and what an operator does.
 
-use super::super::ir::{Builtin, Entity, Name, Op, Reference, Traits};
+use super::super::ir::{Builtin, Entity, Name, Op, Param, Path, Reference, Traits};
 use super::super::platform::listed;
 use super::super::workspace::Item;
 use super::evaluate::Evaluation;
@@ -30,6 +30,12 @@ pub(super) enum Callee<'w> {
 pub(super) struct Site<'w> {
     pub node: usize,
     pub callee: Callee<'w>,
+}
+
+impl<'w> Callee<'w> {
+    pub fn one_of(name: Name, candidates: &[Found<'w>]) -> Self {
+        Self::Unresolved(name, candidates.iter().map(|found| found.item).collect())
+    }
 }
 
 impl<'w> Evaluation<'_, 'w> {
@@ -113,9 +119,7 @@ impl<'w> Evaluation<'_, 'w> {
         }
         match (self.callee(at), self.op(at + 1)) {
             (Callee::Function { found, .. }, _) => self.resolver.return_type(&found),
-            (Callee::None, Op::Name(name)) => {
-                self.resolver.named_type(&super::super::ir::Path::simple(name), &self.scope, Want::Type)
-            }
+            (Callee::None, Op::Name(name)) => self.resolver.named_type(&Path::simple(name), &self.scope, Want::Type),
             _ => result_of(&self.ty(at + 1)),
         }
     }
@@ -178,20 +182,13 @@ impl<'w> Evaluation<'_, 'w> {
                 let is_exact = is_qualified
                     || self.op(callee) == Op::Dot
                         && object.as_ref().is_some_and(|object| object.reference == Reference::None);
-                let dispatch = object
-                    .and_then(|object| object.class())
-                    .filter(|_| !is_exact && found.item.parent.is_some())
-                    .map(|class| class.item);
+                let class = object.and_then(|object| object.class());
+                let dispatch = class.filter(|_| !is_exact && found.item.parent.is_some()).map(|class| class.item);
                 let ty = resolver.return_type(&found);
                 (Callee::Function { found, dispatch }, ty)
             }
-            Choice::Tie(tied) => (
-                Callee::Unresolved(name, tied.iter().map(|found| found.item).collect()),
-                resolver.return_type(&tied[0]),
-            ),
-            Choice::None if is_member => {
-                (Callee::Unresolved(name, found.iter().map(|found| found.item).collect()), Ty::default())
-            }
+            Choice::Tie(tied) => (Callee::one_of(name, &tied), resolver.return_type(&tied[0])),
+            Choice::None if is_member => (Callee::one_of(name, &found), Ty::default()),
             Choice::None => self.outside_call(at, &path, None, &explicit, &types),
         }
     }
@@ -200,7 +197,7 @@ impl<'w> Evaluation<'_, 'w> {
     fn outside_call(
         &mut self,
         at: usize,
-        path: &super::super::ir::Path,
+        path: &Path,
         receiver: Option<Ty<'w>>,
         explicit: &[Ty<'w>],
         types: &[Ty<'w>],
@@ -217,10 +214,8 @@ impl<'w> Evaluation<'_, 'w> {
                 (Some(Takes::Construct(element)), _) => self.construct(at, 1, types, &element, false),
                 _ => {}
             }
-            return (
-                Callee::External(format!("{owner}::{name}").into()),
-                library::method(&outside, &name).unwrap_or_default(),
-            );
+            let result = library::method(&outside, &name).unwrap_or_default();
+            return (Callee::External(format!("{owner}::{name}").into()), result);
         }
         let as_type = self.resolver.library_type(path.last(), &self.scope);
         if matches!(as_type.sort, Sort::Builtin(_)) || library::is_known(name) || self.op(at) == Op::CallOrCast {
@@ -235,23 +230,17 @@ impl<'w> Evaluation<'_, 'w> {
         let fits = |item: &Item| {
             item.function().is_some_and(|function| function.variadic || function.params.len() == types.len())
         };
-        match undeclared.filter(fits) {
-            Some(item) => {
-                (Callee::Function { found: item.into(), dispatch: None }, self.resolver.return_type(&item.into()))
-            }
-            None => {
-                (Callee::External(path.spelt().into()), library::function(&name, explicit, types).unwrap_or_default())
-            }
+        if let Some(item) = undeclared.filter(fits) {
+            return (Callee::Function { found: item.into(), dispatch: None }, self.resolver.return_type(&item.into()));
         }
+        (Callee::External(path.spelt().into()), library::function(&name, explicit, types).unwrap_or_default())
     }
 
     /// A call of an object or a pointer.
     fn call_value(&mut self, at: usize, value: &Ty<'w>, types: &[Ty<'w>]) -> (Callee<'w>, Ty<'w>) {
         let Some(class) = value.class() else {
-            return (
-                if matches!(value.sort, Sort::Lambda(_)) { Callee::None } else { Callee::Pointer(at + 1) },
-                result_of(value),
-            );
+            let callee = if matches!(value.sort, Sort::Lambda(_)) { Callee::None } else { Callee::Pointer(at + 1) };
+            return (callee, result_of(value));
         };
         let operators = self.resolver.members(&class, "operator()".into(), Want::Any);
         match self.resolver.choose_anyway(&operators, Arguments { object: Some(value), ..Arguments::new(types) }) {
@@ -260,10 +249,7 @@ impl<'w> Evaluation<'_, 'w> {
                 let ty = self.resolver.return_type(&found);
                 (Callee::Function { found, dispatch: Some(class.item) }, ty)
             }
-            _ => (
-                Callee::Unresolved("operator()".into(), operators.iter().map(|found| found.item).collect()),
-                Ty::default(),
-            ),
+            _ => (Callee::one_of("operator()".into(), &operators), Ty::default()),
         }
     }
 
@@ -271,11 +257,8 @@ impl<'w> Evaluation<'_, 'w> {
     pub fn implied_call(&mut self, at: usize, object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
         let class = object.class()?;
         let methods = self.resolver.members(&class, name.into(), Want::Any);
-        let Choice::One(found) =
-            self.resolver.choose(&methods, Arguments { object: Some(object), ..Arguments::new(&[]) })
-        else {
-            return None;
-        };
+        let arguments = Arguments { object: Some(object), ..Arguments::new(&[]) };
+        let Choice::One(found) = self.resolver.choose(&methods, arguments) else { return None };
         let ty = self.resolver.return_type(&found);
         self.note(at, Callee::Function { found, dispatch: Some(class.item) });
         Some(ty)
@@ -323,19 +306,15 @@ impl<'w> Evaluation<'_, 'w> {
         if !has_class && !types.iter().all(Ty::is_known) {
             return None;
         }
-        match self.resolver.choose(
-            candidates,
-            Arguments { is_operator: true, allows_user_conversions: has_class, ..Arguments::new(types) },
-        ) {
+        let arguments = Arguments { is_operator: true, allows_user_conversions: has_class, ..Arguments::new(types) };
+        match self.resolver.choose(candidates, arguments) {
             Choice::One(found) => {
                 let is_member = found.item.parent.is_some() && !found.item.traits.has(Traits::FRIEND);
-                let is_exact = |(param, actual): (&super::super::ir::Param, &Ty<'w>)| {
+                let is_exact = |(param, actual): (&Param, &Ty<'w>)| {
                     let wanted = self.resolver.resolve(&param.ty, &found.scope());
+                    let sorts = (&wanted.sort, &actual.sort);
                     wanted.pointers == 0
-                        && matches!(
-                            (&wanted.sort, &actual.sort),
-                            (Sort::Enum(_), Sort::Enum(_)) | (Sort::Library(..), Sort::Library(..))
-                        )
+                        && matches!(sorts, (Sort::Enum(_), Sort::Enum(_)) | (Sort::Library(..), Sort::Library(..)))
                 };
                 if !has_class && !found.item.function()?.params.iter().zip(types).any(is_exact) {
                     return None;
@@ -347,7 +326,7 @@ impl<'w> Evaluation<'_, 'w> {
                 Some(ty)
             }
             Choice::Tie(tied) if has_class => {
-                self.note(at, Callee::Unresolved(tied[0].item.name, tied.iter().map(|found| found.item).collect()));
+                self.note(at, Callee::one_of(tied[0].item.name, &tied));
                 Some(self.resolver.return_type(&tied[0]))
             }
             _ => None,

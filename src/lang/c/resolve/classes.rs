@@ -14,12 +14,11 @@ use crate::lang::Function;
 impl<'w> Resolver<'w> {
     pub(super) fn bases(&self, class: &Found<'w>) -> Rc<[Ty<'w>]> {
         let Entity::Class { bases, .. } = &class.item.decl().entity else { return Rc::default() };
-        let resolve = || self.step(|| bases.iter().map(|base| self.resolve(base, &class.scope())).collect());
         if bases.is_empty() {
-            resolve()
-        } else {
-            self.cached(&self.bases, (class.item, class.bindings.clone()), resolve)
+            return self.step(Rc::default);
         }
+        let resolve = || self.step(|| bases.iter().map(|base| self.resolve(base, &class.scope())).collect());
+        self.cached(&self.bases, (class.item, class.bindings.clone()), resolve)
     }
 
     /// The classes that `class` derives from directly.
@@ -36,17 +35,13 @@ impl<'w> Resolver<'w> {
             return own;
         }
         self.step(|| {
-            let unnamed = class
-                .item
-                .children()
-                .filter(|member| member.name.is_empty() && matches!(member.entity, Entity::Variable { .. }));
+            let members = class.item.children();
+            let unnamed =
+                members.filter(|member| member.name.is_empty() && matches!(member.entity, Entity::Variable { .. }));
             let unnamed = unnamed.map(|item| self.type_of_value(&Found { item, bindings: class.bindings.clone() }));
             let bases = self.bases(class);
-            let mut inherited = unnamed
-                .chain(bases.iter().cloned())
-                .filter_map(|part| part.class())
-                .map(|part| self.members(&part, name, want));
-            let found = inherited.find(|found| !found.is_empty());
+            let parts = unnamed.chain(bases.iter().cloned()).filter_map(|part| part.class());
+            let found = parts.map(|part| self.members(&part, name, want)).find(|found| !found.is_empty());
             found.or_else(|| self.nested_elsewhere(class, name, want)).unwrap_or_default()
         })
     }
@@ -78,11 +73,8 @@ impl<'w> Resolver<'w> {
                         && path.segments.iter().rev().nth(1).is_some_and(|outer| outer.name == member.name) =>
                 {
                     found.extend(self.step(|| {
-                        self.bases(class)
-                            .iter()
-                            .filter_map(Ty::class)
-                            .flat_map(|base| self.special_members(&base, role))
-                            .collect::<Vec<_>>()
+                        let inherited = |base| self.special_members(&base, role);
+                        self.bases(class).iter().filter_map(Ty::class).flat_map(inherited).collect::<Vec<_>>()
                     }));
                 }
                 _ => {}

@@ -139,6 +139,9 @@ pub(super) fn member_type<'w>(outer: &Ty<'w>, name: Name) -> Ty<'w> {
     found.unwrap_or_default()
 }
 
+const GIVE_ITERATORS: &str =
+    "begin end cbegin cend rbegin rend crbegin crend find lower_bound upper_bound erase insert emplace";
+
 /// What a method returns.
 pub(super) fn method<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
     let (family, template, arguments) = parts(object)?;
@@ -172,14 +175,7 @@ pub(super) fn method<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
             library("pair", [iterator(object)?, Builtin::Bool.into()])
         }
         (_, "equal_range") => library("pair", [iterator(object)?, iterator(object)?]),
-        (_, name)
-            if listed(
-                "begin end cbegin cend rbegin rend crbegin crend find lower_bound upper_bound erase insert emplace",
-                name,
-            ) =>
-        {
-            iterator(object)?
-        }
+        _ if listed(GIVE_ITERATORS, name) => iterator(object)?,
         _ => return None,
     };
     Some(result.returned())

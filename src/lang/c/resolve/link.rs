@@ -15,6 +15,9 @@ const MAX_FILES_PER_PART: usize = 16;
 /// How many files are tried for a definition, the likeliest first.
 const MAX_DEFINING_FILES: usize = 24;
 
+/// How far a definition is from what is looked for, if it can be that at all.
+type Distance<'d, 'w> = &'d dyn Fn(Item<'w>) -> Option<u32>;
+
 /// The places where a macro could have pasted a name together: at `_`, and where the case changes.
 fn name_parts(name: &str) -> Vec<&str> {
     let bytes = name.as_bytes();
@@ -27,10 +30,8 @@ fn name_parts(name: &str) -> Vec<&str> {
             || bytes[at].is_ascii_digit() != bytes[at - 1].is_ascii_digit()
     };
     let edges: Vec<_> = (0..=bytes.len()).filter(is_edge).take(24).collect();
-    let parts = edges
-        .iter()
-        .enumerate()
-        .flat_map(|(at, &start)| edges[at + 1..].iter().filter_map(move |&end| name.get(start..end)));
+    let starts = edges.iter().enumerate();
+    let parts = starts.flat_map(|(at, &start)| edges[at + 1..].iter().filter_map(move |&end| name.get(start..end)));
     let mut parts: Vec<_> =
         parts.filter(|part| !part.starts_with('_') && !part.ends_with('_') || *part == name).collect();
     parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
@@ -62,12 +63,7 @@ pub(crate) fn files_generating(workspace: &Workspace, name: &str) -> Vec<FileId>
 
 impl<'w> Resolver<'w> {
     /// The best definition of `name` among `files` for which `distance` has a value.
-    fn best_definition(
-        &self,
-        name: Name,
-        files: Vec<FileId>,
-        distance: &dyn Fn(Item<'w>) -> Option<u32>,
-    ) -> Option<Item<'w>> {
+    fn best_definition(&self, name: Name, files: Vec<FileId>, distance: Distance<'_, 'w>) -> Option<Item<'w>> {
         let (workspace, unit) = (self.workspace, self.unit);
         let own = workspace.files.standing(unit.view.subject);
         let (is_library, is_contested) = (is_library_function(&name), files.len() > 1);
@@ -127,13 +123,7 @@ impl<'w> Resolver<'w> {
         });
     }
 
-    fn search(
-        &self,
-        name: Name,
-        keys: &[Key],
-        generated: bool,
-        distance: &dyn Fn(Item<'w>) -> Option<u32>,
-    ) -> Option<Item<'w>> {
+    fn search(&self, name: Name, keys: &[Key], generated: bool, distance: Distance<'_, 'w>) -> Option<Item<'w>> {
         let catalog = &self.workspace.files.catalog;
         let written = keys.iter().find_map(|&key| self.best_definition(name, catalog.files(&[key]), distance));
         if written.is_some_and(|item| !item.traits.has(Traits::INACTIVE)) || !generated || is_library_function(&name) {
@@ -170,13 +160,9 @@ impl<'w> Resolver<'w> {
             };
         };
         // A member has one definition, whoever asks, but for the platform.
-        let asker = if workspace.files.standing(self.unit.view.subject).foreign
-            || self.unit.named(declared.name).next().is_some()
-        {
-            self.unit
-        } else {
-            workspace.canonical(declared).unit
-        };
+        let is_foreign = workspace.files.standing(self.unit.view.subject).foreign;
+        let asks_itself = is_foreign || self.unit.named(declared.name).next().is_some();
+        let asker = if asks_itself { self.unit } else { workspace.canonical(declared).unit };
         let definition = workspace.memos.definitions.get((declared.id, asker.view.subject), || {
             let resolver = Resolver::new(workspace, asker);
             let declared = workspace.canonical(declared);
@@ -190,12 +176,9 @@ impl<'w> Resolver<'w> {
                 Topic::Defines.key(&declared.name),
             ];
             let keys = if declared.traits.has(Traits::PURE) { &keys[..1] } else { &keys[..] };
-            let found = resolver.search(declared.name, keys, false, &distance);
-            found
-                .or_else(|| {
-                    resolver.best_definition(declared.name, files_generating(workspace, &class.name), &distance)
-                })
-                .map(Item::handle)
+            let generated =
+                || resolver.best_definition(declared.name, files_generating(workspace, &class.name), &distance);
+            resolver.search(declared.name, keys, false, &distance).or_else(generated).map(Item::handle)
         });
         definition
             .map(|handle| workspace.item(handle))
@@ -244,10 +227,8 @@ impl<'w> Resolver<'w> {
     pub(crate) fn member_declaration(&self, definition: Item<'w>) -> Option<Item<'w>> {
         let class = self.owner(definition).class?;
         let namesakes = class.children().filter(|member| member.name == definition.name);
-        namesakes
-            .filter_map(|member| Some((self.signature_distance(member, definition)?, member)))
-            .min_by_key(|scored| scored.0)
-            .map(|scored| scored.1)
+        let scored = namesakes.filter_map(|member| Some((self.signature_distance(member, definition)?, member)));
+        scored.min_by_key(|scored| scored.0).map(|scored| scored.1)
     }
 
     /// The declarations of a function apart from its definition.
@@ -258,11 +239,8 @@ impl<'w> Resolver<'w> {
             return vec![member];
         }
         let namesakes = self.find_name(item.name, &Scope::of(item), Want::Any).into_iter().map(|found| found.item);
-        namesakes
-            .filter(|other| {
-                other.function().is_some() && other.body().is_none() && self.definition(*other) == Some(item)
-            })
-            .collect()
+        let prototypes = namesakes.filter(|other| other.function().is_some() && other.body().is_none());
+        prototypes.filter(|other| self.definition(*other) == Some(item)).collect()
     }
 
     pub(crate) fn class_of(&self, item: Item<'w>) -> Option<Item<'w>> {

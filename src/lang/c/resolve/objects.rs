@@ -27,15 +27,11 @@ impl<'w> Evaluation<'_, 'w> {
         if !from.is_known() || !to.is_known() || from.class().is_none() && to.class().is_none() {
             return;
         }
-        if self.resolver.standard_cost(from, to).is_none() {
-            let conversion = self.resolver.conversion(from, to);
-            return conversion
-                .into_iter()
-                .for_each(|found| self.note(site, Callee::Function { found, dispatch: None }));
-        }
-        if to.reference == Reference::None && to.class().is_some() && !is_elided(from, to) {
-            let copy = self.resolver.conversion(from, to);
-            copy.into_iter().for_each(|found| self.note(site, Callee::Function { found, dispatch: None }));
+        let is_copied = to.reference == Reference::None && to.class().is_some() && !is_elided(from, to);
+        if (self.resolver.standard_cost(from, to).is_none() || is_copied)
+            && let Some(found) = self.resolver.conversion(from, to)
+        {
+            self.note(site, Callee::Function { found, dispatch: None });
         }
     }
 
@@ -114,9 +110,7 @@ impl<'w> Evaluation<'_, 'w> {
                 }
                 self.note(at, Callee::Function { found, dispatch: None });
             }
-            Choice::Tie(tied) => {
-                self.note(at, Callee::Unresolved(class.item.name, tied.iter().map(|found| found.item).collect()))
-            }
+            Choice::Tie(tied) => self.note(at, Callee::one_of(class.item.name, &tied)),
             Choice::None => {}
         }
     }

@@ -39,13 +39,17 @@ impl<'c, 'w> Arguments<'c, 'w> {
     }
 }
 
+fn is_opaque(ty: &Ty) -> bool {
+    matches!(&ty.sort, Sort::Library(name, _) if !library::is_known(*name))
+}
+
 fn is_list(ty: &Ty) -> bool {
     matches!(ty.sort, Sort::List)
 }
 
 /// 0 for the same type, 1 if too little is known, and none for two different ones.
 pub(super) fn type_distance(a: &Ty, b: &Ty) -> Option<u32> {
-    let is_opaque = |ty: &Ty| !ty.is_known() || matches!(&ty.sort, Sort::Library(name, _) if !library::is_known(*name));
+    let is_vague = |ty: &Ty| !ty.is_known() || is_opaque(ty);
     let is_by_value = a.pointers == 0 && a.reference == Reference::None;
     let same_shape =
         a.pointers == b.pointers && a.reference == b.reference && (a.is_const == b.is_const || is_by_value);
@@ -53,15 +57,12 @@ pub(super) fn type_distance(a: &Ty, b: &Ty) -> Option<u32> {
     match (&a.sort, &b.sort) {
         (Sort::Dependent, Sort::Dependent) => same_shape.then_some(0),
         (Sort::Library(x, xs), Sort::Library(y, ys)) if x == y => inner(xs, ys).filter(|_| same_shape),
-        _ if is_opaque(a) || is_opaque(b) => (a.reference == b.reference).then_some(if same_shape { 1 } else { 2 }),
+        _ if is_vague(a) || is_vague(b) => (a.reference == b.reference).then_some(if same_shape { 1 } else { 2 }),
         (Sort::Builtin(x), Sort::Builtin(y)) => (x == y && same_shape).then_some(0),
         (Sort::Enum(x), Sort::Enum(y)) => (x == y && same_shape).then_some(0),
         (Sort::Class(x, xs), Sort::Class(y, ys)) if x == y && same_shape => {
-            let own = x
-                .template_params()
-                .iter()
-                .filter_map(|param| Some(type_distance(xs.get(param.name)?, ys.get(param.name)?)));
-            own.sum()
+            let names = x.template_params().iter().map(|param| param.name);
+            names.filter_map(|name| Some(type_distance(xs.get(name)?, ys.get(name)?))).sum()
         }
         (Sort::Constant(x), Sort::Constant(y)) => (x == y).then_some(0),
         // The other is a named constant, whose value is not worked out.
@@ -127,23 +128,19 @@ impl<'w> Resolver<'w> {
                 (false, true) => BINDING,
                 _ => 0,
             };
-            cost += if item.traits.has(Traits::RVALUE) == object.is_temporary {
-                0
-            } else if object.is_temporary {
-                BINDING
-            } else {
-                ELLIPSIS
+            cost += match (object.is_temporary, item.traits.has(Traits::RVALUE)) {
+                (true, false) => BINDING,
+                (false, true) => ELLIPSIS,
+                _ => 0,
             };
         }
         let mut scope = candidate.scope();
         if item.is_template() {
             let mut deduced: Vec<_> =
                 item.template_params().iter().map(|param| param.name).zip(arguments.explicit.iter().cloned()).collect();
-            function
-                .params
-                .iter()
-                .zip(types)
-                .for_each(|(param, actual)| self.deduce(&param.ty, actual, &scope, &mut deduced));
+            for (param, actual) in function.params.iter().zip(types) {
+                self.deduce(&param.ty, actual, &scope, &mut deduced);
+            }
             scope.bindings = scope.bindings.with(deduced);
         }
         let ends_in_pack = function.variadic && item.template_params().iter().any(|param| param.is_pack);
@@ -195,27 +192,21 @@ impl<'w> Resolver<'w> {
                 let keeps_const = !pattern.is_const && (pattern.reference != Reference::None || actual.pointers > 0)
                     || actual.pointers > pattern.pointers;
                 let pointers = actual.pointers.saturating_sub(pattern.pointers);
-                deduced.push((
-                    *name,
-                    Ty { pointers, is_const: actual.is_const && keeps_const, ..actual.clone().decayed() },
-                ));
+                let is_const = actual.is_const && keeps_const;
+                deduced.push((*name, Ty { pointers, is_const, ..actual.clone().decayed() }));
             }
             Base::Path(path) => {
                 let given: Vec<_> = match &actual.sort {
                     Sort::Library(_, given) => given.to_vec(),
-                    Sort::Class(item, bindings) => item
-                        .template_params()
-                        .iter()
-                        .map(|param| bindings.get(param.name).cloned().unwrap_or_default())
-                        .collect(),
+                    Sort::Class(item, bindings) => {
+                        let bound = item.template_params().iter().map(|param| bindings.get(param.name));
+                        bound.map(|ty| ty.cloned().unwrap_or_default()).collect()
+                    }
                     _ => Vec::new(),
                 };
-                path.last()
-                    .args
-                    .iter()
-                    .flatten()
-                    .zip(&given)
-                    .for_each(|(pattern, actual)| self.deduce(pattern, actual, scope, deduced));
+                for (pattern, actual) in path.last().args.iter().flatten().zip(&given) {
+                    self.deduce(pattern, actual, scope, deduced);
+                }
             }
             _ => {}
         }
@@ -250,10 +241,8 @@ impl<'w> Resolver<'w> {
         let by_constructor = to.class().and_then(|class| {
             let mut constructors = self.special_members(&class, Role::Constructor);
             constructors.retain(|found| !found.item.traits.has(Traits::EXPLICIT));
-            match self.choose(
-                &constructors,
-                Arguments { allows_user_conversions: false, ..Arguments::new(std::slice::from_ref(from)) },
-            ) {
+            let arguments = Arguments { allows_user_conversions: false, ..Arguments::new(std::slice::from_ref(from)) };
+            match self.choose(&constructors, arguments) {
                 Choice::One(found) => Some(found),
                 Choice::Tie(found) => found.into_iter().next(),
                 Choice::None => None,
@@ -278,7 +267,6 @@ impl<'w> Resolver<'w> {
 
     /// The cost of a conversion that calls nothing.
     pub(super) fn standard_cost(&self, from: &Ty<'w>, to: &Ty<'w>) -> Option<u32> {
-        let is_opaque = |ty: &Ty| matches!(&ty.sort, Sort::Library(name, _) if !library::is_known(*name));
         let is_same_library = matches!((&from.sort, &to.sort), (Sort::Library(a, _), Sort::Library(b, _)) if a == b);
         // A type from an unread header may be an alias of anything but one of the project's classes.
         let may_alias = |opaque: &Ty, other: &Ty| is_opaque(opaque) && opaque.pointers == 0 && other.class().is_none();
@@ -306,13 +294,8 @@ impl<'w> Resolver<'w> {
         let is_mutable_reference = to.reference == Reference::Lvalue && !to.is_const;
         let cost = match (&from.sort, &to.sort) {
             (Sort::List, Sort::Library(name, _)) if *name == "initializer_list" => return Some(0),
-            (Sort::List, _) => {
-                return Some(if to.pointers == 0 && matches!(to.sort, Sort::Class(..) | Sort::Library(..)) {
-                    UNTYPED
-                } else {
-                    USER_CONVERSION
-                });
-            }
+            (Sort::List, Sort::Class(..) | Sort::Library(..)) if to.pointers == 0 => return Some(UNTYPED),
+            (Sort::List, _) => return Some(USER_CONVERSION),
             (Sort::Null, Sort::Null) => return Some(0),
             (Sort::Null, _) => return (to.pointers > 0).then_some(PROMOTION),
             (Sort::Zero, _) if to.pointers > 0 => return Some(CONVERSION + 1),
@@ -324,13 +307,8 @@ impl<'w> Resolver<'w> {
             (Sort::Builtin(Builtin::Void), Sort::Builtin(Builtin::Void)) if from.pointers == to.pointers => 0,
             (_, Sort::Builtin(Builtin::Void)) if to.pointers == 1 && from.pointers > 0 => CONVERSION + PROMOTION / 4,
             _ if from.pointers != to.pointers => return None,
-            (Sort::Zero, Sort::Builtin(to)) => {
-                if *to == Builtin::Int {
-                    0
-                } else {
-                    CONVERSION
-                }
-            }
+            (Sort::Zero, Sort::Builtin(Builtin::Int)) => 0,
+            (Sort::Zero, Sort::Builtin(_)) => CONVERSION,
             (Sort::Builtin(from), Sort::Builtin(to)) if from == to => 0,
             (Sort::Builtin(_) | Sort::Enum(_), Sort::Builtin(_)) if to.pointers > 0 || is_mutable_reference => {
                 return None;
@@ -341,13 +319,8 @@ impl<'w> Resolver<'w> {
                 PROMOTION
             }
             (Sort::Builtin(_), Sort::Builtin(_)) => CONVERSION,
-            (Sort::Enum(from), Sort::Builtin(to)) if !from.traits.has(Traits::SCOPED) => {
-                if *to == Builtin::Int {
-                    PROMOTION
-                } else {
-                    CONVERSION
-                }
-            }
+            (Sort::Enum(from), Sort::Builtin(Builtin::Int)) if !from.traits.has(Traits::SCOPED) => PROMOTION,
+            (Sort::Enum(from), Sort::Builtin(_)) if !from.traits.has(Traits::SCOPED) => CONVERSION,
             (Sort::Enum(from), Sort::Enum(to)) if from == to => 0,
             (Sort::Class(item, bindings), Sort::Class(wanted, _)) => {
                 let (levels, ancestor) = self.ancestor(&Found { item: *item, bindings: bindings.clone() }, *wanted)?;

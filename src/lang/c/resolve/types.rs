@@ -96,22 +96,13 @@ impl<'w> Ty<'w> {
 
     /// The class, if this is an object of one.
     pub fn class(&self) -> Option<Found<'w>> {
-        match &self.sort {
-            Sort::Class(item, bindings) if self.pointers == 0 => {
-                Some(Found { item: *item, bindings: bindings.clone() })
-            }
-            _ => None,
-        }
+        let Sort::Class(item, bindings) = &self.sort else { return None };
+        (self.pointers == 0).then(|| Found { item: *item, bindings: bindings.clone() })
     }
 
     pub fn pointer(self) -> Self {
-        Self {
-            pointers: self.pointers.saturating_add(1),
-            dimensions: 0,
-            reference: Reference::None,
-            is_temporary: true,
-            ..self
-        }
+        let pointers = self.pointers.saturating_add(1);
+        Self { pointers, dimensions: 0, reference: Reference::None, is_temporary: true, ..self }
     }
 
     pub fn pointee(self) -> Self {
@@ -193,11 +184,10 @@ impl<'w> Resolver<'w> {
             Base::Name(name) => self.step(|| self.named_type(&Path::simple(*name), scope, Want::Type)),
             Base::Tag(name) => self.step(|| self.named_type(&Path::simple(*name), scope, Want::Tag)),
             Base::Path(path) => self.step(|| self.named_type(path, scope, Want::Type)),
-            Base::Defined(at) => self.type_of_declared(
-                &Found { item: scope.at.sibling(*at), bindings: scope.bindings.clone() },
-                None,
-                scope,
-            ),
+            Base::Defined(at) => {
+                let found = Found { item: scope.at.sibling(*at), bindings: scope.bindings.clone() };
+                self.type_of_declared(&found, None, scope)
+            }
             Base::Of(body) => self.step(|| Evaluation::new(self, scope.clone(), body).ty(0)),
             Base::Function(returns) => Sort::Function(self.resolve(returns, scope).into()).into(),
         };
@@ -211,13 +201,11 @@ impl<'w> Resolver<'w> {
     }
 
     pub(super) fn library_type(&self, segment: &Segment, scope: &Scope<'w>) -> Ty<'w> {
-        match standard_integer(&segment.name) {
-            Some(builtin) => builtin.into(),
-            None => library::named(
-                segment.name,
-                segment.args.iter().flatten().map(|argument| self.resolve(argument, scope)).collect(),
-            ),
+        if let Some(builtin) = standard_integer(&segment.name) {
+            return builtin.into();
         }
+        let arguments = segment.args.iter().flatten().map(|argument| self.resolve(argument, scope));
+        library::named(segment.name, arguments.collect())
     }
 
     pub(super) fn type_in(
@@ -228,11 +216,7 @@ impl<'w> Resolver<'w> {
         want: Want,
     ) -> Option<Ty<'w>> {
         match prefix {
-            Prefix::None => {
-                if let Some(bound) = self.template_parameter(segment.name, scope) {
-                    return Some(bound);
-                }
-            }
+            Prefix::None if let Some(bound) = self.template_parameter(segment.name, scope) => return Some(bound),
             Prefix::Type(outer) if outer.class().is_none() => return Some(library::member_type(outer, segment.name)),
             _ => {}
         }

@@ -17,10 +17,8 @@ impl<'w> Resolver<'w> {
             Base::Path(path) => (&**path, Want::Type),
             _ => return None,
         };
-        self.find_path(path, &Found::from(typed).scope(), want)
-            .into_iter()
-            .map(|found| found.item)
-            .find(|item| *item != typed)
+        let found = self.find_path(path, &Found::from(typed).scope(), want);
+        found.into_iter().map(|found| found.item).find(|item| *item != typed)
     }
 
     pub(crate) fn returns_nothing(&self, function: Item<'w>) -> bool {
@@ -34,12 +32,8 @@ impl<'w> Resolver<'w> {
         for &(name, is_tag) in user.body().into_iter().flat_map(|body| &body.mentions) {
             let found = self.find_name(name, &scope, if is_tag { Want::Tag } else { Want::Any });
             let mut named = found.iter().map(|found| found.item).filter(|item| item.function().is_none());
-            used.extend(
-                named
-                    .next()
-                    .and_then(|item| self.defining_variable(item))
-                    .filter(|item| !used.contains(item) && *item != user),
-            );
+            let defined = named.next().and_then(|item| self.defining_variable(item));
+            used.extend(defined.filter(|item| !used.contains(item) && *item != user));
         }
         used
     }
@@ -54,10 +48,7 @@ impl<'w> Resolver<'w> {
         let is_it = |other: &Item| {
             matches!(other.entity, Entity::Variable { .. }) && is_symbol(other) && other.namespace == item.namespace
         };
-        self.visible(item.name)
-            .iter()
-            .copied()
-            .find(is_it)
-            .or_else(|| self.unseen(item.name, &scope, Want::Any).flatten().find(is_it))
+        let visible = self.visible(item.name).iter().copied().find(is_it);
+        visible.or_else(|| self.unseen(item.name, &scope, Want::Any).flatten().find(is_it))
     }
 }

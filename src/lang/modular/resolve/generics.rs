@@ -16,11 +16,8 @@ pub(super) fn concrete(values: Values) -> Values {
     if !values.iter().any(|it| matches!(it, Value::Parameter(..))) {
         return values;
     }
-    distinct(
-        values
-            .into_iter()
-            .flat_map(|it| if let Value::Parameter(.., bounds) = it { bounds.to_vec() } else { vec![it] }),
-    )
+    let bounds = |it| if let Value::Parameter(.., bounds) = it { bounds.to_vec() } else { vec![it] };
+    distinct(values.into_iter().flat_map(bounds))
 }
 
 fn fill(values: &[Value], class: Ref, arguments: &[Values], depth: u32) -> Values {

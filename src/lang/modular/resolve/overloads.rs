@@ -74,10 +74,8 @@ impl Resolver<'_> {
         let given: Vec<Values> = arguments.iter().map(|it| self.value(&it.value, scope)).collect();
         let score = |function: Ref| {
             let (skipped, paired) = self.paired(function, arguments)?;
-            let fits = given[skipped..]
-                .iter()
-                .zip(&paired)
-                .map(|(given, it)| self.fit(given, &self.follow(&it.value, function)));
+            let wanted = paired.iter().map(|it| self.follow(&it.value, function));
+            let fits = given[skipped..].iter().zip(wanted).map(|(given, wanted)| self.fit(given, &wanted));
             let is_exact = paired.len() == self.def(function).accepts.len() && !paired.iter().any(|it| it.is_variadic);
             Some((fits.sum::<i32>(), is_exact))
         };

@@ -31,18 +31,13 @@ impl<'m> Resolver<'m> {
         let has_all = |class: &Ref| {
             required.iter().all(|wanted| {
                 let fits = |it| self.def(it).distinction == wanted.distinction;
-                let found = self.anew(Stage::Bodies).declared_member(
-                    &Value::instance_of(*class),
-                    wanted.symbol.name.as_str().into(),
-                    &fits,
-                );
+                let name = wanted.symbol.name.as_str().into();
+                let found = self.anew(Stage::Bodies).declared_member(&Value::instance_of(*class), name, &fits);
                 found.is_some_and(|all| all.iter().any(|it| self.function(it).is_some()))
             })
         };
-        distinct(methods.filter(is_required).filter_map(|it| self.class_around(it)))
-            .into_iter()
-            .filter(has_all)
-            .collect()
+        let classes = distinct(methods.filter(is_required).filter_map(|it| self.class_around(it)));
+        classes.into_iter().filter(has_all).collect()
     }
 
     fn subclasses(&self, class: Ref) -> &'m [Ref] {

@@ -157,10 +157,8 @@ impl Compiler<'_, '_, '_> {
             }
             Kind::UnaryExpression | Kind::PointerExpression => {
                 let inner = self.field(node, Field::Argument)?;
-                (
-                    format!("{} {}", node.text(), inner.value),
-                    if node.text() == "*" { not_null(&inner) } else { inner.is_defined },
-                )
+                let value = format!("{} {}", node.text(), inner.value);
+                (value, if node.text() == "*" { not_null(&inner) } else { inner.is_defined })
             }
             Kind::CastExpression => {
                 let (to, inner) =
@@ -184,19 +182,15 @@ impl Compiler<'_, '_, '_> {
             Kind::ConditionalExpression => {
                 let test = self.field(node, Field::Condition)?;
                 let (yes, no) = (self.field(node, Field::Consequence)?, self.field(node, Field::Alternative)?);
-                let rest = both(
-                    &only_if(&test.value, &yes.is_defined),
-                    &only_if(&format!("!({})", test.value), &no.is_defined),
-                );
+                let otherwise = only_if(&format!("!({})", test.value), &no.is_defined);
+                let rest = both(&only_if(&test.value, &yes.is_defined), &otherwise);
                 (format!("{} ? {} : {}", test.value, yes.value, no.value), both(&test.is_defined, &rest))
             }
             Kind::FieldExpression => {
                 let (object, access) = (self.field(node, Field::Argument)?, operator(Field::Argument));
                 let member = names(node.field(Field::Field).map_or(&[][..], Node::tokens))?;
-                (
-                    format!("{}{access}{member}", object.value),
-                    if access == "->" { not_null(&object) } else { object.is_defined },
-                )
+                let value = format!("{}{access}{member}", object.value);
+                (value, if access == "->" { not_null(&object) } else { object.is_defined })
             }
             Kind::SubscriptExpression => {
                 let index = node.field(Field::Index).or_else(|| node.field(Field::Indices)?.children().next());
@@ -239,14 +233,8 @@ impl Compiler<'_, '_, '_> {
             Kind::Identifier if !self.subject.is_parameter(name) => {
                 let is_standard = self.subject.allow_function(name)?;
                 // In parentheses it can be neither a macro that focal has not seen nor implicitly declared.
-                (
-                    if is_standard && listed(PURE_BUILT_INS, name) {
-                        format!("__builtin_{name}")
-                    } else {
-                        format!("({name})")
-                    },
-                    ALWAYS.into(),
-                )
+                let is_built_in = is_standard && listed(PURE_BUILT_INS, name);
+                (if is_built_in { format!("__builtin_{name}") } else { format!("({name})") }, ALWAYS.into())
             }
             Kind::FieldExpression | Kind::QualifiedIdentifier if self.subject.is_cpp() => {
                 self.subject.allow_any_named(name)?;

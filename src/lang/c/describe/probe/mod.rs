@@ -192,12 +192,9 @@ impl<'s, 'w> Subject<'s, 'w> {
     fn instrument(&self, probe: &Probe) -> Result<Instrumented, String> {
         let (body, start, end) = self.editable_body()?;
         let (own, line_at) = (probe.slot, |offset| self.script.lines().line_of(offset));
-        let compiled: Vec<_> = (own + 1..)
-            .zip(&probe.checks)
-            .map(|(slot, check)| {
-                (slot, check, self.parse_condition(&check.expr, |root| self.compile(root, check.kind, slot)))
-            })
-            .collect();
+        let compile =
+            |slot, check: &Check| self.parse_condition(&check.expr, |root| self.compile(root, check.kind, slot));
+        let compiled: Vec<_> = (own + 1..).zip(&probe.checks).map(|(slot, it)| (slot, it, compile(slot, it))).collect();
         let mut valid: Vec<_> =
             compiled.iter().filter_map(|(slot, check, it)| Some((*slot, *check, it.as_ref().ok()?))).collect();
         valid.sort_by_key(|(_, check, _)| !check.is_gate);
@@ -228,14 +225,8 @@ impl<'s, 'w> Subject<'s, 'w> {
         after.iter().for_each(|(slot, check, it)| out.check(*slot, check, it));
         if self.has_result() && !after.is_empty() {
             let is_moved = self.item.function().is_some_and(|function| function.returns_spelt.ends_with("&&"));
-            out.code(
-                own,
-                if is_moved {
-                    "return static_cast<decltype(focal_result)>(focal_result);"
-                } else {
-                    "return focal_result;"
-                },
-            );
+            let result = if is_moved { "static_cast<decltype(focal_result)>(focal_result)" } else { "focal_result" };
+            out.code(own, &format!("return {result};"));
         }
         out.raw(own, format!("\n#line {}\n", line_at(end)));
 
@@ -243,11 +234,8 @@ impl<'s, 'w> Subject<'s, 'w> {
             values: it.operands.into_iter().map(|it| it.shown).collect(),
             implications: it.implications,
         };
-        Ok(Instrumented {
-            insertions: out.insertions,
-            checks: compiled.into_iter().map(|it| it.2.map(shape)).collect(),
-            mutants,
-        })
+        let checks = compiled.into_iter().map(|it| it.2.map(shape)).collect();
+        Ok(Instrumented { insertions: out.insertions, checks, mutants })
     }
 
     /// What goes before and after the body, so that every return leads to its end with `focal_result` set.

@@ -82,12 +82,10 @@ impl Subject<'_, '_> {
                 match operator {
                     "<" | ">=" => add(right, "has its bound raised by 1", " ((", ") + @) "),
                     ">" | "<=" => add(right, "has its bound lowered by 1", " ((", ") - @) "),
-                    "+" | "-" => add(
-                        right.filter(|it| it.kind() == Kind::NumberLiteral),
-                        "has its constant raised by 1",
-                        " ((",
-                        ") + @) ",
-                    ),
+                    "+" | "-" => {
+                        let constant = right.filter(|it| it.kind() == Kind::NumberLiteral);
+                        add(constant, "has its constant raised by 1", " ((", ") + @) ");
+                    }
                     _ => {}
                 }
             }

@@ -104,11 +104,8 @@ impl<'a> Tidier<'a> {
                 self.out.extend([*suite, punct("::"), *name]);
             }
             _ => {
-                let first = group
-                    .iter()
-                    .skip(1)
-                    .take_while(|it| it.text != ",")
-                    .flat_map(|it| it.text.split(|c: char| !c.is_ascii_alphanumeric()));
+                let argument = group.iter().skip(1).take_while(|it| it.text != ",");
+                let first = argument.flat_map(|it| it.text.split(|c: char| !c.is_ascii_alphanumeric()));
                 let parts: Vec<_> = [word.text].into_iter().chain(first).filter(|part| !part.is_empty()).collect();
                 self.out.push(word.respelt(self.arena.alloc_str(&parts.join("_")), Class::Word));
             }

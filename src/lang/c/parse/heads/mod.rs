@@ -142,9 +142,8 @@ impl<'a> Tidier<'a> {
             at += tokens[at..].iter().take_while(|it| self.cpp && matches!(it.text, "::" | "~" | "template")).count();
             if self.cpp && text_at(tokens, at) == "operator" {
                 let symbol = at + if text_at(tokens, at + 1) == "(" { 3 } else { 1 };
-                return (symbol..tokens.len())
-                    .find(|&end| matches!(tokens[end].text, "(" | ";"))
-                    .unwrap_or(tokens.len());
+                let end = (symbol..tokens.len()).find(|&end| matches!(tokens[end].text, "(" | ";"));
+                return end.unwrap_or(tokens.len());
             }
             if tokens.get(at).is_none_or(|it| it.class != Class::Word) {
                 return at;
@@ -209,12 +208,8 @@ impl<'a> Tidier<'a> {
         let real = names.iter().rfind(|name| is_head && !looks_like_macro(tokens[name.0].text));
         let name = real.or(if is_head { names.last() } else { names.first() }).copied();
         self.out.extend(name.iter().flat_map(|&(start, end)| &tokens[start..end]));
-        let Some(open) = tokens[end..]
-            .iter()
-            .position(|it| matches!(it.text, "{" | ";"))
-            .map(|it| it + end)
-            .filter(|&it| is_head && tokens[it].text == "{")
-        else {
+        let next = (end..tokens.len()).find(|&at| matches!(tokens[at].text, "{" | ";"));
+        let Some(open) = next.filter(|&at| is_head && tokens[at].text == "{") else {
             return name.map_or(end, |name| name.1);
         };
         at = after_group(tokens, open);
@@ -253,14 +248,9 @@ impl<'a> Tidier<'a> {
                     && (word.starts_with("__") && !word.starts_with("__u")
                         || word.starts_with("__us")
                         || MACRO_WORDS.iter().any(|part| word.contains(part)));
-                (
-                    names[at].after_pointer && at < last,
-                    known,
-                    is_macro,
-                    at < last,
-                    names[at].end == names[at].start + 1,
-                    std::cmp::Reverse(at),
-                )
+                let (name, is_early) = (&names[at], at < last);
+                let is_one_word = name.end == name.start + 1;
+                (name.after_pointer && is_early, known, is_macro, is_early, is_one_word, std::cmp::Reverse(at))
             };
             let which = (0..names.len()).max_by_key(|&at| likelihood(at)).unwrap_or(0);
             self.remove(names, which);
