@@ -5,10 +5,9 @@ use std::process::ExitCode;
 
 use focal::{BuildOptions, BuildReport, Outcome, Selector};
 
-use super::Common;
 use super::flags::{self, Flags};
 use super::output::{self, counted, some_of};
-use super::progress::StderrProgress;
+use super::{Common, progress::StderrProgress};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -4,9 +4,8 @@ use std::process::ExitCode;
 
 use focal::{LinkSource, Origin, Selector};
 
-use super::Common;
 use super::output::{self, counted};
-use super::progress::StderrProgress;
+use super::{Common, progress::StderrProgress};
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]

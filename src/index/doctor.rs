@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use crate::base::error::Result;
-use crate::base::progress::Progress;
+use crate::base::{error::Result, progress::Progress};
 use crate::index::Workspace;
 use crate::index::indexing::{IndexOptions, TroubledFile};
 

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::base::error::Result;
-use crate::base::model::Settings;
-use crate::base::progress::Progress;
+use crate::base::{error::Result, model::Settings, progress::Progress};
 use crate::index::Workspace;
 use crate::index::clangd::{ClangdIndex, ClangdReport};
 use crate::index::update::{Update, Updated};

@@ -4,11 +4,8 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::model::{Origin, Place};
-use crate::base::progress::Progress;
-use crate::base::rows::Link;
-use crate::base::selector::Selector;
-use crate::index::Workspace;
-use crate::index::update::Update;
+use crate::base::{progress::Progress, rows::Link, selector::Selector};
+use crate::index::{Workspace, update::Update};
 
 /// Where a link starts.
 #[derive(Debug, Clone)]

@@ -6,13 +6,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::base::error::Result;
 use crate::base::model::{Place, SymbolId};
-use crate::base::record::digest;
+use crate::base::{error::Result, record::digest};
 use crate::index::{self, Analyser};
-use crate::store::Member;
-use crate::store::Store;
-use crate::store::manual::Anchor;
+use crate::store::{Member, Store, manual::Anchor};
 
 /// The functions that have manual conditions, and all that were built, before the closures are updated.
 pub(crate) struct Annotated {

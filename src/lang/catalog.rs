@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::questions;
-use crate::base::model::SymbolId;
-use crate::base::source::FileId;
+use crate::base::{model::SymbolId, source::FileId};
 
 /// How many links a lookup follows from one key to another.
 const MAX_LINKS: usize = 6;

@@ -4,8 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
-use super::catalog::Key;
-use super::{Call, Calls, FileReport, Languages, Relation, RelationKind, Target, questions};
+use super::{Call, Calls, FileReport, Languages, Relation, RelationKind, Target, catalog::Key, questions};
 use crate::base::model::{ConnectionType, SymbolId};
 
 /// By symbol, as JSON that is read when it is needed. It holds only symbols whose files are as they were.

@@ -4,10 +4,8 @@ use foldhash::{HashMap, HashSet};
 use rusqlite::{Row, params};
 
 use super::Store;
-use crate::base::error::Result;
-use crate::base::model::worded_enum;
-use crate::lang::catalog::Key;
-use crate::lang::{Memories, Outline};
+use crate::base::{error::Result, model::worded_enum};
+use crate::lang::{Memories, Outline, catalog::Key};
 
 worded_enum! {
     /// The two sets of results, each of which records its own questions.

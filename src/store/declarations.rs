@@ -2,8 +2,7 @@
 
 use rusqlite::Row;
 
-use super::built::place;
-use super::{Json, Store};
+use super::{Json, Store, built::place};
 use crate::base::error::Result;
 use crate::base::model::{Place, Signature, SymbolId};
 use crate::lang::Declared;

@@ -4,9 +4,7 @@ use foldhash::HashMap;
 use rusqlite::params;
 
 use super::{Json, Store};
-use crate::base::error::Result;
-use crate::base::model::SymbolId;
-use crate::base::source::Tree;
+use crate::base::{error::Result, model::SymbolId, source::Tree};
 use crate::lang::{Calls, FileReport, Target};
 
 const ROW_TABLES: &[&str] = &["file_rows", "symbol_rows", "call_rows", "import_rows", "relation_rows", "hint_rows"];

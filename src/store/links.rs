@@ -3,9 +3,8 @@
 use rusqlite::params;
 
 use super::Store;
-use crate::base::error::Result;
 use crate::base::model::{Place, SymbolId};
-use crate::base::rows::Link;
+use crate::base::{error::Result, rows::Link};
 
 impl Store {
     /// The function that a hint is in.

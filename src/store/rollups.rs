@@ -6,9 +6,8 @@ use rusqlite::{Row, params};
 
 use super::records::{STAMP, stamp};
 use super::{Store, Word};
-use crate::base::error::Result;
-use crate::base::model::SymbolId;
 use crate::base::record::{Rollup, RollupKind, Stamp, State};
+use crate::base::{error::Result, model::SymbolId};
 
 const KEEPS_ROLLUPS: &str = "keeps_rollups";
 

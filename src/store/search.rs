@@ -5,9 +5,7 @@ use rusqlite::{Row, params};
 
 use super::{Json, Store};
 use crate::base::document::{Document, text_key};
-use crate::base::error::Result;
-use crate::base::model::SymbolId;
-use crate::base::rows::SearchHit;
+use crate::base::{error::Result, model::SymbolId, rows::SearchHit};
 
 /// Which documents may be found. What is left out does not filter.
 #[derive(Debug, Default)]

@@ -15,8 +15,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::base::error::{Error, Result};
-use crate::base::model::worded_enum;
-use crate::base::progress::Progress;
+use crate::base::{model::worded_enum, progress::Progress};
 
 /// What bounds a query. `None` lifts a limit.
 #[derive(Debug, Clone)]

@@ -5,11 +5,8 @@ use std::collections::BTreeSet;
 
 use super::ledger::{Decision, Ledger, Verdict};
 use super::plan::{Pass, Task};
-use super::question::Question;
-use super::{Setup, reply};
-use crate::base::error::Result;
-use crate::base::progress::Progress;
-use crate::base::record::Content;
+use super::{Setup, question::Question, reply};
+use crate::base::{error::Result, progress::Progress, record::Content};
 use crate::llm::job::Job;
 use crate::llm::sender::{Exchange, JobError, Sender};
 use crate::store::records::Provenance;

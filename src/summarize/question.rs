@@ -104,9 +104,13 @@ impl Question {
                 preconditions.extend(content.preconditions.into_iter().map(statement));
                 postconditions.extend(content.postconditions.into_iter().map(statement));
                 // A caller may be at fault for a precondition, but it cannot rely on a postcondition that is false.
-                for seen in ledger.violations(callee).iter().filter(|seen| seen.kind == FactKind::Postcondition) {
-                    postconditions.retain(|it| it.expr.as_ref() != Some(&seen.expr));
-                }
+                let is_false = |it: &Statement| {
+                    ledger
+                        .violations(callee)
+                        .iter()
+                        .any(|seen| seen.kind == FactKind::Postcondition && it.expr.as_ref() == Some(&seen.expr))
+                };
+                postconditions.retain(|it| !is_false(it));
                 let name = plan.name(callee).into();
                 question.callees.push(Callee { name, summary: content.summary, preconditions, postconditions });
             }

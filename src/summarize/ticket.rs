@@ -3,8 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::base::error::Error;
-use crate::base::model::SymbolId;
+use crate::base::{error::Error, model::SymbolId};
 use crate::llm::options::SMALLEST_CONTEXT;
 
 const JOB_DIGITS: usize = 10;

@@ -3,10 +3,7 @@
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
-use crate::base::model::Place;
-use crate::base::progress::Silent;
-use crate::base::record::LoggedRequest;
-use crate::base::selector::Selector;
+use crate::base::{model::Place, progress::Silent, record::LoggedRequest, selector::Selector};
 use crate::index::Workspace;
 
 /// The requests about one function.

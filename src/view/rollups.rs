@@ -6,9 +6,8 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::model::{Place, SymbolId};
-use crate::base::progress::Progress;
 use crate::base::record::{LoggedRequest, Rollup, RollupKind, State};
-use crate::base::selector::Selector;
+use crate::base::{progress::Progress, selector::Selector};
 use crate::index::Workspace;
 use crate::summarize::rollup::outline::PROJECT;
 use crate::summarize::rollup::{Described, Member, Node, survey};

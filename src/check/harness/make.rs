@@ -3,8 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use super::folder::Folder;
-use super::makefile;
+use super::{folder::Folder, makefile};
 use crate::base::error::{Error, Result};
 use crate::compile::symbols::{self, Symbols};
 use crate::compile::{self, Compilation, Output};

@@ -17,12 +17,8 @@ use std::path::Path;
 
 use crate::base::error::{Error, Result};
 use crate::base::model::{Place, Settings};
-use crate::base::progress::Progress;
-use crate::base::record::Scenario;
-use crate::base::selector::Selector;
-use crate::index::build::BuildOptions;
-use crate::index::query::makers::lifecycles;
-use crate::index::{self, Workspace};
+use crate::base::{progress::Progress, record::Scenario, selector::Selector};
+use crate::index::{self, Workspace, build::BuildOptions, query::makers::lifecycles};
 use crate::summarize::survey;
 use report::{HarnessOptions, HarnessReport};
 use subject::Subject;

@@ -6,13 +6,9 @@ use minijinja::value::Serde;
 use serde::Serialize;
 use serde_json::json;
 
-use super::folder::Folder;
-use super::makefile;
-use super::report::Stub;
-use super::smoke::Smoke;
+use super::{folder::Folder, makefile, report::Stub, smoke::Smoke};
 use crate::base::error::{Error, Result};
-use crate::base::model::Place;
-use crate::base::record::Scenario;
+use crate::base::{model::Place, record::Scenario};
 use crate::compile::Compilation;
 use crate::index::query::makers::Lifecycle;
 use crate::lang::native::Invocation;

@@ -16,8 +16,10 @@ fn verdict(slot: &Slot, shape: &Shape, calls: u64) -> (ConditionStatus, Evidence
         let seen =
             |(expr, value): (&String, &Option<String>)| Some(SeenValue { expr: expr.clone(), value: value.clone()? });
         let values = shape.values.iter().zip(&slot.values).filter_map(seen).collect();
-        let evidence = Evidence { failures: slot.failed, line: Some(slot.line), values, ..evidence };
-        return (ConditionStatus::Violated, evidence);
+        return (
+            ConditionStatus::Violated,
+            Evidence { failures: slot.failed, line: Some(slot.line), values, ..evidence },
+        );
     }
     if slot.passed > 0 && slot.armed.count_ones() == shape.implications {
         return (ConditionStatus::Held, evidence);

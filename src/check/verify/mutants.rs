@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use super::judge::share;
-use super::log::Slot;
 use super::plan::{Plan, Target};
 use super::report::{Mutant, MutantCounts, MutantOutcome, VerifiedFunction};
-use super::runner::Runner;
+use super::{judge::share, log::Slot, runner::Runner};
 use crate::base::error::{Error, Result};
 use crate::base::model::FactKind;
 

@@ -6,12 +6,10 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::log::Slot;
-use super::report::VerifyOptions;
+use super::{log::Slot, report::VerifyOptions};
 use crate::base::error::{Error, Result};
 use crate::base::model::{FactKind, Origin, Place};
-use crate::base::record::Condition;
-use crate::base::words::identifiers;
+use crate::base::{record::Condition, words::identifiers};
 use crate::compile::diagnostics::{self, Diagnostic};
 use crate::index::{self, Analyser};
 use crate::lang::probe::{Check, FIRST_SLOT_LINE, Instrumented, Probe};

@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::base::model::Place;
-use crate::base::record::Condition;
-use crate::base::selector::Selector;
+use crate::base::{model::Place, record::Condition, selector::Selector};
 
 /// What runs the functions.
 #[derive(Debug, Clone)]

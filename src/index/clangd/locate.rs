@@ -8,13 +8,9 @@ use ustr::Ustr;
 
 use super::ClangdIndex;
 use super::dump::{DEFINITION, Id, REFERENCE, Reference, SPELLED, Spot, Symbol, plain_name};
-use crate::base::error::Result;
-use crate::base::model::SymbolId;
-use crate::base::source::decode;
-use crate::lang::RelationKind;
-use crate::lang::corrections::Filed;
-use crate::store::Store;
-use crate::store::corrections::Span;
+use crate::base::{error::Result, model::SymbolId, source::decode};
+use crate::lang::{RelationKind, corrections::Filed};
+use crate::store::{Store, corrections::Span};
 
 pub(super) struct Text(Vec<String>);
 

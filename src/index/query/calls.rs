@@ -5,14 +5,9 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use crate::base::error::Result;
-use crate::base::model::Place;
-use crate::base::progress::Progress;
-use crate::base::rows::CallSite;
-use crate::base::rows::OpenHint;
-use crate::base::selector::Selector;
-use crate::index;
-use crate::index::Workspace;
+use crate::base::rows::{CallSite, OpenHint};
+use crate::base::{error::Result, model::Place, progress::Progress, selector::Selector};
+use crate::index::{self, Workspace};
 
 /// How far calls are followed.
 #[derive(Debug, Clone)]

@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
-use crate::base::rows::OpenHint;
+use crate::base::{progress::Progress, rows::OpenHint};
 use crate::index::Workspace;
 
 /// The words of `connection_hints.type`.

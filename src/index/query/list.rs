@@ -3,9 +3,7 @@
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
-use crate::base::rows::Symbol;
-use crate::base::selector;
+use crate::base::{progress::Progress, rows::Symbol, selector};
 use crate::index::Workspace;
 
 /// The words of `symbols.type`.

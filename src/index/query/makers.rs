@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use crate::base::error::Result;
-use crate::base::model::Place;
 use crate::base::words::{identifiers, words};
+use crate::base::{error::Result, model::Place};
 use crate::index::Analyser;
 use crate::lang;
 use crate::store::Head;

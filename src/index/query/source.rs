@@ -9,8 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::selector::{self, Selector};
 use crate::base::source::{SourceFile, Tree};
-use crate::index;
-use crate::index::Workspace;
+use crate::index::{self, Workspace};
 
 /// Whole lines of a file, as it is now.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

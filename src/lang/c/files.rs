@@ -13,9 +13,7 @@ use super::script::{Action, Script};
 use crate::base::model::Target;
 use crate::base::source::{self, FileId, Tree};
 use crate::compile::{Flags, UnitFlags};
-use crate::lang::catalog::Catalog;
-use crate::lang::questions;
-use crate::lang::slot::Slot;
+use crate::lang::{catalog::Catalog, questions, slot::Slot};
 
 const C_UNITS: &str = "c";
 const CPP_UNITS: &str = "cc cpp cxx c++ cp";

@@ -5,9 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::includes::HeaderName;
-use super::keywords;
 use super::lex::{Class, Lexeme, Lexer};
+use super::{includes::HeaderName, keywords};
 use crate::base::source;
 use crate::lang::catalog::{Key, Keys};
 

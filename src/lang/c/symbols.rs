@@ -3,11 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::json;
 
-use super::includes::HeaderName;
 use super::ir::{Base, Entity, Role, Tag, Traits};
-use super::resolve::Resolver;
 use super::script::{Action, Script};
 use super::workspace::{Item, Workspace};
+use super::{includes::HeaderName, resolve::Resolver};
 use crate::base::model::{Param, Signature, SymbolId};
 use crate::base::source::FileId;
 use crate::lang::{FileReport, Import, Relation, RelationKind, Symbol};

@@ -2,9 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::CSharp;
-use super::expressions::declared_key;
 use super::heads::{has_code, has_modifier, visibility};
+use super::{CSharp, expressions::declared_key};
 use crate::lang::modular::ir::{Binding, Expr, Role};
 use crate::lang::modular::nodes::{children, children_at, enclosing, has_token};
 use crate::lang::modular::reader::Reader;

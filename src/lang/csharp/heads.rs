@@ -2,8 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::expressions::declared_key;
-use super::{CONSTRUCTOR, CSharp, routes};
+use super::{CONSTRUCTOR, CSharp, expressions::declared_key, routes};
 use crate::base::model::{Param, Signature};
 use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
 use crate::lang::modular::nodes::{

@@ -2,12 +2,10 @@
 
 use tree_sitter::Node;
 
-use super::CSharp;
-use super::heads::attributes;
+use super::{CSharp, heads::attributes};
 use crate::base::words::listed;
-use crate::lang::modular::ir::Route;
 use crate::lang::modular::nodes::{children_at, decorator_parts, quoted, string_of};
-use crate::lang::modular::reader::Reader;
+use crate::lang::modular::{ir::Route, reader::Reader};
 
 const METHODS: &str = "Get Post Put Patch Delete Head Options";
 

@@ -1,8 +1,6 @@
 //! Build constraints, as `go build` reads them with no tags of the user's.
 
-use crate::base::model::Target;
-use crate::base::source::name_of;
-use crate::base::words::listed;
+use crate::base::{model::Target, source::name_of, words::listed};
 use crate::lang::modular::nodes::split_outside;
 
 const SYSTEMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios js linux netbsd openbsd plan9 solaris \

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use ustr::Ustr;
 
 use super::language::{Surroundings, Table};
-use super::module::ByName;
-use super::{Modules, Topic};
+use super::{Modules, Topic, module::ByName};
 use crate::base::source::{FileId, folder_of};
-use crate::lang::catalog::Key;
-use crate::lang::questions;
+use crate::lang::{catalog::Key, questions};
 
 impl Modules<'_> {
     fn find_file(&self, path: &str) -> Option<FileId> {

@@ -3,8 +3,7 @@
 use tree_sitter::Node;
 
 use super::Python;
-use crate::base::selector::last_name;
-use crate::base::words::listed;
+use crate::base::{selector::last_name, words::listed};
 use crate::lang::modular::ir::{Binding, Expr, Role};
 use crate::lang::modular::nodes::{child_of, children, children_at, children_of, split_outside, text_of};
 use crate::lang::modular::reader::{Expressions, Reader};

@@ -3,8 +3,7 @@
 use tree_sitter::Node;
 
 use super::heads::contents;
-use crate::base::selector::last_name;
-use crate::base::words::listed;
+use crate::base::{selector::last_name, words::listed};
 use crate::lang::modular::ir::Route;
 use crate::lang::modular::nodes::{ancestors, children, children_at, quoted, text_of};
 

@@ -2,8 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::Ruby;
-use super::heads::is_in_class_code;
+use super::{Ruby, heads::is_in_class_code};
 use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{children_at, enclosing, is_assigned};

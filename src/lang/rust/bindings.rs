@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::Rust;
 use super::heads::{attributes, visibility};
-use super::types::type_arguments;
+use super::{Rust, types::type_arguments};
 use crate::base::selector::last_name;
 use crate::lang::modular::ir::{Binding, ELEMENT, Expr, POINTEE, Role};
 use crate::lang::modular::nodes::{children, children_at, children_of, enclosing, fields};

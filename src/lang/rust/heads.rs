@@ -4,8 +4,7 @@ use tree_sitter::Node;
 
 use super::{Rust, routes};
 use crate::base::model::{Param, Signature};
-use crate::base::selector::last_name;
-use crate::base::words::listed;
+use crate::base::{selector::last_name, words::listed};
 use crate::lang::modular::ir::{Binding, Expr, Head, Parameter, Role, marks};
 use crate::lang::modular::nodes::{
     child_of, children_at, comment_above, enclosing, leading, quoted, text_of, words_in,

@@ -3,11 +3,9 @@
 use tree_sitter::Node;
 
 use super::Rust;
-use crate::base::selector::last_name;
-use crate::base::words::listed;
-use crate::lang::modular::ir::Route;
+use crate::base::{selector::last_name, words::listed};
 use crate::lang::modular::nodes::{ancestors, children_at, decorator_parts, quoted, string_of};
-use crate::lang::modular::reader::Reader;
+use crate::lang::modular::{ir::Route, reader::Reader};
 
 const METHODS: &str = "get post put patch delete head options trace";
 

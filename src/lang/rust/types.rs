@@ -3,11 +3,9 @@
 use tree_sitter::Node;
 
 use super::Rust;
-use crate::base::selector::last_name;
-use crate::base::words::listed;
-use crate::lang::modular::ir::Expr;
+use crate::base::{selector::last_name, words::listed};
 use crate::lang::modular::nodes::{ancestors, children, children_at};
-use crate::lang::modular::reader::Reader;
+use crate::lang::modular::{ir::Expr, reader::Reader};
 
 /// The generic types that are as good as their argument, those that hold it, and those that hold it by a key.
 pub(super) const POINTERS: &str = "Box Rc Arc Pin Cow Ref RefMut MutexGuard RwLockReadGuard RwLockWriteGuard \

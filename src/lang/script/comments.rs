@@ -2,8 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::lang::modular::ir::Expr;
-use crate::lang::modular::nodes::comment_above;
+use crate::lang::modular::{ir::Expr, nodes::comment_above};
 
 pub(super) fn comment(node: Node, text: &str) -> String {
     comment_above(node, "decorator", text)

@@ -2,8 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::Script;
-use super::bindings::parameters;
+use super::{Script, bindings::parameters};
 use crate::base::words::listed;
 use crate::lang::modular::ir::Expr;
 use crate::lang::modular::nodes::{children, text_of};

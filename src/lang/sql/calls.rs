@@ -1,9 +1,7 @@
 //! From what a definition uses to its edges and hints.
 
-use super::Scripts;
-use super::head::Kind;
 use super::ir::{Ref, Site};
-use super::keywords::SELDOM_CALLED;
+use super::{Scripts, head::Kind, keywords::SELDOM_CALLED};
 use crate::base::model::ConnectionType;
 use crate::lang::{Call, Calls, Hint, Target};
 

@@ -6,12 +6,10 @@ use super::cursor::{Cursor, Name, digest, items, key_at, spelled};
 use super::flow::{Flow, MAX_DEPTH};
 use super::head::{Head, Kind};
 use super::ir::{Def, Object};
-use super::lower::Lowerer;
 use super::routines::{self, Body, Routine, Trigger};
 use super::statements::{MAX_TOKENS, Statement};
 use super::tables::{self, column_list};
-use super::token::Token;
-use super::uses::Setting;
+use super::{lower::Lowerer, token::Token, uses::Setting};
 
 /// The words of a head that become marks in `extra_json`.
 const MARKS: [(&str, &str); 9] = [

@@ -5,13 +5,9 @@
 
 use std::sync::Arc;
 
-use super::cursor::Name;
-use super::head::Kind;
 use super::ir::{Action, Change, Entry, Object, Ref, Span};
-use super::lex::Dialect;
 use super::migration::{Migration, Rank};
-use super::outline::Topic;
-use super::{Scripts, is_test};
+use super::{Scripts, cursor::Name, head::Kind, is_test, lex::Dialect, outline::Topic};
 use crate::base::source::{FileId, shared_folders};
 use crate::lang::questions::Memo;
 

@@ -2,13 +2,7 @@
 
 use std::ops::Range;
 
-use super::cursor::Name;
-use super::flow::Flow;
-use super::head::Kind;
-use super::lex::Dialect;
-use super::migration::Migration;
-use super::tables::Edit;
-use super::uses::Uses;
+use super::{cursor::Name, flow::Flow, head::Kind, lex::Dialect, migration::Migration, tables::Edit, uses::Uses};
 use crate::base::source::FileId;
 use crate::lang::Symbol;
 

@@ -3,8 +3,7 @@
 use memchr::memmem;
 
 use super::head::{Head, Kind};
-use super::lex::Lexer;
-use super::migration::Migration;
+use super::{lex::Lexer, migration::Migration};
 use crate::lang::Outline;
 use crate::lang::catalog::{Key, Keys};
 

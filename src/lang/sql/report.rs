@@ -2,13 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::Scripts;
-use super::cursor::Name;
-use super::head::Kind;
 use super::ir::{Action, Change, Ref};
-use super::shape::Shape;
-use crate::base::model::SymbolId;
-use crate::base::source::FileId;
+use super::{Scripts, cursor::Name, head::Kind, shape::Shape};
+use crate::base::{model::SymbolId, source::FileId};
 use crate::lang::{FileReport, Import, Relation, RelationKind, Symbol};
 
 /// How many tables one table takes columns from.

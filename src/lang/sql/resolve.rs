@@ -3,17 +3,12 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::Scripts;
-use super::cursor::Name;
-use super::head::Kind;
 use super::history::{MAX_RENAMES, Moment, Run};
 use super::ir::{Access, Entry, Operation, Ref};
-use super::lex::Dialect;
-use super::outline::Topic;
+use super::{Scripts, cursor::Name, head::Kind, lex::Dialect, outline::Topic};
 use crate::base::source::{self, FileId};
 use crate::base::words::listed;
-use crate::lang::catalog::Key;
-use crate::lang::{is_auxiliary, questions};
+use crate::lang::{catalog::Key, is_auxiliary, questions};
 
 /// What is named with one of these is the database's own.
 const SYSTEM_SCHEMAS: &str = "pg_catalog information_schema";

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::cursor::{Cursor, items, key_at, key_before, outermost, spelled, unquoted};
-use super::head::starts_batch;
-use super::ir::Operation;
 use super::token::{Class, Token};
+use super::{head::starts_batch, ir::Operation};
 use crate::base::model::{Param, Signature};
 use crate::base::words::listed;
 

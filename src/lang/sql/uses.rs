@@ -9,8 +9,7 @@ use super::cursor::{Cursor, Name, key_at, key_before, quoted};
 use super::ir::{Access, Operation, Site};
 use super::keywords::{AFTER_TABLES, BEFORE_EXPRESSION, BODY_STATEMENTS, RESERVED};
 use super::token::{Class, Token};
-use crate::base::source::Lines;
-use crate::base::words::listed;
+use crate::base::{source::Lines, words::listed};
 
 const MAX_QUOTED_TOKENS: usize = 60;
 

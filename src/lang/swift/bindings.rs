@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::Swift;
-use super::expressions::Invocation;
-use super::heads::visibility;
+use super::{Swift, expressions::Invocation, heads::visibility};
 use crate::lang::modular::ir::{Binding, Expr, Role};
 use crate::lang::modular::nodes::{child_of, children, children_at, enclosing, fields};
 use crate::lang::modular::reader::Reader;

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::Access::{Adds, Reads};
 use super::{Context, Object, Reply, Tool, bound, wording};
 use crate::base::error::{Error, Result};
-use crate::{BriefOptions, BuildOptions, CallsOptions, ListOptions, NextOptions, SqlOptions, SubmitOptions};
-use crate::{SearchOptions, Selector, SourceText, SubmitTarget};
+use crate::{
+    BriefOptions, BuildOptions, CallsOptions, ListOptions, NextOptions, SearchOptions, Selector, SourceText,
+    SqlOptions, SubmitOptions, SubmitTarget,
+};
 
 pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![

@@ -10,15 +10,10 @@ use serde::Serialize;
 use super::functions::Functions;
 use super::mentions::{self, Mentions};
 use super::site::{LINE_BYTES, Site};
-use crate::base::error::Result;
-use crate::base::rows::OpenHint;
-use crate::base::rows::Symbol;
-use crate::base::selector::last_name;
-use crate::base::source::shared_folders;
-use crate::base::words::words;
+use crate::base::rows::{OpenHint, Symbol};
+use crate::base::{error::Result, selector::last_name, source::shared_folders, words::words};
 use crate::lang::Languages;
-use crate::store::Store;
-use crate::store::hints::Reference;
+use crate::store::{Store, hints::Reference};
 
 const MOST_CANDIDATES: usize = 100;
 /// Of those that are merely used as values in the caller's class or file.

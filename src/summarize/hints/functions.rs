@@ -2,8 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::base::model::SymbolId;
-use crate::base::rows::Symbol;
+use crate::base::{model::SymbolId, rows::Symbol};
 
 pub(super) struct Functions {
     by_name: Vec<Symbol>,

@@ -4,15 +4,11 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
-use super::prompt::HintPrompt;
-use super::question::Question;
-use crate::base::error::Result;
-use crate::base::progress::Progress;
+use super::{prompt::HintPrompt, question::Question};
+use crate::base::{error::Result, progress::Progress};
 use crate::llm::job::Job;
 use crate::llm::sender::{Exchange, JobError, Sender};
-use crate::store::Store;
-use crate::store::hints::Answer;
-use crate::store::records::Provenance;
+use crate::store::{Store, hints::Answer, records::Provenance};
 
 /// Which stored answers will do.
 #[derive(Clone, Copy)]

@@ -2,8 +2,7 @@
 
 use super::question::{Candidate, Question};
 use crate::base::error::Result;
-use crate::store::Store;
-use crate::store::hints::Choice;
+use crate::store::{Store, hints::Choice};
 
 /// What it takes to bring the links up to date.
 #[derive(Default)]

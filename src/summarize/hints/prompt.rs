@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::candidates::Clue;
 use super::question::{Candidate, Question};
-use super::site::Site;
+use super::{candidates::Clue, site::Site};
 use crate::base::model::Signature;
 use crate::llm::dispatch::{Found, find_json};
 use crate::llm::fit::{Cut, Draft, first_cut};
-use crate::llm::prompt::Prompt;
-use crate::llm::templates;
+use crate::llm::{prompt::Prompt, templates};
 use crate::store::hints::Answer;
 use crate::summarize::reply::{self, Complaint};
 

@@ -5,9 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::Node;
-use crate::base::error::Result;
-use crate::base::model::SymbolId;
-use crate::base::record::Rollup;
+use crate::base::{error::Result, model::SymbolId, record::Rollup};
 use crate::index::Workspace;
 use crate::summarize::job::Outcomes;
 

@@ -4,9 +4,7 @@ use std::cell::RefCell;
 
 use super::ledger::{Ledger, Verdict};
 use super::question::Question;
-use crate::base::error::Result;
-use crate::base::progress::Progress;
-use crate::base::record::Content;
+use crate::base::{error::Result, progress::Progress, record::Content};
 use crate::llm::job::Job;
 use crate::llm::sender::{Exchange, JobError, Sender};
 use crate::store::records::Provenance;

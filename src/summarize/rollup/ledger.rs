@@ -4,12 +4,9 @@
 use std::cell::RefCell;
 
 use super::{Described, Member, Node};
-use crate::base::error::Result;
-use crate::base::model::SymbolId;
 use crate::base::record::{Content, Stamp, State, digest};
-use crate::store::Store;
-use crate::store::records::Provenance;
-use crate::store::rollups::RollupStanding;
+use crate::base::{error::Result, model::SymbolId};
+use crate::store::{Store, records::Provenance, rollups::RollupStanding};
 use crate::summarize::ledger::Policy;
 
 /// The record that a function has at this point of the walk.

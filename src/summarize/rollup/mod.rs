@@ -13,8 +13,7 @@ mod parts;
 pub(super) mod question;
 pub(crate) mod survey;
 
-use crate::base::model::SymbolId;
-use crate::base::record::RollupKind;
+use crate::base::{model::SymbolId, record::RollupKind};
 use crate::store::rollups::RollupHead;
 
 /// A roll-up, or one part of it. In a list of nodes, each comes after those that it holds.

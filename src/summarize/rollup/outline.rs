@@ -8,12 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::excerpt::{self, Excerpts};
 use super::{Described, Member, Node, parts};
-use crate::base::error::Result;
 use crate::base::model::{SymbolId, Worded};
-use crate::base::record::RollupKind;
-use crate::base::source::folder_of;
-use crate::store::Store;
-use crate::store::rollups::Declaration;
+use crate::base::{error::Result, record::RollupKind, source::folder_of};
+use crate::store::{Store, rollups::Declaration};
 
 pub(crate) const PROJECT: &str = ".";
 

@@ -8,8 +8,7 @@ use crate::base::error::Result;
 use crate::base::record::{Content, RollupKind, Stamp};
 use crate::llm::dispatch::{Found, find_json};
 use crate::llm::fit::{Cut, Draft, first_cut, halve};
-use crate::llm::prompt::Prompt;
-use crate::llm::templates;
+use crate::llm::{prompt::Prompt, templates};
 use crate::summarize::reply::{self, Complaint};
 
 const NAMES_IN_GIST: usize = 6;

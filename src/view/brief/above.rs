@@ -4,11 +4,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::draft::{Draft, Piece};
 use super::report::{Excerpt, ExistingTest, Step, WayIn};
-use crate::base::error::Result;
 use crate::base::model::{ConnectionType, Place, SymbolId};
-use crate::base::rows::CallSite;
-use crate::base::source::name_of;
-use crate::base::words::words;
+use crate::base::{error::Result, rows::CallSite, source::name_of, words::words};
 use crate::index::Analyser;
 use crate::lang::Access;
 

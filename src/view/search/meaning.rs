@@ -5,10 +5,8 @@
 use std::time::Duration;
 
 use super::PROBE;
-use crate::base::config::EmbedConfig;
-use crate::base::document::passage;
 use crate::base::error::{Error, Result};
-use crate::base::model::Worded;
+use crate::base::{config::EmbedConfig, document::passage, model::Worded};
 use crate::llm::dispatch::{Dispatcher, Limits};
 use crate::llm::{self, ClientOptions, Embedder, Provider, Setting};
 use crate::store::{Store, StoredModel};

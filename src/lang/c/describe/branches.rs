@@ -1,8 +1,7 @@
 //! The branches in a body, and for each call when it is made and what becomes of its result.
 
-use super::super::lex::Class;
-use super::super::lower::Origins;
 use super::super::parse::{self, Field, Kind, Node};
+use super::super::{lex::Class, lower::Origins};
 use super::{Subject, tested};
 use crate::lang::{Anatomy, Branch, CallUse};
 

@@ -2,15 +2,12 @@
 
 mod invocation;
 
-use super::compilation;
 use super::ir::{Entity, Traits};
 use super::lex::{Class, in_word};
-use super::outline::Topic;
 use super::platform::{self, Fit};
-use super::resolve::files_generating;
 use super::script::{Action, MacroKey};
 use super::unit::{self, Source, View};
-use super::workspace::Workspace;
+use super::{compilation, outline::Topic, resolve::files_generating, workspace::Workspace};
 use crate::base::source::{self, FileId};
 use crate::compile::Compilation;
 use crate::lang::Function;

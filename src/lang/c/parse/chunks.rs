@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use ustr::Ustr;
 
-use super::super::keywords;
-use super::super::lex::Class;
-use super::super::preprocess::Token;
+use super::super::{keywords, lex::Class, preprocess::Token};
 use super::{after_angles, after_group, text_at};
 
 pub(crate) struct Chunk {

@@ -1,8 +1,6 @@
 //! Removes what says nothing about calls and would only get in the parser's way.
 
-use super::super::keywords;
-use super::super::lex::Class;
-use super::super::preprocess::Token;
+use super::super::{keywords, lex::Class, preprocess::Token};
 use super::{after_angles, after_group, text_at};
 
 /// Stands for `typeof(...)` in C, whose grammar lacks it.

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
-use super::super::lex::Class;
-use super::super::preprocess::Token;
+use super::super::{lex::Class, preprocess::Token};
 use super::{Field, Kind};
 
 /// Chains such as `else if` and `a + b + c` nest without brackets.

@@ -4,8 +4,7 @@
 //! so dropping them first saves most of the parser's time. Facts are derived from a parse of the whole text.
 
 use super::super::keywords::{is_keyword, is_specifier, is_tag_word, is_type_word};
-use super::super::lex::Class;
-use super::super::preprocess::Token;
+use super::super::{lex::Class, preprocess::Token};
 use super::{TYPEOF, after_group, text_at};
 
 pub(super) fn thin<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {

@@ -5,10 +5,9 @@
 
 use bumpalo::Bump;
 
-use super::super::files::Files;
-use super::super::lex::Class;
 use super::super::platform::{self, Fit};
 use super::super::script::{Action, MacroKey, Script};
+use super::super::{files::Files, lex::Class};
 use super::{Defined, Job, Preprocessor};
 
 const MAX_ASSUMPTIONS: usize = 8;

@@ -2,10 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::super::includes::HeaderName;
-use super::super::lex::Class;
-use super::super::platform;
 use super::super::script::{Directive, MacroKey, Script, Test};
+use super::super::{includes::HeaderName, lex::Class, platform};
 use super::{Preprocessor, Token};
 
 const MAX_NESTING: usize = 256;

@@ -21,10 +21,9 @@ pub(super) use assume::run;
 pub(super) use expand::expand_text;
 pub(super) use output::{Arm, Defined, Included, Invocation, Output, Reached, Token};
 
-use super::files::Files;
-use super::includes::HeaderName;
 use super::lex::{Class, Lexer};
 use super::script::{Action, Directive, MacroKey, Script};
+use super::{files::Files, includes::HeaderName};
 use crate::base::source::FileId;
 use crate::compile::UnitFlags;
 

@@ -1,8 +1,7 @@
 //! What a call expression calls, and what an operator does.
 
 use super::super::ir::{Builtin, Entity, Name, Op, Param, Path, Reference, Traits};
-use super::super::platform::listed;
-use super::super::workspace::Item;
+use super::super::{platform::listed, workspace::Item};
 use super::evaluate::Evaluation;
 use super::library::{self, Takes};
 use super::lookup::{Found, Prefix, Want};

@@ -4,11 +4,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::super::ir::{Entity, Name, Role, Traits};
-use super::super::outline::Topic;
-use super::super::workspace::Item;
-use super::Resolver;
+use super::super::{outline::Topic, workspace::Item};
 use super::lookup::{Finds, Found, Want};
-use super::types::Ty;
+use super::{Resolver, types::Ty};
 use crate::lang::Function;
 
 impl<'w> Resolver<'w> {

@@ -1,11 +1,9 @@
 //! From a function's name or declaration to its definition, as a linker would go.
 
-use super::super::describe::is_library_function;
 use super::super::ir::{Base, Name, Traits, Type};
-use super::super::outline::Topic;
 use super::super::workspace::{Item, Workspace};
-use super::lookup::Found;
-use super::{Resolver, Scope, Want};
+use super::super::{describe::is_library_function, outline::Topic};
+use super::{Resolver, Scope, Want, lookup::Found};
 use crate::base::source::FileId;
 use crate::lang::catalog::Key;
 

@@ -1,12 +1,9 @@
 //! The calls that C++ makes unasked: constructors, conversions and destructors.
 
 use super::super::ir::{Init, Op, Reference, Role, Traits};
-use super::calls::Callee;
-use super::evaluate::Evaluation;
-use super::library;
 use super::lookup::{Finds, Found};
 use super::overload::{Arguments, Choice};
-use super::types::Ty;
+use super::{calls::Callee, evaluate::Evaluation, library, types::Ty};
 
 impl<'w> Evaluation<'_, 'w> {
     /// `types` are those of the operands of `at` from the `skip`-th on.

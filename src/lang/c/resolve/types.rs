@@ -4,11 +4,9 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::super::ir::{Base, Builtin, Entity, Name, Path, Reference, Segment, Traits, Type};
-use super::super::lower::standard_integer;
-use super::super::workspace::Item;
-use super::evaluate::Evaluation;
+use super::super::{lower::standard_integer, workspace::Item};
 use super::lookup::{Found, Prefix, Want};
-use super::{Resolver, library};
+use super::{Resolver, evaluate::Evaluation, library};
 
 /// What template parameters stand for, innermost first.
 #[derive(Clone, Default)]

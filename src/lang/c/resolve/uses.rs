@@ -3,8 +3,7 @@
 use super::super::ir::{Base, Builtin, Entity, Path};
 use super::super::workspace::Item;
 use super::lookup::{Found, Want};
-use super::types::Sort;
-use super::{Resolver, Scope};
+use super::{Resolver, Scope, types::Sort};
 
 impl<'w> Resolver<'w> {
     /// The declaration that a variable's or alias's type names.

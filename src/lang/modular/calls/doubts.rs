@@ -2,11 +2,9 @@
 
 use ustr::Ustr;
 
-use super::super::Modules;
-use super::super::grammar::Sharing;
-use super::super::ir::Expr;
 use super::super::module::{Ref, Site};
 use super::super::resolve::{Resolver, distinct};
+use super::super::{Modules, grammar::Sharing, ir::Expr};
 use super::targets::Otherwise;
 
 /// How many files are read for the namesakes that a hint lists.

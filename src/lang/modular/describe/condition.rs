@@ -1,10 +1,6 @@
 //! Checks that a condition is one expression with no side effect, about things that exist.
 
-use super::super::Modules;
-use super::super::module::Ref;
-use super::super::nodes::text_of;
-use super::super::resolve::Resolver;
-use super::super::syntax::Syntax;
+use super::super::{Modules, module::Ref, nodes::text_of, resolve::Resolver, syntax::Syntax};
 use crate::base::words::listed;
 use crate::lang::Condition;
 

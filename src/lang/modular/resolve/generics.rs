@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use ustr::Ustr;
 
-use super::super::ir::POINTEE;
-use super::super::module::Ref;
+use super::super::{ir::POINTEE, module::Ref};
 use super::{Resolver, Value, Values, distinct};
 
 /// What is nested deeper in a type is left as it is.

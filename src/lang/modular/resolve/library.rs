@@ -1,8 +1,7 @@
 //! What the methods of the library's containers give and pass, by the language's table.
 
-use super::super::grammar::Gives;
 use super::super::ir::{ELEMENT, Expr};
-use super::super::module::Ref;
+use super::super::{grammar::Gives, module::Ref};
 use super::{Resolver, Value, Values, distinct};
 use crate::base::words::listed;
 

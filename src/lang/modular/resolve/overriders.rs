@@ -2,10 +2,8 @@
 
 use ustr::Ustr;
 
-use super::super::Topic;
-use super::super::module::Ref;
-use super::members::Fits;
-use super::{Resolver, Stage, Value, distinct};
+use super::super::{Topic, module::Ref};
+use super::{Resolver, Stage, Value, distinct, members::Fits};
 use crate::lang::questions::Remembered;
 
 const MAX_FILES_PER_METHOD: usize = 100;

@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use ustr::Ustr;
 
-use super::super::Topic;
 use super::super::ir::{Expr, Role};
-use super::super::language::PRELUDE;
 use super::super::module::{Bound, Ref};
-use super::super::nodes::first_word;
+use super::super::{Topic, language::PRELUDE, nodes::first_word};
 use super::{Resolver, Value, Values, View, distinct};
 use crate::base::source::{FileId, shared_folders};
 

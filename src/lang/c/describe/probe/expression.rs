@@ -3,14 +3,10 @@
 //! Each part gives its value, and a test of whether that is defined: no null pointer is followed and no divisor is
 //! zero, as far as `&&`, `||`, `?:` and `implies` would evaluate it. The value is taken only if the test passes.
 
-use super::super::super::lex::Class;
 use super::super::super::parse::{Field, Kind, Node, spell};
-use super::super::super::preprocess::Token;
-use super::super::Subject;
-use crate::base::model::FactKind;
-use crate::base::words::listed;
-use crate::lang::condition::PURE_BUILT_INS;
-use crate::lang::probe::MAX_VALUES;
+use super::super::{super::lex::Class, super::preprocess::Token, Subject};
+use crate::base::{model::FactKind, words::listed};
+use crate::lang::{condition::PURE_BUILT_INS, probe::MAX_VALUES};
 
 /// One bit is kept for each.
 const MAX_IMPLICATIONS: u32 = 64;

@@ -12,11 +12,9 @@ mod tokens;
 use std::path::Path;
 
 use super::super::ir::{Role, Traits};
-use super::super::lex::Lexer;
 use super::super::parse::{Field, Kind, Node, after_group};
-use super::super::resolve::Resolver;
 use super::super::unit::{self, Source};
-use super::super::workspace::Workspace;
+use super::super::{lex::Lexer, resolve::Resolver, workspace::Workspace};
 use super::{Subject, examine};
 use crate::base::model::FactKind;
 use crate::lang::probe::{Check, FIRST_SLOT_LINE, Insertion, Instrumented, MAX_VALUES, Probe, Runtime, Shape};

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::super::super::parse::{Field, Kind, Node};
-use super::super::super::preprocess::Token;
-use super::super::Subject;
+use super::super::{super::preprocess::Token, Subject};
 use crate::lang::probe::{Insertion, Mutation, Probe};
 
 /// Stands for the switch in a candidate's text.

@@ -3,13 +3,10 @@
 //! System headers are not read, so a name of theirs counts only if it is a standard one or the function uses it too.
 
 use super::super::super::ir::{Entity, Path, Segment, Traits};
-use super::super::super::keywords;
 use super::super::super::lex::{Class, Lexer};
 use super::super::super::parse::{Field, Kind, Node, spell};
-use super::super::super::preprocess::Token;
 use super::super::super::resolve::{Found, Scope, Sort, Ty, Want};
-use super::super::super::script::MacroKey;
-use super::super::Subject;
+use super::super::{super::keywords, super::preprocess::Token, super::script::MacroKey, Subject};
 use super::purity;
 use crate::base::words::listed;
 use crate::lang::condition::PURE_METHODS;

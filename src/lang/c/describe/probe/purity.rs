@@ -9,10 +9,8 @@ use foldhash::{HashMap, HashSet};
 use super::super::super::ir::{Reference, Traits};
 use super::super::super::parse::{Field, Kind, Node};
 use super::super::super::resolve::{Scope, Want};
-use super::super::super::workspace::Item;
-use super::super::{Subject, effects, examine};
-use crate::base::model::ConnectionType;
-use crate::base::words::listed;
+use super::super::{super::workspace::Item, Subject, effects, examine};
+use crate::base::{model::ConnectionType, words::listed};
 use crate::lang::condition::{PURE_BUILT_INS, PURE_FUNCTIONS, PURE_METHODS};
 use crate::lang::{FrontEnd, Function, Target};
 

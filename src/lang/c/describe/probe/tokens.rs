@@ -1,12 +1,10 @@
 //! A condition's text to a syntax tree, by way of tokens that the parser can read in one way only.
 
-use super::super::super::ir::Traits;
-use super::super::super::keywords;
 use super::super::super::lex::{Class, Lexer};
 use super::super::super::parse::{self, Kind, Node};
 use super::super::super::preprocess::{self, Token};
 use super::super::super::resolve::{Scope, Want};
-use super::super::Subject;
+use super::super::{super::ir::Traits, super::keywords, Subject};
 
 /// A macro can make a long expression of a short one, and the guards grow with the square of it.
 const MAX_TOKENS: usize = 600;

@@ -2,12 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::super::chunks::old_style_body;
-use super::super::{after_angles, after_group, looks_like_macro, text_at};
+use super::super::{after_angles, after_group, chunks::old_style_body, looks_like_macro, text_at};
 use super::{Name, Place, Tidier, may_follow_parameters};
-use crate::lang::c::keywords::is_keyword;
 use crate::lang::c::lex::{Class, in_word};
-use crate::lang::c::preprocess::Token;
+use crate::lang::{c::keywords::is_keyword, c::preprocess::Token};
 
 impl<'a> Tidier<'a> {
     /// Settles the words before `rest`, copies the rest of the declaration, and gives its length.

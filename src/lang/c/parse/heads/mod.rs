@@ -9,10 +9,8 @@ use bumpalo::Bump;
 use smallvec::SmallVec;
 
 use super::super::keywords::{is_cpp_keyword, is_keyword, is_specifier, is_tag_word, is_type_word};
-use super::super::lex::Class;
-use super::super::preprocess::Token;
-use super::chunks::old_style_body;
-use super::{after_angles, after_group, looks_like_macro, noise, text_at};
+use super::super::{lex::Class, preprocess::Token};
+use super::{after_angles, after_group, chunks::old_style_body, looks_like_macro, noise, text_at};
 
 pub(super) fn tidy<'a>(tokens: &[Token<'a>], cpp: bool, class: Option<&'a str>, arena: &'a Bump) -> Vec<Token<'a>> {
     let mut tidier = Tidier { out: Vec::with_capacity(tokens.len()), cpp, arena };
