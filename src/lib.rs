@@ -53,12 +53,12 @@ pub use base::record::{
 };
 pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
 pub use base::selector::Selector;
+pub use base::terminal::printable;
 pub use check::harness::report::{HarnessOptions, HarnessReport, Stub};
 pub use check::verify::report::{
     ConditionCounts, Mutant, MutantCounts, MutantOutcome, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
 };
 pub use compile::Compilation;
-pub use index::OpenOptions;
 pub use index::build::{Boundary, BuildOptions, BuildReport};
 pub use index::clangd::ClangdReport;
 pub use index::doctor::{DoctorReport, Tally};
@@ -70,6 +70,7 @@ pub use index::query::impact::{ImpactReport, Reached};
 pub use index::query::list::{ListOptions, ListReport};
 pub use index::query::schema::{Schema, SchemaColumn, SchemaTable};
 pub use index::query::source::SourceText;
+pub use index::{OpenOptions, Purpose};
 #[cfg(fuzzing)]
 pub use lang::c::fuzzing;
 pub use lang::{Access, Branch};

@@ -22,7 +22,7 @@ worded_enum! {
     }
 }
 
-const FILE_NAME: &str = "focal.toml";
+pub(crate) const FILE_NAME: &str = "focal.toml";
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

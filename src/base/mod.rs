@@ -11,6 +11,7 @@ pub(crate) mod rows;
 pub(crate) mod selector;
 pub(crate) mod source;
 pub(crate) mod template;
+pub(crate) mod terminal;
 pub(crate) mod words;
 
 use std::hash::{Hash, Hasher};

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{Annotation, FactKind};
+use focal::{Annotation, FactKind, Purpose};
 
 use super::Common;
 use super::names::{OneFunction, selector};
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -63,7 +63,7 @@ pub fn add(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
 pub fn list(common: &Common, arguments: &ListArguments) -> anyhow::Result<ExitCode> {
     let function = arguments.function.as_deref().map(|name| selector(name, arguments.file.as_deref()));
-    let report = common.open()?.annotations(function.as_ref(), &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Read)?.annotations(function.as_ref(), &StderrProgress::new())?;
     output::print(common, &report, |out, report| match &report.annotations[..] {
         [] => writeln!(out, "no manual or imported conditions"),
         annotations => write_list(out, annotations),
@@ -72,7 +72,7 @@ pub fn list(common: &Common, arguments: &ListArguments) -> anyhow::Result<ExitCo
 }
 
 pub fn remove(common: &Common, arguments: &RemoveArguments) -> anyhow::Result<ExitCode> {
-    let report = common.open()?.unannotate(&arguments.ids)?;
+    let report = common.open_to(Purpose::Read)?.unannotate(&arguments.ids)?;
     output::print(common, &report, |out, report| {
         writeln!(out, "removed {}:", counted(report.annotations.len(), "condition"))?;
         write_list(out, &report.annotations)
@@ -85,7 +85,7 @@ pub fn write_list(out: &mut dyn Write, annotations: &[Annotation]) -> io::Result
         let orphaned = if *is_orphaned { "orphaned " } else { "" };
         let expr = expr.as_ref().map(|expr| format!(" [{expr}]")).unwrap_or_default();
         let line = format!("{id}: {orphaned}{origin} {kind} of {qualified_name} ({file}): {text}{expr}");
-        writeln!(out, "{}", printable(&line))?;
+        writeln!(out, "{line}")?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use focal::{AskOptions, AskReport};
 
 use super::model::{self, ModelFlags, seconds};
-use super::output::{self, printable};
+use super::output;
 use super::progress::StderrProgress;
 use super::{Common, INTERRUPTED};
 
@@ -41,21 +41,19 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let Some(report) = model::until_ctrl_c(asking)?.transpose()? else { return Ok(INTERRUPTED.into()) };
     output::print(common, &report, write_text)?;
     match (&report.answer, report.is_supported) {
-        (None, _) => {
-            writeln!(io::stderr(), "error: no answer came within the limits; raise --max-steps or --budget-tokens")?
-        }
-        (_, false) => writeln!(io::stderr(), "warning: the answer does not rest on checked citations")?,
+        (None, _) => output::say("error: no answer came within the limits; raise --max-steps or --budget-tokens"),
+        (_, false) => output::say("warning: the answer does not rest on checked citations"),
         _ => return Ok(ExitCode::SUCCESS),
     }
     Ok(ExitCode::FAILURE)
 }
 
 fn write_text(out: &mut dyn Write, report: &AskReport) -> io::Result<()> {
-    report.answer.iter().try_for_each(|answer| writeln!(out, "{}\n", printable(answer)))?;
+    report.answer.iter().try_for_each(|answer| writeln!(out, "{answer}\n"))?;
     for citation in &report.citations {
         let problem = citation.problem.as_ref().map(|problem| format!("[not confirmed: {problem}]"));
         let said = problem.or(citation.text.clone()).unwrap_or_default();
-        writeln!(out, "{}", printable(&format!("{}:{}: {said}", citation.file, citation.start_line)))?;
+        writeln!(out, "{}:{}: {said}", citation.file, citation.start_line)?;
     }
     Ok(())
 }

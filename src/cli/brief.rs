@@ -6,7 +6,7 @@ use focal::{Brief, BriefOptions};
 
 use super::Common;
 use super::names::selector;
-use super::output::{self, printable};
+use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -34,6 +34,6 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     (options.budget_tokens, options.fit_json) = (arguments.budget_tokens, common.json);
     let brief =
         common.open()?.brief(&selector(function, arguments.file.as_deref()), &options, &StderrProgress::new())?;
-    output::print(common, &brief, |out, brief| write!(out, "{}", printable(&brief.to_markdown())))?;
+    output::print(common, &brief, |out, brief| write!(out, "{}", brief.to_markdown()))?;
     Ok(ExitCode::SUCCESS)
 }

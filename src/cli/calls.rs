@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{CallSite, CallsOptions, CallsReport, ConnectionType, Selector};
+use focal::{CallSite, CallsOptions, CallsReport, ConnectionType, Purpose, Selector};
 
 use super::Common;
 use super::names::OneFunction;
-use super::output::{self, printable};
+use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -37,21 +37,21 @@ impl Arguments {
 
 pub fn callers(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (function, options) = arguments.parts();
-    let report = common.open()?.callers(&function, &options, &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Query)?.callers(&function, &options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| write_report(out, report, "has no callers"))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn callees(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (function, options) = arguments.parts();
-    let report = common.open()?.callees(&function, &options, &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Query)?.callees(&function, &options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| write_report(out, report, "calls nothing"))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn path(common: &Common, arguments: PathArguments) -> anyhow::Result<ExitCode> {
     let (from, to) = (Selector::new(arguments.from), Selector::new(arguments.to));
-    let report = common.open()?.path(&from, &to, &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Query)?.path(&from, &to, &StderrProgress::new())?;
     output::print(common, &report, |out, report| {
         if report.calls.is_empty() {
             writeln!(out, "no known calls lead from {} to {}", report.from, report.to)?;
@@ -80,5 +80,5 @@ fn write_call(out: &mut dyn Write, call: &CallSite, indent: usize) -> io::Result
     let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
     let (caller, callee) = (&call.caller, call.callee.as_ref().map_or(&call.callee_name, |it| &it.qualified_name));
     let line = format!("{}:{}: {} -> {callee}{marks}", caller.file, call.call_line, caller.qualified_name);
-    writeln!(out, "{:indent$}{}", "", printable(&line))
+    writeln!(out, "{:indent$}{line}", "")
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use focal::{DoctorReport, Tally};
 
-use super::output::{self, counted, printable, some_of};
+use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
 use super::{Common, flags, index};
 
@@ -30,7 +30,7 @@ fn write_text(out: &mut dyn Write, report: &DoctorReport) -> io::Result<()> {
     )?;
     writeln!(out, "{}: {} with errors", counted(report.files_indexed as usize, "file"), report.troubled_files.len())?;
     for troubled in report.troubled_files.iter().take(FILES_SHOWN) {
-        writeln!(out, "  {}", printable(&format!("{}: {}", troubled.file, troubled.reason)))?;
+        writeln!(out, "  {}: {}", troubled.file, troubled.reason)?;
     }
     if report.troubled_files.len() > FILES_SHOWN {
         writeln!(out, "  and {} more (see --json)", report.troubled_files.len() - FILES_SHOWN)?;
@@ -41,10 +41,10 @@ fn write_text(out: &mut dyn Write, report: &DoctorReport) -> io::Result<()> {
     flags::write_basis(out, report.flags_file.as_deref(), &[])?;
     write_tallies(out, "missing includes", &report.missing_includes)?;
     write_tallies(out, "assumed macros", &report.assumed_macro_counts)?;
-    report.advice.iter().try_for_each(|advice| writeln!(out, "try: {}", printable(advice)))
+    report.advice.iter().try_for_each(|advice| writeln!(out, "try: {advice}"))
 }
 
 fn write_tallies(out: &mut dyn Write, label: &str, tallies: &[Tally]) -> io::Result<()> {
     let items: Vec<_> = tallies.iter().map(|Tally { name, count, .. }| format!("{name} ({count})")).collect();
-    writeln!(out, "{label}: {}", if items.is_empty() { "none".into() } else { printable(&some_of(&items)) })
+    writeln!(out, "{label}: {}", if items.is_empty() { "none".into() } else { some_of(&items) })
 }

@@ -9,7 +9,7 @@ use focal::{EmbedOptions, EmbedReport};
 
 use super::advice::with_flags;
 use super::model::{Llm, Pace, until_ctrl_c};
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 
 use super::{Common, INTERRUPTED};
@@ -71,16 +71,16 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.timeout = arguments.pace.timeout;
     options.retries = arguments.pace.retries;
     options.budget_tokens = arguments.budget_tokens;
-    let project = common.open()?;
+    let project = common.open_for_run(arguments.dry_run)?;
     let embedding = async { project.embed(&options, &StderrProgress::new()).await };
     let Some(mut report) = until_ctrl_c(embedding)?.transpose()? else {
-        let _ = writeln!(io::stderr(), "interrupted; every vector so far is kept, and the next run goes on from there");
+        output::say("interrupted; every vector so far is kept, and the next run goes on from there");
         return Ok(ExitCode::from(INTERRUPTED));
     };
     report.stopped = report.stopped.as_deref().map(with_flags);
     let printed = output::print(common, &report, |out, report| write_report(out, report, arguments.dry_run));
     if let Some(reason) = &report.stopped {
-        let _ = writeln!(io::stderr(), "error: {}", printable(reason));
+        output::say(format_args!("error: {reason}"));
         return Ok(ExitCode::FAILURE);
     }
     printed?;

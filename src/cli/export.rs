@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use focal::{Error, ExportOptions, ExportReport};
+use focal::{Error, ExportOptions, ExportReport, Purpose};
 
 use super::Common;
 use super::output::{self, counted};
@@ -36,13 +36,14 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.records_only && matches!(arguments.format, Format::Neo4j) {
         clap::Error::raw(ErrorKind::ArgumentConflict, "--records-only needs --format jsonl\n").exit();
     }
-    let (project, progress, mut options) = (common.open()?, StderrProgress::new(), ExportOptions::default());
+    let purpose = if arguments.records_only { Purpose::Read } else { Purpose::Query };
+    let (project, progress, mut options) = (common.open_to(purpose)?, StderrProgress::new(), ExportOptions::default());
     options.records_only = arguments.records_only;
     let report = match (arguments.format, &arguments.out) {
         (Format::Neo4j, Some(folder)) => project.export_neo4j(folder, &progress)?,
         (_, Some(file)) if file.as_os_str() != "-" => project.export_jsonl_file(file, &options, &progress)?,
         _ => {
-            return match project.export_jsonl(&mut io::stdout().lock(), &options, &progress) {
+            return match project.export_jsonl(&mut output::JsonOut::new(), &options, &progress) {
                 Err(Error::Io { cause, .. }) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
                 outcome => Ok(outcome.map(|_| ExitCode::SUCCESS)?),
             };

@@ -9,7 +9,7 @@ use focal::{HarnessOptions, HarnessReport};
 use super::Common;
 use super::flags::Flags;
 use super::names::OneFunction;
-use super::output::{self, counted, printable, some_of};
+use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ fn write_text(out: &mut dyn Write, report: &HarnessReport) -> io::Result<()> {
     let tests = report.folder.join(&report.tests_file);
     writeln!(out, "tests: {}, with {} pending{advice}", tests.display(), counted(report.pending_tests, "scenario"))?;
     if let Some(obstacle) = &report.smoke_obstacle {
-        writeln!(out, "no smoke test, since {}", printable(obstacle))?;
+        writeln!(out, "no smoke test, since {obstacle}")?;
     }
     writeln!(out, "linked: {} and {}", report.compilation.unit, counted(report.linked_files.len(), "other file"))?;
     let stubs: Vec<_> = report.stubs.iter().map(|stub| stub.name.clone()).collect();

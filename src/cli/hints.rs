@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{HintOutcome, HintState, HintsOptions, OpenHint, Place, ResolveOptions, ResolveReport};
+use focal::{HintOutcome, HintState, HintsOptions, OpenHint, Place, Purpose, ResolveOptions, ResolveReport};
 
 use super::advice::with_flags;
 use super::model::{self, ModelFlags, RunFlags};
-use super::output::{self, counted, printable, some_of};
+use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
 use super::{Common, INTERRUPTED};
 
@@ -50,23 +50,23 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.hints.limit = Some(limit).filter(|limit| *limit > 0);
     if client_options.provider.is_none() && !dry_run {
         if client_options.model.is_some() || client_options.base_url.is_some() {
-            let _ = writeln!(io::stderr(), "only listing; pass --llm to have the model choose targets");
+            output::say("only listing; pass --llm to have the model choose targets");
         }
         return list(common, &options.hints);
     }
     (options.dry_run, client_options.dry_run, options.force) = (dry_run, dry_run, force);
 
-    let project = common.open()?;
+    let project = common.open_for_run(dry_run)?;
     let client = project.client(&client_options)?;
     let resolving = async { project.resolve_hints(&*client, &options, &StderrProgress::new()).await };
     let Some(mut report) = model::until_ctrl_c(resolving)?.transpose()? else {
-        let _ = writeln!(io::stderr(), "interrupted; every answer so far is kept, and the next run goes on from there");
+        output::say("interrupted; every answer so far is kept, and the next run goes on from there");
         return Ok(INTERRUPTED.into());
     };
     report.stopped = report.stopped.as_deref().map(with_flags);
     let printed = output::print(common, &report, write_report);
     if let Some(reason) = &report.stopped {
-        let _ = writeln!(io::stderr(), "error: {}", printable(reason));
+        output::say(format_args!("error: {reason}"));
     }
     if !dry_run && report.hints.iter().any(|it| matches!(it.state, HintState::Failed | HintState::Pending)) {
         return Ok(ExitCode::FAILURE);
@@ -76,7 +76,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn list(common: &Common, options: &HintsOptions) -> anyhow::Result<ExitCode> {
-    let report = common.open()?.hints(options, &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Query)?.hints(options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| {
         report.hints.iter().try_for_each(|hint| writeln!(out, "{}", line(hint)))?;
         match report.hints.len() {
@@ -89,7 +89,7 @@ fn list(common: &Common, options: &HintsOptions) -> anyhow::Result<ExitCode> {
 }
 
 pub fn line(hint: &OpenHint) -> String {
-    printable(&format!("hint {}: {}:{}: {}: {}", hint.id, hint.file, hint.line, hint.expression, hint.note))
+    format!("hint {}: {}:{}: {}: {}", hint.id, hint.file, hint.line, hint.expression, hint.note)
 }
 
 fn write_report(out: &mut dyn Write, report: &ResolveReport) -> io::Result<()> {
@@ -135,5 +135,5 @@ fn write_outcome(out: &mut dyn Write, outcome: &HintOutcome, is_dry_run: bool) -
     if lines.is_empty() {
         return Ok(());
     }
-    writeln!(out, "{}\n  {}", line(&outcome.hint), printable(&lines.join("\n  ")))
+    writeln!(out, "{}\n  {}", line(&outcome.hint), lines.join("\n  "))
 }

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{ImpactReport, Place, Reached};
+use focal::{ImpactReport, Place, Purpose, Reached};
 
-use super::output::{self, printable};
+use super::output;
 use super::progress::StderrProgress;
 use super::{Common, list};
 
@@ -19,7 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let report = common.open()?.impact(&arguments.revision, &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Query)?.impact(&arguments.revision, &StderrProgress::new())?;
     output::print(common, &report, write_text)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -39,7 +39,7 @@ fn write_text(out: &mut dyn Write, report: &ImpactReport) -> io::Result<()> {
     }
     for (title, lines) in sections.iter().filter(|section| !section.1.is_empty()) {
         writeln!(out, "{title}:")?;
-        lines.iter().take(LINES_SHOWN).try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+        lines.iter().take(LINES_SHOWN).try_for_each(|line| writeln!(out, "  {line}"))?;
         if lines.len() > LINES_SHOWN {
             writeln!(out, "  and {} more (see --json)", lines.len() - LINES_SHOWN)?;
         }

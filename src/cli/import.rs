@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use focal::ImportReport;
 
 use super::Common;
-use super::output::{self, counted, printable, some_of};
+use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ fn write_text(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
     let mut unmatched: Vec<_> = report.unmatched.iter().collect();
     unmatched.sort_by_key(|entry| &entry.reason);
     for group in unmatched.chunk_by(|a, b| a.reason == b.reason) {
-        let names: Vec<_> = group.iter().map(|entry| printable(&entry.name)).collect();
+        let names: Vec<_> = group.iter().map(|entry| &entry.name).collect();
         writeln!(out, "left out ({}): {}", group[0].reason, some_of(&names))?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use focal::{ClangdReport, IndexOptions};
 
 use super::Common;
 use super::flags::{self, Flags};
-use super::output::{self, counted, printable, some_of};
+use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
 
 const FILES_SHOWN: usize = 10;
@@ -70,7 +70,7 @@ pub fn run(common: &Common, arguments: IndexArguments) -> anyhow::Result<ExitCod
 fn write_clangd(out: &mut dyn Write, report: &ClangdReport) -> io::Result<()> {
     let ClangdReport { calls_added, calls_removed, .. } = report;
     let (functions, confirmed) = (counted(report.functions, "function"), counted(report.calls_confirmed, "call"));
-    let folder = printable(&report.indexed_at);
+    let folder = &report.indexed_at;
     writeln!(
         out,
         "clangd's index of {folder} has {functions}: {confirmed} confirmed, {calls_added} added, {calls_removed} removed"
@@ -78,5 +78,5 @@ fn write_clangd(out: &mut dyn Write, report: &ClangdReport) -> io::Result<()> {
     if report.changed_files.is_empty() {
         return Ok(());
     }
-    writeln!(out, "changed since it was made, and so inferred: {}", printable(&some_of(&report.changed_files)))
+    writeln!(out, "changed since it was made, and so inferred: {}", some_of(&report.changed_files))
 }

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use focal::{ListOptions, Symbol};
+use focal::{ListOptions, Purpose, Symbol};
 
 use super::Common;
-use super::output::{self, printable};
+use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.file = arguments.file;
     options.kinds = arguments.kinds;
     options.limit = Some(arguments.limit).filter(|limit| *limit > 0);
-    let report = common.open()?.list(&options, &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Query)?.list(&options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| {
         report.symbols.iter().try_for_each(|symbol| writeln!(out, "{}", line(symbol)))?;
         match report.symbols.len() {
@@ -43,5 +43,5 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 pub fn line(symbol: &Symbol) -> String {
     let name = if symbol.name.is_empty() { "(unnamed)" } else { &symbol.qualified_name };
-    printable(&format!("{}:{}: {} {name}", symbol.file, symbol.start_line, symbol.kind))
+    format!("{}:{}: {} {name}", symbol.file, symbol.start_line, symbol.kind)
 }

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::LoggedRequest;
+use focal::{LoggedRequest, Purpose};
 
 use super::Common;
 use super::names::FunctionOrRollup;
-use super::output::{self, printable};
+use super::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,7 +17,7 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let (project, name) = (common.open()?, arguments.function.selector());
+    let (project, name) = (common.open_to(Purpose::Read)?, arguments.function.selector());
     match project.log_rollup(&name)? {
         Some(log) => output::print(common, &log, |out, log| write_log(out, &log.rollup, &log.requests))?,
         None => output::print(common, &project.log(&name)?, |out, log| write_log(out, &log.function, &log.requests))?,
@@ -46,7 +46,7 @@ fn write_log(out: &mut dyn Write, subject: &dyn Display, requests: &[LoggedReque
             prompts.into_iter().chain([("reply", request.reply.as_ref()), ("error", request.error.as_ref())])
         {
             if let Some(text) = text {
-                writeln!(out, "--- {heading}\n{}", printable(text))?;
+                writeln!(out, "--- {heading}\n{text}")?;
             }
         }
     }

@@ -35,12 +35,11 @@ mod submit;
 mod summarize;
 mod verify;
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use focal::{OpenOptions, Project};
+use focal::{OpenOptions, Project, Purpose};
 
 const INTERRUPTED: u8 = 130;
 const USAGE: u8 = 2;
@@ -67,19 +66,47 @@ struct Common {
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
+    /// Let models see all of what is used from the ignored, excluded or outside files that match
+    #[arg(long, global = true, value_name = "GLOB", env = "FOCAL_DISCLOSE", value_delimiter = ',')]
+    disclose: Vec<String>,
 }
 
 impl Common {
     fn open(&self) -> focal::Result<Project> {
-        Project::open(&self.open_options())
+        self.open_to(Purpose::Write)
+    }
+
+    fn open_to(&self, purpose: Purpose) -> focal::Result<Project> {
+        let mut options = self.open_options();
+        options.purpose = purpose;
+        let project = Project::open(&options)?;
+        if self.project.is_none() && is_in_other_repository(project.root()) {
+            let root = project.root().display();
+            output::say(format_args!(
+                "reading {root}, which this database was made for; --project names another folder"
+            ));
+        }
+        Ok(project)
+    }
+
+    /// A dry run leaves no mark on a folder that may be the wrong one.
+    fn open_for_run(&self, is_dry_run: bool) -> focal::Result<Project> {
+        self.open_to(if is_dry_run { Purpose::Query } else { Purpose::Write })
     }
 
     fn open_options(&self) -> OpenOptions {
         let mut options = OpenOptions::default();
         options.project.clone_from(&self.project);
         options.db.clone_from(&self.db);
+        options.disclose.clone_from(&self.disclose);
         options
     }
+}
+
+fn is_in_other_repository(root: &Path) -> bool {
+    let Ok(here) = Path::new(".").canonicalize() else { return false };
+    let top = here.ancestors().find(|folder| folder.join(".git").exists());
+    !here.starts_with(root) && top.is_some_and(|top| !root.starts_with(top))
 }
 
 #[derive(Subcommand)]
@@ -150,8 +177,17 @@ enum Command {
     Prune(prune::Arguments),
 }
 
+/// clap quotes an argument that it does not know, which a shell may have made from a file's name.
+fn exit_for(error: &clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|it| it.to_string_lossy().contains(char::is_control)) {
+        output::say(error.to_string().trim_end());
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
+}
+
 pub fn main() -> ExitCode {
-    let matches = help::grouped(Cli::command()).get_matches();
+    let matches = help::grouped(Cli::command()).try_get_matches().unwrap_or_else(|error| exit_for(&error));
     let Cli { common, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match command {
         Command::Build(arguments) => build::run(&common, arguments),
@@ -192,7 +228,7 @@ pub fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         let advice = error.downcast_ref().map(advice::after).unwrap_or_default();
-        let _ = writeln!(std::io::stderr(), "error: {}{advice}", advice::with_flags(&format!("{error:#}")));
+        output::say(format_args!("error: {}{advice}", advice::with_flags(&format!("{error:#}"))));
         match error.downcast_ref() {
             Some(focal::Error::Cancelled) => INTERRUPTED.into(),
             Some(focal::Error::Usage(_) | focal::Error::NoProvider | focal::Error::NoModel { .. }) => USAGE.into(),

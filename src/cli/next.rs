@@ -9,7 +9,7 @@ use focal::{NextOptions, NextReport, NextStatus};
 
 use super::Common;
 use super::names::AnyFunctions;
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ fn write_text(out: &mut dyn Write, report: &NextReport) -> io::Result<()> {
         if !it.shed.is_empty() {
             writeln!(out, "Left out to fit the context: {}", it.shed.join("; "))?;
         }
-        writeln!(out, "\n{}\n\n{}\n\nJSON Schema: {}", it.instructions, printable(&it.prompt), it.schema)?;
+        writeln!(out, "\n{}\n\n{}\n\nJSON Schema: {}", it.instructions, it.prompt, it.schema)?;
     }
     Ok(())
 }

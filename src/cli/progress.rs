@@ -1,11 +1,13 @@
 //! Progress on stderr: a bar on a terminal, plain lines elsewhere.
 
-use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use focal::printable;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::output;
 
 /// Away from a terminal, a stage prints a line this often, so a quick one prints none.
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
@@ -20,7 +22,7 @@ pub struct StderrProgress {
 
 impl StderrProgress {
     pub fn new() -> Self {
-        let terminal = std::io::stderr().is_terminal();
+        let terminal = output::is_stderr_a_terminal();
         let target = if terminal { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
         Self {
             bar: ProgressBar::with_draw_target(None, target),
@@ -53,21 +55,21 @@ impl focal::Progress for StderrProgress {
             Some(steps) => self.bar.set_length(steps),
             None => self.bar.unset_length(),
         }
-        self.bar.set_prefix(name.to_owned());
+        self.bar.set_prefix(printable(name));
         self.bar.reset();
     }
 
     fn step(&self, item: &str) {
         self.bar.inc(1);
         let Some(last_line) = &self.last_line else {
-            return self.bar.set_message(item.to_owned());
+            return self.bar.set_message(printable(item));
         };
         if let Ok(mut last) = last_line.try_lock()
             && last.elapsed() >= LINE_INTERVAL
         {
             *last = Instant::now();
             let total = self.bar.length().map(|steps| format!("/{steps}")).unwrap_or_default();
-            let _ = writeln!(std::io::stderr(), "{}: {}{total} {item}", self.bar.prefix(), self.bar.position());
+            output::say(format_args!("{}: {}{total} {item}", self.bar.prefix(), self.bar.position()));
         }
     }
 
@@ -77,7 +79,7 @@ impl focal::Progress for StderrProgress {
     }
 
     fn warn(&self, message: &str) {
-        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "warning: {}", super::advice::with_flags(message)));
+        self.bar.suspend(|| output::say(format_args!("warning: {}", super::advice::with_flags(message))));
     }
 }
 

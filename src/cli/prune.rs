@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use focal::PruneOptions;
+use focal::{PruneOptions, Purpose};
 
 use super::Common;
 use super::output::{self, counted};
@@ -18,7 +18,7 @@ pub struct Arguments {
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut options = PruneOptions::default();
     options.dry_run = arguments.dry_run;
-    let report = common.open()?.prune(&options, &StderrProgress::new())?;
+    let report = common.open_to(Purpose::Read)?.prune(&options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| {
         let verb = if report.dry_run { "would remove" } else { "removed" };
         writeln!(

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use focal::ReportOptions;
+use focal::{Purpose, ReportOptions};
 
 use super::Common;
 use super::names::selector;
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -26,9 +26,9 @@ pub struct Arguments {
 pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let mut options = ReportOptions::default();
     options.function = arguments.function.as_ref().map(|function| selector(function, arguments.file.as_deref()));
-    let page = common.open()?.report(&arguments.out, &options, &StderrProgress::new())?;
+    let page = common.open_to(Purpose::Query)?.report(&arguments.out, &options, &StderrProgress::new())?;
     output::print(common, &page, |out, page| {
-        writeln!(out, "wrote {}, with {}", printable(&page.file), counted(page.total_functions, "function"))
+        writeln!(out, "wrote {}, with {}", page.file, counted(page.total_functions, "function"))
     })?;
     Ok(ExitCode::SUCCESS)
 }

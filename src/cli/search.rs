@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{Progress, SearchHit, SearchOptions};
+use focal::{Progress, Purpose, SearchHit, SearchOptions};
 
 use super::Common;
 use super::embed::Server;
-use super::output::{self, printable};
+use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -39,8 +39,8 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.keywords_only = arguments.keywords_only;
     options.client = arguments.server.options();
     let progress = StderrProgress::new();
-    let report = common.open()?.search(&arguments.query.join(" "), &options, &progress)?;
-    report.warnings.iter().for_each(|warning| progress.warn(&printable(warning)));
+    let report = common.open_to(Purpose::Query)?.search(&arguments.query.join(" "), &options, &progress)?;
+    report.warnings.iter().for_each(|warning| progress.warn(warning));
     drop(progress);
     output::print(common, &report, |out, report| match &report.hits[..] {
         [] => writeln!(out, "nothing matches"),
@@ -54,6 +54,6 @@ fn write_hit(out: &mut dyn Write, hit: &SearchHit) -> io::Result<()> {
         Some(line) => format!("{}:{line}: ", hit.file),
         None => String::new(),
     };
-    writeln!(out, "{}", printable(&format!("{place}{} {}", hit.kind, hit.qualified_name)))?;
-    hit.summary.lines().take(1).try_for_each(|line| writeln!(out, "    {}", printable(line)))
+    writeln!(out, "{place}{} {}", hit.kind, hit.qualified_name)?;
+    hit.summary.lines().take(1).try_for_each(|line| writeln!(out, "    {line}"))
 }

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
-use focal::{Progress, Schema, SqlLimit, SqlOptions, SqlReport};
+use focal::{Progress, Purpose, Schema, SqlLimit, SqlOptions, SqlReport};
 use serde_json::Value;
 
 use super::Common;
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -35,7 +35,8 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let (project, progress) = (common.open()?, StderrProgress::new());
+    let purpose = if arguments.refresh { Purpose::Query } else { Purpose::Read };
+    let (project, progress) = (common.open_to(purpose)?, StderrProgress::new());
     let query = match arguments.query.as_deref() {
         None => {
             output::print(common, &project.schema()?, write_schema)?;
@@ -70,7 +71,7 @@ fn write_rows(out: &mut dyn Write, report: &SqlReport) -> io::Result<()> {
 }
 
 fn escaped(text: &str) -> String {
-    printable(text).replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n")
+    focal::printable(text).replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n")
 }
 
 fn write_schema(out: &mut dyn Write, schema: &Schema) -> io::Result<()> {

@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::Status;
+use focal::{Purpose, Status};
 
 use super::Common;
 use super::advice::with_flags;
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 
 pub fn run(common: &Common) -> anyhow::Result<ExitCode> {
-    let status = common.open()?.status(&StderrProgress::new())?;
+    let status = common.open_to(Purpose::Read)?.status(&StderrProgress::new())?;
     output::print(common, &status, write_status)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -35,20 +35,14 @@ fn write_status(out: &mut dyn Write, status: &Status) -> io::Result<()> {
         writeln!(out, "{requests} logged, with {prompt_tokens} prompt and {reply_tokens} reply tokens")?;
     }
     for unfinished in &status.unfinished {
-        writeln!(
-            out,
-            "  {:11} {}: {}",
-            unfinished.state,
-            unfinished.function,
-            printable(&with_flags(&unfinished.reason))
-        )?;
+        writeln!(out, "  {:11} {}: {}", unfinished.state, unfinished.function, with_flags(&unfinished.reason))?;
     }
     if status.total_rollups > 0 {
         let (total, remaining) = (status.total_rollups, status.unfinished_rollups.len());
         writeln!(out, "{}: {} summarized, {remaining} remaining", counted(total, "roll-up"), total - remaining)?;
     }
     for it in &status.unfinished_rollups {
-        writeln!(out, "  {:11} {}", it.rollup.state, printable(&format!("{}: {}", it.rollup, with_flags(&it.reason))))?;
+        writeln!(out, "  {:11} {}", it.rollup.state, format!("{}: {}", it.rollup, with_flags(&it.reason)))?;
     }
     super::annotate::write_list(out, &status.orphaned_conditions)
 }

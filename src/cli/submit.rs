@@ -9,7 +9,7 @@ use focal::{SubmitOptions, SubmitReport, SubmitStatus, SubmitTarget};
 
 use super::Common;
 use super::names::selector;
-use super::output::{self, printable};
+use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -69,5 +69,5 @@ fn write_text(out: &mut dyn Write, report: &SubmitReport) -> io::Result<()> {
         SubmitStatus::Rejected => writeln!(out, "rejected: {function}; mend this and submit it again:")?,
         _ => writeln!(out, "obsolete: {function}; nothing was stored, so go on with `focal next`:")?,
     }
-    report.complaints.iter().try_for_each(|complaint| writeln!(out, "- {}", printable(complaint)))
+    report.complaints.iter().try_for_each(|complaint| writeln!(out, "- {complaint}"))
 }

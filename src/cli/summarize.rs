@@ -8,7 +8,7 @@ use focal::{Estimate, RollupCounts, SummarizeOptions, SummarizeReport};
 use super::advice::with_flags;
 use super::model::{self, ModelFlags, RunFlags, spent};
 use super::names::AnyFunctions;
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 use super::{Common, INTERRUPTED};
 
@@ -32,7 +32,7 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let project = common.open()?;
+    let project = common.open_for_run(arguments.dry_run)?;
     let mut client_options = arguments.model.client_options();
     client_options.dry_run = arguments.dry_run;
     let (client, mut options) = (project.client(&client_options)?, SummarizeOptions::from(arguments.run.options()));
@@ -44,13 +44,13 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let summarizing = async { project.summarize(&*client, &options, &StderrProgress::new()).await };
     let Some(mut report) = model::until_ctrl_c(summarizing)?.transpose()? else {
-        let _ = writeln!(io::stderr(), "interrupted; every reply so far is kept, and the next run goes on from there");
+        output::say("interrupted; every reply so far is kept, and the next run goes on from there");
         return Ok(ExitCode::from(INTERRUPTED));
     };
     report.stopped = report.stopped.as_deref().map(with_flags);
     let printed = output::print(common, &report, write_report);
     if let Some(reason) = &report.stopped {
-        let _ = writeln!(io::stderr(), "error: {}", printable(reason));
+        output::say(format_args!("error: {reason}"));
     }
     if !report.is_complete() {
         return Ok(ExitCode::FAILURE);
@@ -67,11 +67,11 @@ fn write_report(out: &mut dyn Write, report: &SummarizeReport) -> io::Result<()>
     }
     writeln!(out, "{}", spent(&report.spending, ""))?;
     for failure in &report.failures {
-        writeln!(out, "failed: {}: {}", failure.function, printable(&with_flags(&failure.reason)))?;
+        writeln!(out, "failed: {}: {}", failure.function, with_flags(&failure.reason))?;
     }
     let failed_rollups = report.rollups.as_ref().map_or(&[][..], |rollups| &rollups.failures);
     for failure in failed_rollups {
-        writeln!(out, "failed: {}", printable(&format!("{}: {}", failure.rollup, with_flags(&failure.reason))))?;
+        writeln!(out, "failed: {}", format!("{}: {}", failure.rollup, with_flags(&failure.reason)))?;
     }
     if !report.failures.is_empty() || !failed_rollups.is_empty() {
         writeln!(out, "`focal log FUNC` shows the replies. The next run does only what is missing.")?;

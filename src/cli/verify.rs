@@ -10,7 +10,7 @@ use focal::{Condition, ConditionStatus, MutantOutcome, Tests, VerifiedFunction, 
 use super::Common;
 use super::model::seconds;
 use super::names::AnyFunctions;
-use super::output::{self, counted, printable};
+use super::output::{self, counted};
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -50,11 +50,10 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let report = common.open()?.verify(&tests, &options, &StderrProgress::new())?;
     if report.tests.exit_code != Some(0) {
         let how = report.tests.exit_code.map_or("were stopped".into(), |code| format!("ended with status {code}"));
-        writeln!(
-            io::stderr(),
+        output::say(format_args!(
             "{}\nwarning: the tests {how}; what they checked until then counts",
-            printable(&report.tests.output)
-        )?;
+            report.tests.output
+        ));
     }
     output::print(common, &report, write_text)?;
     Ok(if report.conditions.violated > 0 || report.tests.timed_out { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -66,7 +65,7 @@ fn write_text(out: &mut dyn Write, report: &VerifyReport) -> io::Result<()> {
         if !lines.is_empty() {
             let calls =
                 function.calls.map(|calls| format!(": {}", counted(calls as usize, "call"))).unwrap_or_default();
-            writeln!(out, "{}", printable(&format!("{}{calls}\n  {}", function.function, lines.join("\n  "))))?;
+            writeln!(out, "{}{calls}\n  {}", function.function, lines.join("\n  "))?;
         }
     }
     let percent = |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share));

@@ -1,5 +1,7 @@
 //! One command of a compiler: read from a project's words, and spelt again for a compiler here.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::base::source::{self, tree_path};
@@ -130,6 +132,8 @@ pub(super) struct Parser<'a> {
     pub folder: &'a Path,
     /// The folder that stood for `root` where the command was recorded, if that was elsewhere.
     pub moved: Option<&'a str>,
+    /// Those that have been read.
+    pub response_files: &'a RefCell<BTreeSet<PathBuf>>,
 }
 
 impl Parser<'_> {
@@ -153,7 +157,9 @@ impl Parser<'_> {
         let expand = |argument: String| {
             let file =
                 argument.strip_prefix('@').filter(|_| depth < MAX_RESPONSE_FILE_DEPTH).map(|file| self.locate(file));
-            match file.filter(|file| file.is_file()).and_then(|file| std::fs::read(file).ok()) {
+            let file = file.filter(|file| file.is_file());
+            self.response_files.borrow_mut().extend(file.clone());
+            match file.and_then(|file| std::fs::read(file).ok()) {
                 Some(bytes) => self.with_response_files(split(&source::decode(bytes)), depth + 1),
                 None => vec![argument],
             }

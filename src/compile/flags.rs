@@ -1,5 +1,6 @@
 //! Compiler flags: from `compile_commands.json`, `compile_flags.txt` and the user's own.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -34,6 +35,7 @@ pub(crate) struct Flags {
     pub all: CommandLine,
     /// The file that the flags came from.
     pub source: Option<PathBuf>,
+    response_files: BTreeSet<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -68,13 +70,14 @@ impl Flags {
                 lines.len() - 1
             })
         };
+        let response_files = &RefCell::default();
         let (mut common, mut commands) = (CommandLine::default(), Vec::new());
         if let Some(path) = &source {
             let text = source::decode(std::fs::read(path).map_err(Error::io("read", path))?);
             let folder = path.parent().unwrap_or(root);
             if path.extension().is_some_and(|extension| extension == "txt") {
                 let arguments = text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned);
-                common = Parser { root, folder, moved: None }.parse(arguments.collect(), false);
+                common = Parser { root, folder, moved: None, response_files }.parse(arguments.collect(), false);
             } else {
                 commands = serde_json::from_str::<Vec<Command>>(&text)
                     .map_err(|error| Error::BadCompileDatabase { path: path.clone(), problem: error.to_string() })?;
@@ -85,8 +88,9 @@ impl Flags {
         let base = source.as_deref().and_then(Path::parent).unwrap_or(root);
         let mut by_unit = HashMap::default();
         for command in commands {
-            let folder = Parser { root, folder: base, moved: moved.as_deref() }.locate(&command.directory);
-            let parser = Parser { root, folder: &folder, moved: moved.as_deref() };
+            let folder =
+                Parser { root, folder: base, moved: moved.as_deref(), response_files }.locate(&command.directory);
+            let parser = Parser { root, folder: &folder, moved: moved.as_deref(), response_files };
             by_unit.entry(parser.path(&command.file)).or_insert_with(|| {
                 let arguments = command.arguments.or(command.command.as_deref().map(split)).unwrap_or_default();
                 add(parser.parse(arguments, true))
@@ -101,7 +105,12 @@ impl Flags {
             forced_includes: distinct(in_order().flat_map(|line| &line.forced_includes)),
             ..CommandLine::default()
         };
-        Ok(Self { lines, by_unit, units, all, source })
+        Ok(Self { lines, by_unit, units, all, source, response_files: response_files.take() })
+    }
+
+    /// Every file that flags were read from.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.source.iter().chain(&self.response_files).cloned()
     }
 
     /// The folders and files that may be included from. The system's own are left out.

@@ -112,6 +112,13 @@ impl Workspace {
         progress: &dyn Progress,
     ) -> Result<BuildReport> {
         let files = diff::since(&self.root, revision)?;
+        let gone: Vec<_> = files.keys().filter(|file| !self.root.join(file).exists()).map(String::as_str).collect();
+        if let [first, others @ ..] = &gone[..] {
+            let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+            progress.warn(&format!(
+                "removed or moved: {first}{more}; `focal impact` lists the functions that this reaches"
+            ));
+        }
         let is_touched = |place: &Place| {
             files.get(&place.file).into_iter().flatten().any(|hunk| hunk.touches(place.start_line, place.end_line))
         };

@@ -7,7 +7,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use rayon::prelude::*;
 
 use super::members::{self};
-use super::select::functions_in;
+use super::select::indexed_functions_in;
 use super::{Analyser, Redo, select};
 use crate::base::error::{Error, Result};
 use crate::base::model::{BuiltCall, ConnectionType, Detail, FactKind, Outcome, Place, SymbolId};
@@ -150,9 +150,9 @@ impl Walk<'_, '_> {
             wanted.filter(|(id, _)| !self.handles.contains_key(id)).map(|wanted| wanted.1).collect();
         if !files.is_empty() {
             let files: Vec<_> = files.into_iter().collect();
-            let found: Vec<_> = self
-                .analyser
-                .run(|languages| files.par_iter().flat_map_iter(|path| functions_in(languages, path)).collect())?;
+            let found: Vec<_> = self.analyser.run(|languages| {
+                files.par_iter().flat_map_iter(|path| indexed_functions_in(languages, path)).collect()
+            })?;
             self.handles.extend(found.into_iter().map(|function| (function.id, function)));
         }
         Ok(())
@@ -257,7 +257,7 @@ impl Walk<'_, '_> {
         let described =
             self.each_batch(&units.iter().map(Vec::as_slice).collect::<Vec<_>>(), |languages, functions| {
                 progress.step(languages.tree.path(functions[0].unit));
-                languages.of(functions[0]).describe(functions)
+                languages.describe(functions)
             })?;
         for (function, detail) in &described {
             members.entry(function.id).and_modify(|member| {
@@ -274,7 +274,8 @@ fn add_links(languages: &Languages, links: &[(SymbolId, SymbolId, String)], call
     for (_, callee, file) in links.iter().filter(|link| link.0 == caller.function_id) {
         // The callee may go, and come back.
         questions::ask([Key::text(file)]);
-        let Some(function) = functions_in(languages, file).into_iter().find(|function| function.id == *callee) else {
+        let Some(function) = indexed_functions_in(languages, file).into_iter().find(|function| function.id == *callee)
+        else {
             continue;
         };
         let (site, name) = (calls.next_site(), languages.place(function).name.into());

@@ -60,13 +60,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// A file that is gone or unreadable is empty, and the index has said why.
-    fn text(&self, file: &str) -> String {
-        self.tree.find(file).and_then(|file| self.tree.read(file).ok()).unwrap_or_default()
-    }
-
     fn refresh(&mut self, file: &str, is_test: bool) -> Result<()> {
-        let (store, text) = (self.store, self.text(file));
+        let (store, text) = (self.store, self.tree.quotable(file));
         let (symbols, prototypes) = (store.symbols_in(file)?, store.prototypes_of_file(file)?);
         let page = Page::new(&text, &symbols, &store.prototypes_in(file)?);
         prototypes.iter().try_for_each(|(_, header, _)| self.read_prototypes(header))?;
@@ -93,7 +88,7 @@ impl Reader<'_> {
 
     fn read_prototypes(&mut self, file: &str) -> Result<()> {
         if !self.above_prototypes.contains_key(file) {
-            let (text, prototypes) = (self.text(file), self.store.prototypes_in(file)?);
+            let (text, prototypes) = (self.tree.quotable(file), self.store.prototypes_in(file)?);
             let page = Page::new(&text, &self.store.symbols_in(file)?, &prototypes);
             let comments = prototypes.iter().map(|&(line, _)| (line, page.above(line).join("\n")));
             self.above_prototypes.insert(file.to_owned(), comments.collect());

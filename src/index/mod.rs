@@ -17,6 +17,7 @@ mod select;
 mod survey;
 pub(crate) mod update;
 mod whole;
+mod withhold;
 mod workspace;
 
 use std::cell::OnceCell;
@@ -31,8 +32,8 @@ pub(crate) use refresh::{Redo, find_stale, plan};
 pub(crate) use select::{alternatives, examine, find, function_at, functions_in};
 pub(crate) use survey::is_settled;
 pub(crate) use whole::update_index;
-pub use workspace::OpenOptions;
 pub(crate) use workspace::Workspace;
+pub use workspace::{OpenOptions, Purpose};
 
 use crate::base::error::Result;
 use crate::base::progress::Progress;
@@ -119,7 +120,7 @@ impl<'s> Analyser<'s> {
     }
 
     pub fn dissect(&self, places: &[&Place]) -> Result<HashMap<SymbolId, Anatomy>> {
-        self.run(|languages| examine(languages, places, |front_end, unit| front_end.dissect(unit)))
+        self.run(|languages| examine(languages, places, |_, unit| languages.dissect(unit)))
     }
 
     pub fn access(&self, function: &Place) -> Result<Access> {
@@ -137,10 +138,7 @@ impl<'s> Analyser<'s> {
 
     /// Lines `first` to `last` of a file.
     pub fn lines(&self, file: &str, first: u32, last: u32) -> String {
-        let tree = &self.snapshot.tree;
-        let text = tree.find(file).and_then(|file| tree.read(file).ok()).unwrap_or_default();
-        let lines: Vec<_> = text.lines().take(last as usize).skip(first.saturating_sub(1) as usize).collect();
-        lines.join("\n")
+        self.snapshot.tree.lines(file, first, last)
     }
 
     /// Stores what was learnt of the files. The results that rest on it are in the same transaction.

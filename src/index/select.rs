@@ -70,6 +70,14 @@ pub(crate) fn functions_in(languages: &Languages, path: &str) -> Vec<Function> {
     languages.tree.find(path).map(|file| languages.owner(file).functions_in(file)).unwrap_or_default()
 }
 
+/// None if the file is only there to be included, as it may have become since a function in it was stored.
+pub(super) fn indexed_functions_in(languages: &Languages, path: &str) -> Vec<Function> {
+    match languages.tree.find(path) {
+        Some(file) if !languages.tree.file(file).include_only => functions_in(languages, path),
+        _ => Vec::new(),
+    }
+}
+
 pub(crate) fn function_at(languages: &Languages, place: &Place) -> Option<Function> {
     functions_in(languages, &place.file).into_iter().find(|function| function.id == place.function_id)
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::analysing;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
-use crate::base::source::{FileId, SourceFile};
+use crate::base::source::{FileId, SourceFile, Tree};
 use crate::lang::{Change, Outline, Snapshot};
 use crate::store::FileStamp;
 use crate::store::Store;
@@ -35,9 +35,11 @@ fn is_racy(changed: i64, taken: SystemTime) -> bool {
     (now - changed).abs() < if changed % 1_000_000_000 == 0 { 30 * RACY_NANOSECONDS } else { RACY_NANOSECONDS }
 }
 
-/// Negative for a file that is only there to be included, so that a change to `.gitignore` is noticed.
+/// A stamp's size has the file's class above this bit, so that a change to `.gitignore` is noticed.
+const CLASS_SHIFT: u32 = 56;
+
 fn size_of(file: &SourceFile) -> i64 {
-    if file.include_only { !(file.size as i64) } else { file.size as i64 }
+    file.size as i64 | i64::from(file.class()) << CLASS_SHIFT
 }
 
 impl Survey {
@@ -56,7 +58,7 @@ impl Survey {
             let hash = (match &text {
                 Some(Ok(text) | Err(text)) => xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as i64,
                 None => it.changed ^ it.size as i64,
-            }) ^ i64::from(it.include_only);
+            }) ^ i64::from(it.class());
             let is_edited = known.get(&it.path).is_none_or(|stamp| stamp.hash != hash);
             let stamp = FileStamp {
                 size: size_of(it),
@@ -73,6 +75,15 @@ impl Survey {
         let touched = analysing(|| suspects.par_iter().map(examine).collect());
         let removed = known.keys().filter(|path| tree.find(path).is_none()).cloned().collect();
         Self { touched, removed, known }
+    }
+
+    /// Whether a file that is still there has entered or left the project, or may now be shown more or less.
+    pub fn has_reclassified(&self, tree: &Tree) -> bool {
+        let is_reclassified = |&(file, ..): &(FileId, _, _, _)| {
+            let file = tree.file(file);
+            self.known.get(&file.path).is_some_and(|stamp| stamp.size >> CLASS_SHIFT != i64::from(file.class()))
+        };
+        self.touched.iter().any(is_reclassified) || self.removed.iter().any(|path| tree.has_left_out(path))
     }
 
     pub fn is_new(&self, path: &str) -> bool {

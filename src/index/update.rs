@@ -10,7 +10,7 @@ use crate::base::progress::Progress;
 use crate::base::source::tree_path;
 use crate::index::Workspace;
 use crate::index::{self, Analyser, Redo};
-use crate::lang::Snapshot;
+use crate::lang::{Snapshot, UserChoices};
 use crate::store::Member;
 use crate::store::Request;
 use crate::store::Results;
@@ -58,7 +58,7 @@ impl Basis {
         let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
         hasher.update(format!("{:?} {:?}", snapshot.tree.root, snapshot.tree.passed_over).as_bytes());
         for file in &snapshot.tree.files {
-            [file.path.as_bytes(), &file.size.to_le_bytes(), &file.changed.to_le_bytes(), &[file.include_only.into()]]
+            [file.path.as_bytes(), &file.size.to_le_bytes(), &file.changed.to_le_bytes(), &[file.class()]]
                 .into_iter()
                 .for_each(|part| hasher.update(part));
         }
@@ -97,6 +97,7 @@ impl Workspace {
         Snapshot::take(
             &self.root,
             &remembered.clone().over(Config::load(&self.root)?.index),
+            UserChoices { settings: remembered, disclose: &self.disclose },
             &tree_path(&self.root, &database),
         )
     }
@@ -156,7 +157,12 @@ impl Workspace {
             store.forget_analyses(true)?;
         }
         let mut analyser = Analyser::new(snapshot, store, progress);
-        let [index_redo, built_redo] = if old == *basis && basis.files.is_some() && !update.redo_everything {
+        let is_unchanged = old == *basis && basis.files.is_some();
+        let is_reconfigured = is_reconfigured || !is_unchanged && analyser.survey()?.has_reclassified(&snapshot.tree);
+        if is_reconfigured {
+            index::withhold::withhold_stored_text(&analyser)?;
+        }
+        let [index_redo, built_redo] = if is_unchanged && !update.redo_everything {
             Default::default()
         } else if is_reconfigured || update.redo_everything || analyser.is_mostly_new()? {
             store.forget_analyses(false)?;
@@ -182,6 +188,9 @@ impl Workspace {
         let members =
             index::update_closures(&analyser, store, &mut requests.into_values().collect::<Vec<_>>(), &built_redo)?;
         annotated.follow(&analyser, store, &members)?;
+        if is_reconfigured {
+            store.forget_unused_texts()?;
+        }
         // Remembered, since opening the front ends is too dear for a call that finds nothing changed.
         if old != *basis || basis.files.is_none() {
             let languages = analyser.languages()?;

@@ -2,39 +2,71 @@
 
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 use crate::base::error::{Error, Result};
 use crate::base::model::Place;
 use crate::base::selector::{self, Selector};
+use crate::base::source::git;
 use crate::store::Store;
+
+const OWN_FOLDER: &str = ".focal";
+const DATABASE_NAME: &str = "focal.db";
 
 /// Where a project and its database are. What is left out is found as the command line finds it.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct OpenOptions {
-    /// The project folder. By default the one that the database remembers, else the nearest folder above
-    /// with `.focal/` or `.git`, else the current one.
+    /// The project folder. By default the one that the database remembers, or the same folder in the worktree that
+    /// the process runs in. Else the nearest folder above with `.focal/` or `.git`, else the current one.
     pub project: Option<PathBuf>,
     /// The database file, by default `.focal/focal.db` in the project.
     pub db: Option<PathBuf>,
+    /// Globs of ignored, excluded or outside files whose definitions may be shown whole. They are not remembered.
+    pub disclose: Vec<String>,
+    /// Whether the default database is made if there is none.
+    pub purpose: Purpose,
+}
+
+/// What a project is opened for. `.focal/` marks a project's folder for all later commands, so reading makes none.
+/// A temporary database then stands in, and what is written to it is gone with the [`Project`](crate::Project).
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// To store something. The database is made.
+    #[default]
+    Write,
+    /// To ask the index. The database is made only in a folder that was named, or is marked as a project's already.
+    Query,
+    /// To read what is stored. The database is not made.
+    Read,
 }
 
 pub(crate) struct Workspace {
     pub root: PathBuf,
     pub db_path: PathBuf,
     pub store: Store,
+    pub(super) disclose: Vec<String>,
     /// Runs after each change to what is built, so that the layers above can follow it.
     pub(super) after_update: fn(&Store) -> Result<()>,
+    /// Holds a temporary database. It comes after `store`, so that it is dropped after it.
+    scratch: Option<TempDir>,
 }
 
 impl Workspace {
-    /// Creates the database if there is none.
     pub fn open(options: &OpenOptions, after_update: fn(&Store) -> Result<()>) -> Result<Self> {
         let given_root = options.project.as_deref().map(existing_folder).transpose()?;
+        let mut scratch = None;
         let (db_path, given_root) = match (&options.db, given_root) {
             (Some(db), root) => (db.clone(), root),
             (None, root) => {
                 let root = root.map_or_else(enclosing_project, Ok)?;
-                (default_database(&root)?, Some(root))
+                if options.wants_database_in(&root) {
+                    (default_database(&root)?, Some(root))
+                } else {
+                    let folder = tempfile::tempdir().map_err(Error::io("create a folder in", std::env::temp_dir()))?;
+                    (scratch.insert(folder).path().join(DATABASE_NAME), Some(root))
+                }
             }
         };
         if let Some(folder) = db_path.parent() {
@@ -43,10 +75,18 @@ impl Workspace {
         let store = Store::open(&db_path)?;
         let root = match (given_root, store.metadata("repo")?) {
             (Some(root), _) => root,
-            (None, Some(remembered)) => remembered.into(),
+            (None, Some(remembered)) => {
+                let here = existing_folder(Path::new(".")).ok();
+                here.and_then(|here| git::in_other_worktree(remembered.as_ref(), &here)).unwrap_or(remembered.into())
+            }
             (None, None) => enclosing_project()?,
         };
-        Ok(Self { root, db_path, store, after_update })
+        Ok(Self { root, db_path, store, disclose: options.disclose.clone(), after_update, scratch })
+    }
+
+    /// Where the database is, or would be if a temporary one did not stand in.
+    pub fn lasting_db_path(&self) -> PathBuf {
+        if self.scratch.is_some() { self.root.join(OWN_FOLDER).join(DATABASE_NAME) } else { self.db_path.clone() }
     }
 
     /// A path that is absolute or starts at the project's folder, as the database spells it. The folder itself is empty.
@@ -75,22 +115,36 @@ impl Workspace {
     }
 }
 
+impl OpenOptions {
+    fn wants_database_in(&self, root: &Path) -> bool {
+        match self.purpose {
+            Purpose::Write => true,
+            Purpose::Query => self.project.is_some() || is_marked(root),
+            Purpose::Read => root.join(OWN_FOLDER).is_dir(),
+        }
+    }
+}
+
+fn is_marked(folder: &Path) -> bool {
+    folder.join(OWN_FOLDER).is_dir() || folder.join(".git").exists()
+}
+
 fn existing_folder(path: &Path) -> Result<PathBuf> {
     path.canonicalize().ok().filter(|found| found.is_dir()).ok_or_else(|| Error::NoProject { path: path.into() })
 }
 
 fn enclosing_project() -> Result<PathBuf> {
     let here = existing_folder(Path::new("."))?;
-    let marked = here.ancestors().find(|folder| folder.join(".focal").is_dir() || folder.join(".git").exists());
+    let marked = here.ancestors().find(|folder| is_marked(folder));
     Ok(marked.unwrap_or(&here).to_owned())
 }
 
 /// Makes `.focal/`, which ignores itself in git, and gives the database's path in it.
 fn default_database(root: &Path) -> Result<PathBuf> {
-    let folder = root.join(".focal");
+    let folder = root.join(OWN_FOLDER);
     if !folder.is_dir() {
         std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         std::fs::write(folder.join(".gitignore"), "*\n").map_err(Error::io("write to", &folder))?;
     }
-    Ok(folder.join("focal.db"))
+    Ok(folder.join(DATABASE_NAME))
 }

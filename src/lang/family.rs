@@ -6,7 +6,7 @@ use super::catalog::{Catalog, Key};
 use super::{FrontEnd, Outline, Passing};
 use crate::base::model::Target;
 use crate::base::source::{SourceFile, Tree, extension_of, folders_above, name_of};
-use crate::base::words::{identifiers, listed};
+use crate::base::words::listed;
 use crate::compile::Flags;
 
 /// What is in these is installed, and is no part of the project.
@@ -44,20 +44,6 @@ pub(super) struct Input<'t> {
     pub catalog: Catalog,
 }
 
-/// What a line of source seems to define.
-pub(crate) enum Defined<'l> {
-    Function(&'l str),
-    Macro(&'l str),
-}
-
-/// Takes a line that is not indented as a function's head.
-pub(super) fn function_defined_by(line: &str) -> Option<Defined<'_>> {
-    if !line.starts_with(char::is_alphabetic) {
-        return None;
-    }
-    identifiers(line.split_once('(')?.0).next_back().map(Defined::Function)
-}
-
 /// The languages that one front end serves.
 pub(super) trait Family: Sync {
     fn name(&self) -> &'static str;
@@ -92,11 +78,6 @@ pub(super) trait Family: Sync {
 
     /// `outlines` has one for each file of this family. Nothing is analysed until it is asked for.
     fn open<'t>(&'static self, input: Input<'t>, outlines: &[Option<&Outline>]) -> Box<dyn FrontEnd + 't>;
-
-    /// Goes by the one line, for text that is no longer there to be parsed.
-    fn defined_by<'l>(&self, line: &'l str) -> Option<Defined<'l>> {
-        function_defined_by(line)
-    }
 
     fn passing(&self, _type_text: &str) -> Passing {
         Passing::default()
@@ -184,11 +165,6 @@ pub(super) fn owner(path: &str, outline: Option<&Outline>) -> usize {
 /// Goes by the name alone, since the file may be gone.
 fn named_by(path: &str) -> &'static dyn Family {
     FAMILIES[by_path(path).unwrap_or_else(includer)]
-}
-
-/// What a line of the file at `path` seems to define.
-pub(crate) fn defined_by<'l>(path: &str, line: &'l str) -> Option<Defined<'l>> {
-    named_by(path).defined_by(line)
 }
 
 /// What a parameter's type allows, as the file at `path` writes it.

@@ -3,6 +3,7 @@
 mod anatomy;
 pub(crate) mod c;
 pub(crate) mod catalog;
+mod censor;
 mod changes;
 pub(crate) mod condition;
 pub(crate) mod corrections;
@@ -41,8 +42,8 @@ pub(crate) use anatomy::{Anatomy, CallUse, Declared, Needed, Passing};
 pub(crate) use c::runtime as probe_runtime;
 pub(crate) use changes::{Change, Changes, Memories, Outline, Stale};
 pub(crate) use condition::Condition;
-pub(crate) use family::{Defined, defined_by, passing};
-pub(crate) use snapshot::{Languages, Snapshot};
+pub(crate) use family::passing;
+pub(crate) use snapshot::{Languages, Snapshot, UserChoices};
 
 use c::is_auxiliary;
 
@@ -302,10 +303,21 @@ pub(crate) trait FrontEnd: Send + Sync {
     fn calls(&self, functions: &[Function]) -> Vec<Calls>;
 
     /// Effects are each function's own, and are carried to its callers later.
+    /// It has the text of every file: `Languages::describe` gives what may be shown, and likewise for `dissect`.
     fn describe(&self, functions: &[Function]) -> Vec<Detail>;
 
     /// What a test writer needs of each body.
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy>;
+
+    /// The other files that its comment, facts and branches may quote: those of its prototypes, and those in its body.
+    fn quoted_files(&self, _function: Function) -> Vec<FileId> {
+        Vec::new()
+    }
+
+    /// A definition's text without its strings and comments. One that a flag gave has no file.
+    fn without_literals(&self, _file: Option<FileId>, _text: &str) -> String {
+        String::new()
+    }
 
     /// Whether each is one expression with no side effect, about things that exist. `None` if the file cannot be read.
     fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>>;

@@ -1,18 +1,20 @@
 //! A project at one moment, and the front ends over it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
 
 use super::catalog::Catalog;
+use super::censor::Blanked;
 use super::corrections::Corrections;
 use super::family::{self, FAMILIES, Input};
 use super::{Calls, FrontEnd, Function, Outline, Target};
+use crate::base::config;
 use crate::base::error::Result;
 use crate::base::model::{Place, Settings, Signature};
-use crate::base::source::{FileId, Scope, Tree};
+use crate::base::source::{Disclosure, FileId, Globs, Scope, Tree, tree_path};
 use crate::compile::Flags;
 
 /// A project's files and flags at one moment.
@@ -21,19 +23,54 @@ pub(crate) struct Snapshot {
     pub taken: SystemTime,
     settings: Settings,
     flags: Flags,
+    /// Whether the strings in the flags may be shown.
+    shows_flags: bool,
+}
+
+/// What the user has said, unlike what a file that came with the project says.
+#[derive(Clone, Copy)]
+pub(crate) struct UserChoices<'u> {
+    pub settings: &'u Settings,
+    /// Globs of the files to show whole, though they are not indexed.
+    pub disclose: &'u [String],
+}
+
+impl UserChoices<'_> {
+    /// The folders and files that the user named, directly or by naming a compile database.
+    fn named(self, root: &Path, settings: &Settings, flags: &Flags) -> Vec<PathBuf> {
+        let real = |path: &Path| root.join(path).canonicalize().ok();
+        let folders = |of: &Settings| of.include_dirs.iter().filter_map(|dir| real(dir.as_ref())).collect::<Vec<_>>();
+        let mut named = folders(self.settings);
+        if self.settings.compile_commands.is_some() {
+            let given_apart = folders(settings);
+            let through_database = flags.include_sources().into_iter().chain(flags.files());
+            named.extend(through_database.filter_map(|path| real(&path)).filter(|path| !given_apart.contains(path)));
+        }
+        named
+    }
 }
 
 impl Snapshot {
     /// `own_files` starts the paths of focal's database and its companions, which are no part of the project.
-    pub fn take(root: &Path, settings: &Settings, own_files: &str) -> Result<Self> {
+    pub fn take(root: &Path, settings: &Settings, user: UserChoices, own_files: &str) -> Result<Self> {
         let taken = SystemTime::now();
         let flags = Flags::load(root, settings)?;
         let scope = Scope {
-            exclude: settings.exclude.clone(),
-            include: settings.include.clone(),
+            exclude: Globs::new(&settings.exclude)?,
+            include: Globs::new(&settings.include)?,
             include_from: flags.include_sources(),
+            named_by_user: user.named(root, settings, &flags),
+            disclose: Globs::new(user.disclose)?,
         };
         let mut tree = Tree::scan(root, &scope)?;
+        let mut flag_files: Vec<_> = flags.files().collect();
+        if settings.defines != user.settings.defines {
+            flag_files.push(config::FILE_NAME.into());
+        }
+        let shows_flags = flag_files.iter().map(|path| tree_path(root, path)).all(|path| {
+            let disclosure = tree.find(&path).map(|file| tree.file(file).disclosure);
+            disclosure.unwrap_or_else(|| scope.disclosure(root, &path)) == Disclosure::Everything
+        });
         tree.files
             .retain(|file| !file.path.starts_with(own_files) || family::covers(file, &flags) && file.path != own_files);
         let skipped =
@@ -41,7 +78,13 @@ impl Snapshot {
         let reason = "named as a folder of installed or built code, so only its C and C++ are read";
         let skipped: BTreeSet<_> = skipped.collect();
         tree.passed_over.extend(skipped.into_iter().map(|folder| (format!("{folder}/"), reason.into())));
-        Ok(Self { tree, taken, settings: settings.clone(), flags })
+        Ok(Self { tree, taken, settings: settings.clone(), flags, shows_flags })
+    }
+
+    /// Loose files in another folder, read for the same system.
+    pub fn of_other_folder(&self, folder: &Path) -> Result<Self> {
+        let settings = Settings { target: self.settings.target, ..Settings::default() };
+        Self::take(folder, &settings, UserChoices { settings: &settings, disclose: &[] }, ".focal")
     }
 
     /// The file that compiler flags were read from.
@@ -53,11 +96,12 @@ impl Snapshot {
     pub fn configuration(&self) -> (u64, u64) {
         let Settings { exclude, include, target, undefines, .. } = &self.settings;
         let whole = format!(
-            "{:?} {exclude:?} {include:?} {:?} {undefines:?} {:?} {}",
+            "{:?} {exclude:?} {include:?} {:?} {undefines:?} {:?} {} {}",
             FAMILIES.iter().map(|family| family.name()).collect::<Vec<_>>(),
             target.unwrap_or_default(),
             self.tree.links,
-            self.flags.layout()
+            self.flags.layout(),
+            self.shows_flags
         );
         (xxhash_rust::xxh3::xxh3_64(whole.as_bytes()), self.flags.digest())
     }
@@ -90,7 +134,8 @@ impl Snapshot {
             let keys: Vec<_> = tree.ids().zip(&own).filter_map(|(file, it)| Some((file, &(*it)?.keys))).collect();
             front_ends.push(Some(family.open(Input { tree, flags, target, catalog: Catalog::new(&keys) }, &own)));
         }
-        Languages { tree, corrections: Corrections::default(), front_ends, owners }
+        let (corrections, blanked) = Default::default();
+        Languages { tree, corrections, shows_flags: self.shows_flags, blanked, front_ends, owners }
     }
 }
 
@@ -98,6 +143,8 @@ impl Snapshot {
 pub(crate) struct Languages<'t> {
     pub tree: &'t Tree,
     pub corrections: Corrections,
+    pub(super) shows_flags: bool,
+    pub(super) blanked: Blanked,
     /// One for each family that the project has.
     front_ends: Vec<Option<Box<dyn FrontEnd + 't>>>,
     /// For each file, the place of its family.

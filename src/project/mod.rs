@@ -17,7 +17,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// Opens a project, and creates its database if there is none.
+    /// Opens a project, and creates its database if there is none and the [`Purpose`](crate::Purpose) calls for one.
     pub fn open(options: &OpenOptions) -> Result<Self> {
         Ok(Self { workspace: Workspace::open(options, refresh_records)? })
     }

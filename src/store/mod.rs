@@ -22,6 +22,7 @@ pub(crate) mod search;
 mod transfer;
 pub(crate) mod untrusted;
 mod vectors;
+mod withhold;
 
 use std::path::Path;
 use std::time::Duration;

@@ -101,6 +101,11 @@ impl Store {
         self.rows(sql, [id], |row| row.get(0))
     }
 
+    /// The names that are called, and that the project does not define.
+    pub fn missing_callees(&self) -> Result<Vec<String>> {
+        self.rows("SELECT DISTINCT callee_name FROM call_rows WHERE callee_id IS NULL ORDER BY 1", [], |row| row.get(0))
+    }
+
     /// The callers of a name that the project does not define.
     pub fn callers_of_missing(&self, name: &str) -> Result<Vec<SymbolId>> {
         let sql = "SELECT DISTINCT caller_id FROM call_rows WHERE callee_name = ? AND +callee_id IS NULL ORDER BY 1";

@@ -43,7 +43,7 @@ pub(crate) fn info(workspace: &Workspace, progress: &dyn Progress) -> Result<Pro
         Ok(ProjectInfo {
             version: env!("CARGO_PKG_VERSION").into(),
             root: workspace.root.to_string_lossy().into(),
-            database: workspace.db_path.to_string_lossy().into(),
+            database: workspace.lasting_db_path().to_string_lossy().into(),
             description: config.project.description,
             settings: workspace.stored::<Settings>("settings")?.unwrap_or_default().over(config.index),
             files_indexed: workspace.stored("files_indexed")?,

@@ -57,14 +57,9 @@ impl Checkout {
         std::fs::write(path, bytes).unwrap();
     }
 
-    /// `arguments` are split as a shell would split them. The user's own settings stay out.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_focal"));
-        command.args(shlex::split(arguments).unwrap()).arg("--project").arg(&self.root).arg("--db").arg(&self.db);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("FOCAL_")) {
-            command.env_remove(name);
-        }
-        command.current_dir(self.db.parent().unwrap()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = focal(arguments);
+        command.arg("--project").arg(&self.root).arg("--db").arg(&self.db).current_dir(self.db.parent().unwrap());
         command
     }
 
@@ -144,6 +139,28 @@ impl Checkout {
     /// The file's status in the manifest, and the reason.
     pub fn status_of(&self, file: &str) -> String {
         self.rows(&format!("SELECT status, reason FROM file_manifest WHERE file = '{file}'")).concat()
+    }
+}
+
+/// `arguments` are split as a shell would split them. The user's own settings stay out.
+pub fn focal(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_focal"));
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("FOCAL_")) {
+        command.env_remove(name);
+    }
+    command.args(shlex::split(arguments).unwrap()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// Runs each of `commands`, which must succeed.
+#[track_caller]
+pub fn git(folder: &Path, commands: &[&str]) {
+    let settings = "-c user.name=a -c user.email=a@example.com -c commit.gpgSign=false";
+    for arguments in commands {
+        let mut git = Command::new("git");
+        git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").current_dir(folder);
+        let output = git.args(settings.split(' ')).args(shlex::split(arguments).unwrap()).output().unwrap();
+        assert!(output.status.success(), "git {arguments}: {output:?}");
     }
 }
 

@@ -1,10 +1,8 @@
 //! Focals in bulk, and `impact`.
 
-use std::process::Command;
-
 use serde_json::Value;
 
-use crate::checkout::{Checkout, assert_says, utf16};
+use crate::checkout::{Checkout, assert_says, git, utf16};
 
 const PROJECT: &str = "\
 -- src/a.h --
@@ -44,13 +42,7 @@ fn committed() -> Checkout {
     checkout
         .write("odd \"é\" name.c".replace('"', if cfg!(windows) { "" } else { "\"" }).as_str(), "void odd(void) {}\n");
     checkout.write("wide.c", utf16("void wide(void) {}\n"));
-    for arguments in
-        ["init ..", "add .", "-c user.name=a -c user.email=a@example.com -c commit.gpgSign=false commit -m a"]
-    {
-        let mut git = Command::new("git");
-        git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").args(arguments.split(' ')).current_dir(&checkout.root);
-        assert!(git.output().unwrap().status.success(), "git {arguments}");
-    }
+    git(&checkout.root, &["init ..", "add .", "commit -m a"]);
     checkout
 }
 
@@ -133,4 +125,52 @@ fn impact_names_focals_tests_and_what_it_cannot_follow() {
         assert_eq!(names(&checkout, "impact HEAD", list), expected);
     }
     assert_says(&checkout.run("impact HEAD"), &["src/a.c:9: both (via get)"]);
+}
+
+#[test]
+fn changes_inside_submodules_count() {
+    let checkout = Checkout::new(
+        "-- a.c --\nint top(void) { return low(); }\n-- lib/l.c --\nint low(void) { return 1; }\nint same(void) { return 1; }",
+    );
+    let lib = checkout.root.join("lib");
+    git(&lib, &["init", "add .", "commit -m a"]);
+    git(&checkout.root, &["init ..", "add a.c", "commit -m a", "add lib", "commit -m b"]);
+    assert_says(&checkout.run("impact HEAD"), &["nothing has changed"]);
+    assert_eq!(names(&checkout, "build --changed HEAD~", "focals"), "low same");
+    replace(&checkout, "lib/l.c", "return 1", "return 2");
+    checkout.write("lib/new.c", "void added(void) {}");
+    assert_eq!(names(&checkout, "impact HEAD", "functions"), "added low top");
+    git(&lib, &["add .", "commit -m b"]);
+    assert_eq!(names(&checkout, "build --changed HEAD", "focals"), "added low");
+    assert_eq!(names(&checkout, "impact HEAD", "untraced_files"), "");
+}
+
+#[test]
+fn what_is_removed_or_moved_reaches_its_users() {
+    let checkout = committed();
+    for (file, old, reached) in [
+        ("src/a.c", "int level = 1;\n", "both get test_both"),
+        ("src/a.h", "typedef struct point point_t;\n", "size test_size"),
+        ("src/shape.cc", "    int area() {\n        return 1;\n    }\n", "ignore measure"),
+    ] {
+        replace(&checkout, file, old, "");
+        assert_eq!(names(&checkout, "impact HEAD", "functions"), reached, "{old}");
+        git(&checkout.root, &["checkout ."]);
+    }
+    git(&checkout.root, &["mv src/a.c src/b.c"]);
+    assert_eq!(names(&checkout, "build --changed HEAD", "focals"), "both get limit size");
+    git(&checkout.root, &["rm -f src/b.c"]);
+    assert_eq!(names(&checkout, "impact HEAD", "functions"), "test_both test_size");
+    assert_eq!(names(&checkout, "impact HEAD", "untraced_files"), "src/a.c");
+}
+
+#[cfg(feature = "python")]
+#[test]
+fn a_move_reaches_the_imports_that_it_breaks() {
+    let checkout = Checkout::new(
+        "-- low.py --\nLIMIT = 4\nasync def fetch():\n    return 1\n-- a.py --\nimport low
+def calls():\n    return low.fetch()\ndef reads():\n    return low.LIMIT\ndef other():\n    return 0",
+    );
+    git(&checkout.root, &["init", "add .", "commit -m a", "mv low.py lower.py"]);
+    assert_eq!(names(&checkout, "impact HEAD", "functions"), "calls fetch reads");
 }

@@ -20,12 +20,16 @@ mod languages;
 mod limits;
 #[cfg(unix)]
 mod links;
+mod privacy;
 mod queries;
 #[cfg(feature = "default")]
 mod released;
 mod report;
+mod repositories;
 mod search;
 mod source;
 mod sql;
+#[cfg(unix)]
+mod terminal;
 #[cfg(unix)]
 mod verify;

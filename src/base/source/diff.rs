@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
+use super::git::Git;
 use crate::base::error::{Error, Result};
 
 /// One run of changed lines, counted in the file as it is now.
@@ -24,33 +24,63 @@ impl Hunk {
     }
 }
 
-/// The hunks of each changed file under `root`, by its path from there. An untracked file is one hunk.
+/// The hunks of each changed file under `root`, by its path from there, also in submodules.
+///
+/// An untracked file is one hunk. A file that was moved is both removed and new, since its name is part of its meaning.
 pub(crate) fn since(root: &Path, revision: &str) -> Result<BTreeMap<String, Vec<Hunk>>> {
-    git(root, "rev-parse --git-dir", &[])?.map_err(|cause| Error::Git { cause })?;
-    // Only the hash goes further, so nothing in `revision` can be taken for an option, a range or a path.
-    let hash = git(root, "rev-parse --verify --quiet --end-of-options", &[revision])?.unwrap_or_default();
+    let git = Git::new(root);
+    git.run("rev-parse --git-dir", &[])?.map_err(failed)?;
+    let hash = resolve(&git, revision)?.ok_or_else(|| Error::UnknownRevision { revision: revision.into() })?;
+    compare(&git.without_filters()?, &format!("{hash}^{{tree}}"))
+}
+
+fn failed(cause: String) -> Error {
+    Error::Git { cause }
+}
+
+/// Only the hash goes further, so nothing in `revision` can be taken for an option, a range or a path.
+fn resolve(git: &Git, revision: &str) -> Result<Option<String>> {
+    let hash = git.run("rev-parse --verify --quiet --end-of-options", &[revision])?.unwrap_or_default();
     let hash = hash.trim();
-    if hash.is_empty() || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Err(Error::UnknownRevision { revision: revision.into() });
-    }
-    let failed = |cause| Error::Git { cause };
+    let is_hash = !hash.is_empty() && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    Ok(if is_hash { Some(hash.into()) } else { None })
+}
+
+fn compare(git: &Git, tree: &str) -> Result<BTreeMap<String, Vec<Hunk>>> {
     // Each of these options overrides a setting of the user's that would change the output.
     let diff = "-c core.quotePath=false -c diff.autoRefreshIndex=false diff --unified=0 --inter-hunk-context=0 \
-                --no-color --no-ext-diff --no-textconv --ignore-submodules --find-renames --relative \
-                --src-prefix=a/ --dst-prefix=b/";
-    let mut files = parse(&git(root, diff, &[&format!("{hash}^{{tree}}"), "--"])?.map_err(failed)?);
-    let untracked = git(root, "ls-files --others --exclude-standard -z", &[])?.map_err(failed)?;
-    files.extend(untracked.split_terminator('\0').map(|path| (path.into(), vec![Hunk::WHOLE_FILE])));
+                --no-color --no-ext-diff --no-textconv --ignore-submodules=dirty --submodule=short --no-renames \
+                --relative --src-prefix=a/ --dst-prefix=b/";
+    let mut files = parse(&git.run(diff, &[tree, "--"])?.map_err(failed)?);
+    let staged = git.run("ls-files --stage -z", &[])?.map_err(failed)?;
+    let submodules = staged.split_terminator('\0').filter_map(|entry| entry.strip_prefix("160000 ")?.split_once('\t'));
+    let mut nested: Vec<_> = submodules.map(|(_, path)| path).collect();
+    let untracked = git.run("ls-files --others --exclude-standard -z", &[])?.map_err(failed)?;
+    for path in untracked.split_terminator('\0') {
+        match path.strip_suffix('/') {
+            Some(repository) => nested.push(repository),
+            None => drop(files.insert(path.into(), vec![Hunk::WHOLE_FILE])),
+        }
+    }
+    // One that is not checked out stays a changed path of its own.
+    nested.retain(|path| git.folder.join(path).join(".git").exists() && !git.folder.join(path).is_symlink());
+    for path in nested {
+        let inner = Git::around(&git.folder.join(path)).without_filters()?;
+        let changed = compare(&inner, &tree_before(git, tree, path, &inner)?)?;
+        files.remove(path);
+        files.extend(changed.into_iter().map(|(file, hunks)| (format!("{path}/{file}"), hunks)));
+    }
     Ok(files)
 }
 
-/// What git prints, or its complaint.
-fn git(root: &Path, words: &str, operands: &[&str]) -> Result<Result<String, String>> {
-    let mut command = Command::new("git");
-    command.arg("-C").arg(root).args(words.split(' ')).args(operands).env_remove("GIT_DIFF_OPTS").stdin(Stdio::null());
-    let output = command.output().map_err(|cause| Error::CannotRun { program: "git".into(), cause })?;
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok(if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr).trim().into()) })
+/// The tree that the repository at `path` had in `tree` of the outer one. It is empty if there was none, or it is not here.
+fn tree_before(outer: &Git, tree: &str, path: &str, inner: &Git) -> Result<String> {
+    if let Some(commit) = resolve(outer, &format!("{tree}:./{path}"))?
+        && let Some(tree) = resolve(inner, &format!("{commit}^{{tree}}"))?
+    {
+        return Ok(tree);
+    }
+    Ok(inner.run("hash-object -t tree --stdin", &[])?.map_err(failed)?.trim().into())
 }
 
 fn parse(patch: &str) -> BTreeMap<String, Vec<Hunk>> {
@@ -72,6 +102,9 @@ fn parse(patch: &str) -> BTreeMap<String, Vec<Hunk>> {
 
 fn binary_path(line: &str) -> Option<String> {
     let both = line.strip_prefix("Binary files ")?.strip_suffix(" differ")?;
+    if let Some(removed) = both.strip_suffix(" and /dev/null") {
+        return path(removed);
+    }
     path(&both[both.rfind(" and b/").or_else(|| both.rfind(" and \"b/"))? + " and ".len()..])
 }
 

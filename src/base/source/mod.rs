@@ -2,6 +2,8 @@
 
 mod decode;
 pub(crate) mod diff;
+mod disclosure;
+pub(crate) mod git;
 mod lines;
 mod walk;
 
@@ -10,8 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use decode::decode;
+pub(crate) use disclosure::{Disclosure, Globs, Scope};
 pub(crate) use lines::Lines;
-pub(crate) use walk::Scope;
 
 use crate::base::error::Result;
 
@@ -37,6 +39,19 @@ pub(crate) struct SourceFile {
     pub changed: i64,
     /// Ignored, excluded or outside the project: it may be included by others, but is not indexed.
     pub include_only: bool,
+    pub disclosure: Disclosure,
+}
+
+impl SourceFile {
+    /// One of the project's own.
+    pub fn new(path: String, size: u64, changed: i64) -> Self {
+        Self { path, size, changed, include_only: false, disclosure: Disclosure::Everything }
+    }
+
+    /// A number for whether it is indexed and what may be shown of it, which is 0 for one of the project's own.
+    pub fn class(&self) -> u8 {
+        if self.include_only { 1 + self.disclosure as u8 } else { 0 }
+    }
 }
 
 /// The files of a project at one moment.
@@ -69,6 +84,29 @@ impl Tree {
 
     pub fn find(&self, path: &str) -> Option<FileId> {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| FileId(at as u32))
+    }
+
+    /// Whether there is a file at `path` in the project's folder, but one that may not be shown whole.
+    pub fn has_left_out(&self, path: &str) -> bool {
+        match self.find(path) {
+            Some(file) => self.file(file).disclosure != Disclosure::Everything,
+            None => Path::new(path).is_relative() && self.root.join(path).is_file(),
+        }
+    }
+
+    /// A file's text to quote from. It is empty if the file is gone or unreadable, or may not be shown whole.
+    pub fn quotable(&self, path: &str) -> String {
+        match self.find(path) {
+            Some(file) if self.file(file).disclosure == Disclosure::Everything => self.read(file).unwrap_or_default(),
+            _ => String::new(),
+        }
+    }
+
+    /// Lines `first` to `last` of that.
+    pub fn lines(&self, path: &str, first: u32, last: u32) -> String {
+        let text = self.quotable(path);
+        let lines: Vec<_> = text.lines().take(last as usize).skip(first.saturating_sub(1) as usize).collect();
+        lines.join("\n")
     }
 
     /// The file's text, or why it cannot be had.

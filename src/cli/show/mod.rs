@@ -6,7 +6,7 @@ mod text;
 
 use std::process::ExitCode;
 
-use focal::{Call, ClosureFunction, Outcome};
+use focal::{Call, ClosureFunction, Outcome, Purpose};
 
 use super::names::FunctionOrRollup;
 use super::progress::StderrProgress;
@@ -33,7 +33,7 @@ enum Format {
 
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let function = arguments.function.selector();
-    let project = common.open()?;
+    let project = common.open_to(Purpose::Read)?;
     if let Some(report) = project.show_rollup(&function, &StderrProgress::new())? {
         let is_text = matches!(arguments.format, Format::Text);
         anyhow::ensure!(is_text, "{} has no call graph; leave out --format, or name a function", report.rollup);

@@ -5,19 +5,18 @@ use std::io::{self, Write};
 use focal::RollupReport;
 
 use crate::cli::advice::with_flags;
-use crate::cli::output::printable;
 
 pub fn write(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {
     let rollup = &report.rollup;
-    writeln!(out, "{}", printable(&rollup.to_string()))?;
+    writeln!(out, "{rollup}")?;
     match (&report.reason, &rollup.provider) {
         (None, Some(provider)) => {
             let model = rollup.model.as_ref().filter(|model| *model != provider);
             let by = model.map_or(provider.clone(), |model| format!("{provider} {model}"));
-            writeln!(out, "{}, by {}\n\n{}", rollup.state, printable(&by), printable(&rollup.summary))?;
+            writeln!(out, "{}, by {by}\n\n{}", rollup.state, rollup.summary)?;
         }
         (reason, _) => {
-            writeln!(out, "{}: {}", rollup.state, printable(&with_flags(reason.as_deref().unwrap_or_default())))?;
+            writeln!(out, "{}: {}", rollup.state, with_flags(reason.as_deref().unwrap_or_default()))?;
             writeln!(out, "`focal summarize --all` does what is missing.")?;
         }
     }
@@ -30,7 +29,7 @@ pub fn write(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {
     for member in &report.members {
         let opening = member.summary.lines().next().and_then(|line| line.split_inclusive(". ").next());
         let gist = opening.map_or_else(|| format!("({})", member.state), |text| text.trim_end().into());
-        writeln!(out, "  {}", printable(&format!("{} {}: {gist}", member.kind, member.name)))?;
+        writeln!(out, "  {} {}: {gist}", member.kind, member.name)?;
     }
     Ok(())
 }

@@ -7,15 +7,15 @@ use focal::{Call, ClosureFunction, Condition, ConnectionType, Fact, FactKind, Fu
 
 use super::{boundary, distinct_calls};
 use crate::cli::advice::with_flags;
-use crate::cli::output::{counted, printable};
+use crate::cli::output::counted;
 
 pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
-    writeln!(out, "{}", printable(&report.function.to_string()))?;
+    writeln!(out, "{}", report.function)?;
     let mut section = |heading: &str, lines: Vec<String>| {
         if !lines.is_empty() {
             writeln!(out, "\n{heading}")?;
         }
-        lines.iter().flat_map(|text| text.lines()).try_for_each(|line| writeln!(out, "  {}", printable(line)))
+        lines.iter().flat_map(|text| text.lines()).try_for_each(|line| writeln!(out, "  {line}"))
     };
     let author = match (&report.provider, &report.model) {
         (Some(provider), Some(model)) if provider != model => format!(" (by {provider} {model})"),

@@ -1,5 +1,7 @@
 //! `sql`: one read-only query, within limits.
 
+use std::path::Path;
+
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::index::Workspace;
@@ -10,6 +12,8 @@ impl Workspace {
     pub fn sql(&self, query: &str, options: &SqlOptions, progress: &dyn Progress) -> Result<SqlReport> {
         if options.refresh {
             self.refresh(progress)?;
+        } else if let Some(last) = self.store.metadata("repo")?.filter(|last| Path::new(last) != self.root) {
+            progress.warn(&format!("these rows are about {last}, which this database last read"));
         }
         let run = || untrusted::query(&self.db_path, query, options, progress);
         let (was_indexed, answer) = (self.is_indexed()?, run()?);

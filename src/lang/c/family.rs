@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use crate::base::source::SourceFile;
 use crate::base::words::identifiers;
 use crate::compile::Flags;
-use crate::lang::family::{Defined, Family, Input, function_defined_by};
+use crate::lang::family::{Family, Input};
 use crate::lang::{FrontEnd, Outline, Passing};
 
 /// A file with no telling name may be a header up to this size.
@@ -55,11 +55,6 @@ impl Family for C {
         };
         let outlines = tree.files.par_iter().zip(outlines).map(decode).collect();
         Box::new(Workspace::new(Files::new(tree, flags, target, outlines, catalog.into())))
-    }
-
-    fn defined_by<'l>(&self, line: &'l str) -> Option<Defined<'l>> {
-        let Some(directive) = line.trim_start().strip_prefix('#') else { return function_defined_by(line) };
-        identifiers(directive.trim_start().strip_prefix("define")?).next().map(Defined::Macro)
     }
 
     fn passing(&self, type_text: &str) -> Passing {

@@ -24,7 +24,7 @@ pub fn lex(bytes: &[u8]) {
 
 /// Every arm of `main.c`, which may include itself, gives tokens that point into it.
 pub fn preprocess(bytes: &[u8]) {
-    let main = SourceFile { path: "main.c".into(), size: 0, changed: 0, include_only: false };
+    let main = SourceFile::new("main.c".into(), 0, 0);
     // Nothing is read from the disk, since the only file's text is given.
     let tree = Tree { root: "/nonexistent".into(), files: vec![main], ..Tree::default() };
     let flags = Flags::load(&tree.root, &Settings::default()).expect("there are no flags to misread");

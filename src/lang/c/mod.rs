@@ -15,6 +15,7 @@ mod includes;
 mod ir;
 mod keywords;
 mod lex;
+mod literals;
 mod lower;
 mod native;
 mod outline;
@@ -147,6 +148,24 @@ impl FrontEnd for Workspace<'_> {
 
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
         describe::dissect(self, functions)
+    }
+
+    fn quoted_files(&self, function: Function) -> Vec<FileId> {
+        let item = self.item(function);
+        let (span, mut files) = (item.span, Vec::new());
+        // An include comes before those of the file that it brings in.
+        for include in &item.unit.includes {
+            let is_in_body = include.file == span.file && (span.start..span.end).contains(&include.offset);
+            if is_in_body || files.contains(&include.file) {
+                files.extend(include.resolved);
+            }
+        }
+        files.extend(Resolver::new(self, item.unit).prototypes(item).iter().map(|prototype| prototype.span.file));
+        files
+    }
+
+    fn without_literals(&self, _file: Option<FileId>, text: &str) -> String {
+        literals::blank(text)
     }
 
     fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>> {

@@ -8,7 +8,7 @@ use crate::base::source::folder_of;
 use crate::compile::Flags;
 use crate::lang::c::C;
 use crate::lang::catalog::Keys;
-use crate::lang::family::{Defined, Family, ForeignFolders, Input, function_defined_by};
+use crate::lang::family::{Family, ForeignFolders, Input};
 use crate::lang::{FrontEnd, Outline, Passing};
 
 impl<L: Language + 'static> Family for L {
@@ -63,10 +63,6 @@ impl<L: Language + 'static> Family for L {
             packages,
             sharers,
         })
-    }
-
-    fn defined_by<'l>(&self, line: &'l str) -> Option<Defined<'l>> {
-        if self.grammar().links_to_c { C.defined_by(line) } else { function_defined_by(line) }
     }
 
     fn passing(&self, type_text: &str) -> Passing {

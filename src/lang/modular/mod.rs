@@ -12,6 +12,7 @@ mod family;
 pub(super) mod grammar;
 pub(super) mod ir;
 pub(super) mod language;
+mod literals;
 mod lower;
 mod module;
 pub(super) mod nodes;
@@ -233,6 +234,10 @@ impl FrontEnd for Modules<'_> {
 
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
         self.examine(&refs(functions), |subject| subject.anatomy())
+    }
+
+    fn without_literals(&self, file: Option<FileId>, text: &str) -> String {
+        file.map(|file| self.blank_literals(file, text)).unwrap_or_default()
     }
 
     fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>> {

@@ -14,7 +14,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::Semaphore;
 
 use crate::base::error::{Error, Result};
-use crate::index::OpenOptions;
+use crate::index::{OpenOptions, Purpose};
 use crate::project::Project;
 use crate::serve::tools::{self, Access, Context, Object};
 use watch::Watch;
@@ -28,8 +28,9 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 ///
 /// It blocks, and runs an async runtime of its own.
 pub fn serve(options: &OpenOptions) -> Result<()> {
-    let options = OpenOptions { project: Some(Project::open(options)?.root().into()), ..options.clone() };
-    let server = Server { options, turns: Arc::new(Semaphore::new(MAX_RUNNING_CALLS)) };
+    // A wrong folder or database is an error now, and not in each call.
+    Project::open(&OpenOptions { purpose: Purpose::Read, ..options.clone() })?;
+    let server = Server { options: options.clone(), turns: Arc::new(Semaphore::new(MAX_RUNNING_CALLS)) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(failure)?;
     let outcome = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
@@ -56,7 +57,8 @@ impl Server {
     /// Each call has its own thread and connection, so a slow one holds up neither the protocol nor other calls.
     async fn run(&self, tool: &'static tools::Tool, arguments: Object, watch: Arc<Watch>) -> Result<String, String> {
         let turn = self.turns.clone().acquire_owned().await;
-        let options = self.options.clone();
+        let purpose = if tool.access == Access::Reads { Purpose::Query } else { Purpose::Write };
+        let options = OpenOptions { purpose, ..self.options.clone() };
         let call = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             let project = Project::open(&options).map_err(|error| error.to_string())?;

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::base::progress::Progress;
+use crate::base::terminal::printable;
 
 #[derive(Default)]
 pub(super) struct Watch {
@@ -29,8 +30,9 @@ impl Progress for Watch {
         }
     }
 
+    #[allow(clippy::disallowed_methods)]
     fn warn(&self, message: &str) {
-        let _ = writeln!(std::io::stderr(), "warning: {message}");
+        let _ = writeln!(std::io::stderr(), "warning: {}", printable(message));
     }
 
     fn is_cancelled(&self) -> bool {

@@ -84,10 +84,8 @@ impl<'a, 's> QuestionBuilder<'a, 's> {
         Ok(Question { hint, owner, site, candidates, total_candidates: ranking.total, key })
     }
 
-    /// A file that is gone or unreadable is empty, and the index has said why.
     fn lines(&self, file: &str) -> Vec<String> {
-        let text = self.tree.find(file).and_then(|file| self.tree.read(file).ok()).unwrap_or_default();
-        text.lines().map(Into::into).collect()
+        self.tree.quotable(file).lines().map(Into::into).collect()
     }
 
     /// Namesakes with the same parameters go by their text, and true copies by their path.
@@ -144,8 +142,8 @@ pub(crate) fn describe(store: &Store, analyser: &Analyser, questions: &mut [&mut
         }
     }
     about.extend(analyser.run(|languages| {
-        index::examine(languages, &unbuilt, |front_end, unit| {
-            front_end.describe(unit).into_iter().map(|detail| detail.comment).collect()
+        index::examine(languages, &unbuilt, |_, unit| {
+            languages.describe(unit).into_iter().map(|detail| detail.comment).collect()
         })
     })?);
     for candidate in questions.iter_mut().flat_map(|question| &mut question.candidates) {

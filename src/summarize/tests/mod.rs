@@ -140,7 +140,7 @@ fn fact(kind: FactKind, text: &str, expr: Option<&str>) -> Fact {
 }
 
 fn open(folder: &tempfile::TempDir) -> Project {
-    Project::open(&OpenOptions { project: Some(folder.path().into()), db: None }).unwrap()
+    Project::open(&OpenOptions { project: Some(folder.path().into()), db: None, ..OpenOptions::default() }).unwrap()
 }
 
 async fn run(project: &Project, client: &dyn Client, options: SummarizeOptions) -> SummarizeReport {

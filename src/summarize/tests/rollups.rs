@@ -102,8 +102,11 @@ async fn an_edit_redoes_its_own_chain_and_going_back_is_free() {
     assert_eq!(bench.asks(&model).await, [""; 0]);
 
     let elsewhere = Bench::shapes();
-    let options =
-        OpenOptions { project: Some(elsewhere.folder.path().into()), db: Some(bench.project.database().into()) };
+    let options = OpenOptions {
+        project: Some(elsewhere.folder.path().into()),
+        db: Some(bench.project.database().into()),
+        ..OpenOptions::default()
+    };
     let moved = Bench { project: Project::open(&options).unwrap(), ..elsewhere };
     assert_eq!(moved.asks(&model).await, [""; 0]);
 }

@@ -45,8 +45,7 @@ pub(super) fn add(analyser: &Analyser, function: &Place, draft: &mut Draft) -> R
         found.extend(helpers(analyser, function, &it.type_name)?.into_iter().map(|helper| (argument, helper)));
     }
     let places: Vec<_> = found.iter().map(|(_, helper)| &helper.2.place).collect();
-    let details =
-        analyser.run(|languages| index::examine(languages, &places, |front_end, unit| front_end.describe(unit)))?;
+    let details = analyser.run(|languages| index::examine(languages, &places, |_, unit| languages.describe(unit)))?;
     let mut makers = Vec::new();
     for (argument, (role, at, Head { place, signature, .. })) in &found {
         let detail = details.get(&place.function_id).cloned().unwrap_or_default();

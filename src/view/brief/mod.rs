@@ -45,7 +45,7 @@ pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefO
     let (function, detail) = (&shown.function, analyser.store.detail(shown.function.function_id)?);
     let access = analyser.access(function)?;
     let mut compilations = analyser.run(|languages| {
-        index::examine(languages, &[function], |front_end, functions| vec![front_end.compilation(functions[0])])
+        index::examine(languages, &[function], |_, functions| vec![languages.compilation(functions[0])])
     })?;
     let mut draft = Draft::new(Brief {
         function: function.clone(),

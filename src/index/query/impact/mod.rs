@@ -1,7 +1,9 @@
 //! `impact`: what a change reaches.
 //!
 //! The symbols that the diff touches come first. Each round adds what depends on the last round's: by the index's
-//! calls and relations, and for a macro, which has neither, by its name in the files that can see it.
+//! calls and relations, and for a macro or a removed symbol, which have neither, by its name in the files that can see it.
+
+mod removed;
 
 use std::collections::BTreeSet;
 
@@ -13,11 +15,12 @@ use crate::base::error::Result;
 use crate::base::model::{Place, SymbolId};
 use crate::base::progress::Progress;
 use crate::base::rows::Symbol;
-use crate::base::source::Tree;
+use crate::base::selector::last_name;
 use crate::base::source::diff::{self, Hunk};
+use crate::base::source::{Tree, folder_of};
 use crate::base::words::identifiers;
 use crate::index::{Analyser, Workspace};
-use crate::lang::{self, Defined};
+use crate::lang;
 
 /// What the difference between a revision and the files as they are reaches.
 #[derive(Debug, Clone, Serialize)]
@@ -31,7 +34,8 @@ pub struct ImpactReport {
     pub focals: Vec<Place>,
     /// Those among them that are in test files.
     pub tests: Vec<Place>,
-    /// The files with a change that is in no symbol, such as to an include or a build script. It is not followed.
+    /// The files with a change that is in no symbol, such as to an include or a build script, and those
+    /// that are gone. Such a change is not followed.
     pub untraced_files: Vec<String>,
 }
 
@@ -48,8 +52,22 @@ pub struct Reached {
     pub via: Option<String>,
 }
 
-/// A macro's name, and the file that defines or defined it.
-type Macro = (String, String);
+/// What is followed by its name alone.
+#[derive(Clone)]
+struct Name {
+    name: String,
+    /// The file that defines or defined it.
+    home: String,
+    seen_by: SeenBy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SeenBy {
+    Importers,
+    /// And its importers.
+    Folder,
+    All,
+}
 
 /// A symbol, and the name of what it was reached through.
 type Step = (SymbolId, String);
@@ -58,8 +76,9 @@ type Step = (SymbolId, String);
 #[derive(Default)]
 struct DirectChanges {
     symbols: Vec<Symbol>,
-    removed_macros: Vec<Macro>,
-    callers_of_removed: Vec<Step>,
+    /// The macros, types and values that are gone.
+    removed_names: Vec<Name>,
+    removed_functions: HashSet<String>,
     untraced_files: BTreeSet<String>,
 }
 
@@ -71,15 +90,16 @@ impl Workspace {
     pub fn impact(&self, revision: &str, progress: &dyn Progress) -> Result<ImpactReport> {
         let files = diff::since(&self.root, revision)?;
         self.ensure_indexed(progress)?;
-        self.store.read(|| {
-            let mut changes = DirectChanges::default();
+        let report = |analyser: &Analyser| {
+            let (mut changes, removed) = (DirectChanges::default(), removed::symbols(analyser, &files)?);
             for (file, hunks) in &files {
-                self.add_changes(file, hunks, &mut changes)?;
+                self.add_changes(file, hunks, removed.get(file).map_or(&[], Vec::as_slice), &mut changes)?;
             }
             changes.symbols.sort_by(|a, b| position(a).cmp(&position(b)));
             changes.symbols.dedup();
-            self.analyse(progress, |analyser| self.impact_of(changes, analyser))
-        })
+            self.impact_of(changes, analyser)
+        };
+        self.store.read(|| self.analyse(progress, report))
     }
 
     fn impact_of(&self, changes: DirectChanges, analyser: &Analyser) -> Result<ImpactReport> {
@@ -95,27 +115,38 @@ impl Workspace {
         })
     }
 
-    fn add_changes(&self, file: &str, hunks: &[Hunk], changes: &mut DirectChanges) -> Result<()> {
+    fn add_changes(
+        &self,
+        file: &str,
+        hunks: &[Hunk],
+        removed: &[lang::Symbol],
+        changes: &mut DirectChanges,
+    ) -> Result<()> {
         let (symbols, prototypes) = (self.store.symbols_in(file)?, self.store.prototypes_in(file)?);
+        for symbol in removed {
+            let seen_by = match (symbol.kind, symbol.visibility) {
+                ("function" | "method", _) => {
+                    changes.removed_functions.insert(symbol.name.clone());
+                    continue;
+                }
+                ("macro", _) => SeenBy::Importers,
+                (_, Some("internal" | "private")) => SeenBy::Folder,
+                _ => SeenBy::All,
+            };
+            changes.removed_names.push(Name { name: symbol.name.clone(), home: file.into(), seen_by });
+        }
+        // What imported a file that is gone cannot be told from what is there now.
+        if !self.root.join(file).exists() {
+            changes.untraced_files.insert(file.into());
+        }
         for hunk in hunks {
             let count = changes.symbols.len();
             changes.symbols.extend(touched(&symbols, hunk).cloned());
             for (_, declared) in prototypes.iter().filter(|(line, _)| hunk.touches(*line, *line)) {
                 changes.symbols.extend(self.store.symbol(*declared)?);
             }
-            let mut is_traced = changes.symbols.len() > count;
-            // The index no longer knows what the removed lines defined.
-            for defined in hunk.removed.iter().filter_map(|line| lang::defined_by(file, line)) {
-                match defined {
-                    Defined::Macro(name) => changes.removed_macros.push((name.into(), file.into())),
-                    Defined::Function(name) => {
-                        let callers = self.store.callers_of_missing(name)?;
-                        changes.callers_of_removed.extend(callers.into_iter().map(|id| (id, name.into())));
-                    }
-                }
-                is_traced = true;
-            }
-            if !is_traced {
+            let mut words = hunk.removed.iter().flat_map(|line| identifiers(line));
+            if changes.symbols.len() == count && !words.any(|word| removed.iter().any(|symbol| symbol.name == word)) {
                 changes.untraced_files.insert(file.into());
             }
         }
@@ -126,8 +157,8 @@ impl Workspace {
     fn functions_reached(&self, tree: &Tree, changes: &DirectChanges) -> Result<Vec<Reached>> {
         let mut seen: HashSet<_> = changes.symbols.iter().map(|symbol| symbol.id).collect();
         let mut level: Vec<_> = changes.symbols.iter().map(|symbol| (symbol.clone(), None)).collect();
-        let mut steps = changes.callers_of_removed.clone();
-        let mut macros = changes.removed_macros.clone();
+        let mut steps = self.callers_of_removed(&changes.removed_functions)?;
+        let mut names = changes.removed_names.clone();
         let mut functions = Vec::new();
         for depth in 0.. {
             level.sort_by(|a, b| position(&a.0).cmp(&position(&b.0)));
@@ -138,10 +169,10 @@ impl Workspace {
                 if symbol.is_function() {
                     functions.push(Reached { place: Place::of(symbol), depth, via });
                 } else if symbol.kind == "macro" {
-                    macros.push((symbol.name, symbol.file));
+                    names.push(Name { name: symbol.name, home: symbol.file, seen_by: SeenBy::Importers });
                 }
             }
-            steps.extend(self.users_of_macros(tree, &std::mem::take(&mut macros))?);
+            steps.extend(self.users_of(tree, &std::mem::take(&mut names))?);
             for (id, via) in steps.drain(..) {
                 if seen.insert(id)
                     && let Some(symbol) = self.store.symbol(id)?
@@ -156,14 +187,37 @@ impl Workspace {
         Ok(functions)
     }
 
-    fn users_of_macros(&self, tree: &Tree, macros: &[Macro]) -> Result<Vec<Step>> {
-        let homes: Vec<_> = macros.iter().map(|(_, file)| file.as_str()).collect();
+    /// The calls that have no callee now, also where they name it with its module or object.
+    fn callers_of_removed(&self, functions: &HashSet<String>) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        if functions.is_empty() {
+            return Ok(steps);
+        }
+        for called in self.store.missing_callees()?.iter().filter(|called| functions.contains(last_name(called))) {
+            steps.extend(self.store.callers_of_missing(called)?.into_iter().map(|id| (id, last_name(called).into())));
+        }
+        Ok(steps)
+    }
+
+    fn files_seeing(&self, tree: &Tree, names: &[Name]) -> Result<Vec<String>> {
         // Nothing resolves to a file that is gone, so any file may have included it.
-        let is_gone = homes.iter().any(|home| tree.find(home).is_none());
-        let files = if is_gone { self.store.manifest_files()? } else { self.store.with_importers(&homes)? };
-        let names: HashSet<_> = macros.iter().map(|(name, _)| name.as_str()).collect();
+        if names.iter().any(|it| it.seen_by == SeenBy::All || tree.find(&it.home).is_none()) {
+            return self.store.manifest_files();
+        }
+        let mut files = self.store.with_importers(&names.iter().map(|it| it.home.as_str()).collect::<Vec<_>>())?;
+        let folders: HashSet<_> =
+            names.iter().filter(|it| it.seen_by == SeenBy::Folder).map(|it| folder_of(&it.home)).collect();
+        if !folders.is_empty() {
+            files.extend(self.store.manifest_files()?.into_iter().filter(|file| folders.contains(folder_of(file))));
+        }
+        Ok(files)
+    }
+
+    fn users_of(&self, tree: &Tree, names: &[Name]) -> Result<Vec<Step>> {
+        let files = self.files_seeing(tree, names)?;
+        let names: HashSet<_> = names.iter().map(|it| it.name.as_str()).collect();
         let mentions_in = |path: &String| {
-            let text = tree.find(path).and_then(|file| tree.read(file).ok()).unwrap_or_default();
+            let text = tree.quotable(path);
             let mention = |(number, line)| Some((number, *identifiers(line).find_map(|word| names.get(word))?));
             (1..).zip(text.lines()).filter_map(mention).collect::<Vec<(u32, &str)>>()
         };
