@@ -126,6 +126,8 @@ worded_enum! {
         StopAt = "stop_at",
         /// A pointer or virtual call with more targets than a closure follows.
         TooManyTargets = "too_many_targets",
+        /// A possible target that only a test has, of a call that is in no test.
+        TestOnly = "test_only",
         /// The callee could not be determined.
         Unresolved = "unresolved",
         /// A reference or an inactive call, which closures do not follow.

@@ -27,6 +27,10 @@ fn write_status(out: &mut dyn Write, status: &Status) -> io::Result<()> {
     let Status { summarized, remaining, progress_percent, prompt_tokens, reply_tokens, .. } = status;
     let (functions, edges) = (counted(status.total_functions, "function"), counted(status.call_edges, "call edge"));
     writeln!(out, "{functions}, {edges}: {summarized} summarized ({progress_percent:.1}%), {remaining} remaining")?;
+    if status.with_stale_callees > 0 {
+        let records = counted(status.with_stale_callees, "record");
+        writeln!(out, "{records} may be out of date, until what has changed below them is summarized")?;
+    }
     for (provider, count) in &status.providers {
         writeln!(out, "{} by {provider}", counted(*count, "record"))?;
     }

@@ -96,6 +96,11 @@ fn write_estimate(out: &mut dyn Write, estimate: &Estimate) -> io::Result<()> {
         )?;
     }
     writeln!(out, "{}", spent(&estimate.spending, "about "))?;
+    let mut sections: Vec<_> = estimate.prompt_tokens_by_section.iter().collect();
+    sections.sort_by_key(|(_, tokens)| std::cmp::Reverse(**tokens));
+    for (section, tokens) in sections {
+        writeln!(out, "  {tokens:>9} for {section}")?;
+    }
     if estimate.requests_if_confirmed < estimate.spending.requests {
         let requests = counted(estimate.requests_if_confirmed as usize, "request");
         writeln!(out, "{requests} if the model confirms the old records")?;

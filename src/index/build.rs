@@ -178,6 +178,26 @@ impl Workspace {
         focals.iter().map(place).collect()
     }
 
+    /// Lends `read` a function, which is built if need be. It stays built unless that would take another focal's
+    /// closure past its bounds, and so make records stale.
+    pub fn with_built<T>(
+        &self,
+        function: &Selector,
+        progress: &dyn Progress,
+        read: impl FnOnce(Place) -> Result<T>,
+    ) -> Result<T> {
+        let build = || self.ensure_built(std::slice::from_ref(function), progress).map(|mut built| built.remove(0));
+        self.refresh(progress)?;
+        if self.store.cut_call_count()? == 0 || self.find_built(function).is_ok() {
+            return read(build()?);
+        }
+        self.store.write_if(|| {
+            let cut_before = self.store.cut_call_count()?;
+            let value = read(build()?)?;
+            Ok((value, self.store.cut_call_count()? == cut_before))
+        })
+    }
+
     /// Builds every function of the project.
     pub fn ensure_all_built(&self, progress: &dyn Progress) -> Result<()> {
         self.build_each(&|_| true, &|_| true, &BuildOptions::default(), progress).map(drop)

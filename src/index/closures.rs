@@ -23,6 +23,14 @@ use crate::store::Store;
 /// A closure follows this many candidates at one call, and lists a larger set as its boundary.
 const MAX_TARGETS: usize = 8;
 
+/// Whose rules a closure is built by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rules {
+    Current,
+    /// Those that the first version of the keys rests on.
+    V1,
+}
+
 fn is_followable(call: &BuiltCall) -> bool {
     matches!(call.outcome, Outcome::Followed | Outcome::Depth | Outcome::StopAt)
 }
@@ -30,6 +38,7 @@ fn is_followable(call: &BuiltCall) -> bool {
 struct Walk<'w, 's> {
     analyser: &'w Analyser<'s>,
     store: &'w Store,
+    rules: Rules,
     links: Vec<(SymbolId, SymbolId, String)>,
     /// The stored functions that still hold, and those analysed since.
     known: HashMap<SymbolId, Member>,
@@ -42,7 +51,29 @@ struct Walk<'w, 's> {
 /// A focal that has moved is found again, and one that is gone keeps its request in case it comes back.
 pub(crate) fn update_closures(
     analyser: &Analyser,
+    requests: &mut [Request],
+    redo: &Redo,
+) -> Result<HashMap<SymbolId, Member>> {
+    build(analyser, analyser.store, Rules::Current, requests, redo)
+}
+
+/// A scratch database with the built closures, and their fingerprints, as the first version of the keys had them.
+pub(crate) fn v1_closures(analyser: &Analyser) -> Result<Store> {
+    let mut requests = Vec::new();
+    for request in analyser.store.requests()? {
+        if analyser.store.built_function(request.id)?.is_some() {
+            requests.push(request);
+        }
+    }
+    let scratch = Store::scratch()?;
+    scratch.write(|| build(analyser, &scratch, Rules::V1, &mut requests, &Redo::everything()))?;
+    Ok(scratch)
+}
+
+fn build(
+    analyser: &Analyser,
     store: &Store,
+    rules: Rules,
     requests: &mut [Request],
     redo: &Redo,
 ) -> Result<HashMap<SymbolId, Member>> {
@@ -58,7 +89,8 @@ pub(crate) fn update_closures(
     let mut walk = Walk {
         analyser,
         store,
-        links: store.links()?,
+        rules,
+        links: analyser.store.links()?,
         known,
         analysed: HashMap::default(),
         handles: HashMap::default(),
@@ -192,7 +224,7 @@ impl Walk<'_, '_> {
         let unknown: Vec<_> = wanted.iter().filter(|(id, _)| !self.known.contains_key(id)).collect();
         self.find_handles(unknown.iter().map(|(id, file)| (*id, file)))?;
         let units = by_unit(unknown.iter().filter_map(|(id, _)| self.handles.get(id).copied()));
-        let (progress, links) = (self.analyser.progress, &self.links);
+        let (progress, links, rules) = (self.analyser.progress, &self.links, self.rules);
         if self.analysed.is_empty() && !units.is_empty() {
             progress.stage("following calls", None);
         }
@@ -206,10 +238,14 @@ impl Walk<'_, '_> {
                 progress.step(&place.qualified_name);
                 languages.link(function.unit, &mut calls);
                 languages.correct_calls(function.id, &mut calls);
+                let inferred = calls.calls.len();
                 add_links(languages, links, &place, &mut calls);
                 let callees: Vec<_> = calls.calls.iter().filter_map(|call| call.target.function()).collect();
                 let (own_fingerprint, own_effects, carried) = Default::default();
-                let calls = built_calls(languages, function.id, &calls);
+                let mut calls = built_calls(languages, function.id, &calls);
+                if rules == Rules::Current && !languages.is_test(&place.file) {
+                    leave_out_tests(languages, &mut calls[..inferred]);
+                }
                 (
                     callees,
                     Member { place, calls, cycle: None, own_fingerprint, own_effects, carried, notes: notes.clone() },
@@ -252,12 +288,15 @@ impl Walk<'_, '_> {
     /// Describes the members that were analysed anew.
     fn describe(&self, members: &mut HashMap<SymbolId, Member>) -> Result<HashMap<SymbolId, Detail>> {
         let units = by_unit(self.analysed.values().copied().filter(|function| members.contains_key(&function.id)));
-        let progress = self.analyser.progress;
+        let (progress, rules) = (self.analyser.progress, self.rules);
         progress.stage("deriving facts", Some(units.len() as u64));
         let described =
             self.each_batch(&units.iter().map(Vec::as_slice).collect::<Vec<_>>(), |languages, functions| {
                 progress.step(languages.tree.path(functions[0].unit));
-                languages.describe(functions)
+                match rules {
+                    Rules::Current => languages.describe(functions),
+                    Rules::V1 => languages.of(functions[0]).describe_v1(functions),
+                }
             })?;
         for (function, detail) in &described {
             members.entry(function.id).and_modify(|member| {
@@ -289,10 +328,23 @@ fn add_links(languages: &Languages, links: &[(SymbolId, SymbolId, String)], call
     }
 }
 
+fn is_candidate(kind: ConnectionType) -> bool {
+    matches!(kind, ConnectionType::Override | ConnectionType::Indirect)
+}
+
+/// A test's hooks and overriders are no part of the product.
+fn leave_out_tests(languages: &Languages, calls: &mut [BuiltCall]) {
+    for call in calls.iter_mut().filter(|call| call.outcome == Outcome::Followed && is_candidate(call.connection_type))
+    {
+        if call.callee_at.as_ref().is_some_and(|(file, _)| languages.is_test(file)) {
+            call.outcome = Outcome::TestOnly;
+        }
+    }
+}
+
 fn built_calls(languages: &Languages, caller: SymbolId, calls: &Calls) -> Vec<BuiltCall> {
     let mut built = Vec::new();
     for site in calls.calls.chunk_by(|a, b| a.site == b.site) {
-        let is_candidate = |kind| matches!(kind, ConnectionType::Override | ConnectionType::Indirect);
         let candidates =
             site.iter().filter(|call| is_candidate(call.connection_type) && call.target.function().is_some()).count();
         built.extend(site.iter().map(|call| {

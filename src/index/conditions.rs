@@ -28,15 +28,20 @@ impl<'w> ConditionChecker<'w> {
         Self { workspace, analysis: OnceCell::new() }
     }
 
-    /// What is wrong with each condition, if anything. If the function is no longer in the source they all pass,
+    /// What is wrong with each condition, if anything. If the function is gone, or its file no longer has `source`, they all pass,
     /// since a paid answer must not be lost to an edit, and `verify` checks them again before it runs any.
-    pub fn problems(&self, function: &Place, conditions: &[Condition]) -> Vec<Option<String>> {
+    pub fn problems(&self, function: &Place, source: &str, conditions: &[Condition]) -> Vec<Option<String>> {
         if conditions.is_empty() {
             return Vec::new();
         }
         let check = |languages: &Languages| {
-            let function = function_at(languages, function)?;
-            languages.of(function).check_conditions(function, conditions)
+            let found = function_at(languages, function)?;
+            let results = languages.of(found).check_conditions(found, conditions)?;
+            let is_edited = || {
+                let text = languages.tree.find(&function.file).and_then(|file| languages.tree.read(file).ok());
+                !text.is_some_and(|text| text.contains(source))
+            };
+            if results.iter().any(Result::is_err) && is_edited() { None } else { Some(results) }
         };
         let analysis = self.analysis.get_or_init(|| self.analyse().ok()).as_ref();
         match analysis.and_then(|it| it.with_dependent(|_, languages| analysing(|| check(languages)))) {

@@ -10,6 +10,7 @@ use crate::base::model::{BuiltCall, Detail, SymbolId};
 use crate::base::source::Lines;
 use crate::store::Member;
 use crate::store::Store;
+use crate::store::slices::EarlierSlice;
 
 pub(super) type Members = HashMap<SymbolId, Member>;
 
@@ -93,6 +94,13 @@ fn own_detail(store: &Store, stored: &Member) -> Result<Detail> {
     Ok(detail)
 }
 
+/// Keeps the text that a function's current record describes, before an edit replaces it.
+fn keep_earlier_slice(store: &Store, function: SymbolId) -> Result<()> {
+    let Some(record_id) = store.record_of_slice(function)? else { return Ok(()) };
+    let Detail { context, comment, source, .. } = store.detail(function)?;
+    store.set_earlier_slice(function, record_id, &EarlierSlice { context, comment, source })
+}
+
 /// Makes the stored functions `members`, writing only those that differ or that have new `details`.
 pub(super) fn write(
     store: &Store,
@@ -102,6 +110,7 @@ pub(super) fn write(
 ) -> Result<()> {
     for id in stored.keys().filter(|id| !members.contains_key(id)) {
         store.remove_built(*id)?;
+        store.forget_earlier_slice(*id)?;
     }
     let mut changed: Vec<_> =
         members.iter().filter(|(id, member)| details.contains_key(id) || stored.get(id) != Some(member)).collect();
@@ -111,6 +120,9 @@ pub(super) fn write(
             Some(detail) => detail,
             None => own_detail(store, &stored[id])?,
         };
+        if stored.get(id).is_some_and(|old| old.own_fingerprint != member.own_fingerprint) {
+            keep_earlier_slice(store, *id)?;
+        }
         store.remove_built(*id)?;
         store.insert_origin(member, detail.facts.len())?;
         let effects = member.carried.iter().map(|fact| fact.text.as_str());

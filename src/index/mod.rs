@@ -26,7 +26,7 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-pub(crate) use closures::update_closures;
+pub(crate) use closures::{update_closures, v1_closures};
 pub(crate) use conditions::ConditionChecker;
 pub(crate) use refresh::{Redo, find_stale, plan};
 pub(crate) use select::{alternatives, examine, find, function_at, functions_in};
@@ -98,6 +98,11 @@ impl<'s> Analyser<'s> {
         }
         let survey = Survey::take(self.snapshot, self.store.stamps()?, self.progress);
         Ok(self.survey.get_or_init(|| survey))
+    }
+
+    /// The hash of a file's contents, if the project has it.
+    pub fn hash_of(&self, path: &str) -> Result<Option<i64>> {
+        Ok(self.survey()?.hash(self.snapshot, path))
     }
 
     /// Whether so much has changed that working out what still holds would not pay.

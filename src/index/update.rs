@@ -133,13 +133,14 @@ impl Workspace {
         }
         let (focals, members) = self.store.write(|| {
             update.change.map_or(Ok(()), |change| change())?;
-            let built = self.write_update(&snapshot, &basis, &update, progress)?;
             self.store.set_metadata("repo", &self.root.to_string_lossy())?;
+            let built = self.write_update(&snapshot, &basis, &update, progress)?;
             self.set_stored("settings", &remembered)?;
-            self.set_stored("basis", &basis)?;
+            // What was read of a file that changed meanwhile may be of either version, so none of it is relied on again.
+            let unknown = Basis::default();
+            self.set_stored("basis", if snapshot.tree.has_changed() { &unknown } else { &basis })?;
             Ok(built)
         })?;
-        (self.after_update)(&self.store)?;
         Ok(Updated { focals, members, uses_flags: self.uses_flags()?, flags_file })
     }
 
@@ -185,11 +186,11 @@ impl Workspace {
             index::update_index(&mut analyser, store, &if was_indexed { index_redo } else { Redo::everything() })?;
         }
         let annotated = crate::index::renames::Annotated::before_update(store)?;
-        let members =
-            index::update_closures(&analyser, store, &mut requests.into_values().collect::<Vec<_>>(), &built_redo)?;
+        let members = index::update_closures(&analyser, &mut requests.into_values().collect::<Vec<_>>(), &built_redo)?;
         annotated.follow(&analyser, store, &members)?;
         if is_reconfigured {
             store.forget_unused_texts()?;
+            store.forget_earlier_slices()?;
         }
         // Remembered, since opening the front ends is too dear for a call that finds nothing changed.
         if old != *basis || basis.files.is_none() {
@@ -203,6 +204,7 @@ impl Workspace {
         } else {
             store.set_metadata("complete", "false")?;
         }
+        (self.after_update)(&analyser)?;
         Ok((focals, members))
     }
 }

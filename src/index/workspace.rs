@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::Analyser;
 use crate::base::error::{Error, Result};
-use crate::base::model::Place;
+use crate::base::model::{Place, SymbolId};
 use crate::base::selector::{self, Selector};
 use crate::base::source::git;
 use crate::store::Store;
@@ -47,14 +48,14 @@ pub(crate) struct Workspace {
     pub db_path: PathBuf,
     pub store: Store,
     pub(super) disclose: Vec<String>,
-    /// Runs after each change to what is built, so that the layers above can follow it.
-    pub(super) after_update: fn(&Store) -> Result<()>,
+    /// Runs at the end of each transaction that changes what is built, so that the layers above can follow it.
+    pub(super) after_update: fn(&Analyser) -> Result<()>,
     /// Holds a temporary database. It comes after `store`, so that it is dropped after it.
     scratch: Option<TempDir>,
 }
 
 impl Workspace {
-    pub fn open(options: &OpenOptions, after_update: fn(&Store) -> Result<()>) -> Result<Self> {
+    pub fn open(options: &OpenOptions, after_update: fn(&Analyser) -> Result<()>) -> Result<Self> {
         let given_root = options.project.as_deref().map(existing_folder).transpose()?;
         let mut scratch = None;
         let (db_path, given_root) = match (&options.db, given_root) {
@@ -94,22 +95,35 @@ impl Workspace {
         crate::base::source::tree_path(&self.root, Path::new(path))
     }
 
+    /// The built functions that `selector` matches.
+    pub fn built_matching(&self, selector: &Selector) -> Result<Vec<Place>> {
+        let mut found = match selector.text().parse() {
+            Ok(id) => Vec::from_iter(self.store.built_function(SymbolId(id))?),
+            Err(_) => self.store.built_named(selector.name().unwrap_or_default())?,
+        };
+        if found.is_empty() {
+            found = self.store.built_functions()?;
+        }
+        found.retain(|place| selector.matches(place));
+        Ok(found)
+    }
+
     /// The built function that `selector` names. Among several, one that was asked for as a focal wins.
     pub fn find_built(&self, selector: &Selector) -> Result<Place> {
-        let (mut candidates, others): (Vec<_>, Vec<_>) =
-            self.store.built_functions()?.into_iter().partition(|place| selector.matches(place));
+        let mut candidates = self.built_matching(selector)?;
+        if candidates.len() == 1 {
+            return Ok(candidates.remove(0));
+        }
+        if candidates.is_empty() {
+            let built = self.store.built_functions()?;
+            let names = built.iter().map(|place| place.name.as_str());
+            let nearest = selector.name().map(|name| selector::nearest(name, names)).unwrap_or_default();
+            return Err(Error::NotBuilt { name: selector.to_string(), nearest });
+        }
         let focals = self.store.focal_ids()?;
         let mut asked_for = candidates.iter().filter(|place| focals.contains(&place.function_id));
-        if let (Some(focal), None) = (asked_for.next(), asked_for.next()) {
-            return Ok(focal.clone());
-        }
-        match candidates.len() {
-            0 => {
-                let names = others.iter().map(|place| place.name.as_str());
-                let nearest = selector.name().map(|name| selector::nearest(name, names)).unwrap_or_default();
-                Err(Error::NotBuilt { name: selector.to_string(), nearest })
-            }
-            1 => Ok(candidates.remove(0)),
+        match (asked_for.next(), asked_for.next()) {
+            (Some(focal), None) => Ok(focal.clone()),
             _ => Err(Error::AmbiguousFunction { name: selector.text().into(), candidates }),
         }
     }

@@ -306,6 +306,11 @@ pub(crate) trait FrontEnd: Send + Sync {
     /// It has the text of every file: `Languages::describe` gives what may be shown, and likewise for `dissect`.
     fn describe(&self, functions: &[Function]) -> Vec<Detail>;
 
+    /// The fingerprints, effects and context that version 0.1.0 gave, which the migration of its records needs.
+    fn describe_v1(&self, functions: &[Function]) -> Vec<Detail> {
+        self.describe(functions)
+    }
+
     /// What a test writer needs of each body.
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy>;
 

@@ -41,6 +41,7 @@ fn fill(schema: &Value, request: &Request, topic: &(String, String), list: Optio
             vec![fill(&schema["items"], request, topic, list)].into()
         }
         (Some("array"), _) => Value::Array(Vec::new()),
+        (Some("string"), _) if schema["enum"].is_array() => schema["enum"][0].clone(),
         (Some("string"), None) => format!("[fake] {}: {}", topic.0, topic.1).into(),
         (Some("string"), Some(list)) => format!("[fake] one of the {list} of {}", topic.0).into(),
         (Some("boolean"), _) => false.into(),

@@ -81,9 +81,8 @@ pub(crate) struct Fitted<P> {
 
 impl<P: Prompt> Fitted<P> {
     /// The tokens of each section of the request. They add up to its prompt's.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn section_sizes(&self, templates: &Templates) -> Result<Vec<(&'static str, u32)>> {
-        let mut sizes = fit::section_sizes(&self.question, "the subject", |it| user_tokens(it, templates))?;
+        let mut sizes = fit::section_sizes(&self.question, "the source", |it| user_tokens(it, templates))?;
         sizes.push(("instructions", estimate_tokens(&self.request.system)));
         Ok(sizes)
     }

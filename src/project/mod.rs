@@ -9,7 +9,7 @@ use std::path::Path;
 
 use crate::base::error::Result;
 use crate::index::{OpenOptions, Workspace};
-use crate::summarize::refresh_records;
+use crate::summarize::follow_update;
 
 /// A source tree and what is known of it.
 pub struct Project {
@@ -19,7 +19,7 @@ pub struct Project {
 impl Project {
     /// Opens a project, and creates its database if there is none and the [`Purpose`](crate::Purpose) calls for one.
     pub fn open(options: &OpenOptions) -> Result<Self> {
-        Ok(Self { workspace: Workspace::open(options, refresh_records)? })
+        Ok(Self { workspace: Workspace::open(options, follow_update)? })
     }
 
     /// The project folder.

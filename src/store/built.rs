@@ -39,6 +39,42 @@ impl Store {
         self.rows(&format!("SELECT {PLACE} FROM built_functions ORDER BY file, start_line, function_id"), [], place)
     }
 
+    pub fn built_function(&self, function: SymbolId) -> Result<Option<Place>> {
+        Ok(self.rows(&format!("SELECT {PLACE} FROM built_functions WHERE function_id = ?"), [function], place)?.pop())
+    }
+
+    /// The built functions with this unqualified name, by file and line.
+    pub fn built_named(&self, name: &str) -> Result<Vec<Place>> {
+        let sql = format!("SELECT {PLACE} FROM built_functions WHERE name = ? ORDER BY file, start_line, function_id");
+        self.rows(&sql, [name], place)
+    }
+
+    pub fn built_callees(&self, caller: SymbolId) -> Result<Vec<SymbolId>> {
+        self.rows("SELECT callee_id FROM call_edges WHERE caller_id = ?", [caller], |row| row.get(0))
+    }
+
+    /// The first call of `callee` in each of a few other functions, as the caller and the line.
+    pub fn first_calls_of(&self, callee: SymbolId, most: u32) -> Result<Vec<(SymbolId, u32)>> {
+        let sql = "SELECT caller_id, min(call_line) FROM built_calls
+                   WHERE callee_id = ?1 AND caller_id != ?1 AND outcome = 'followed'
+                   GROUP BY caller_id ORDER BY caller_id LIMIT ?2";
+        self.rows(sql, params![callee, most], |row| row.try_into())
+    }
+
+    /// How many calls the closures' bounds cut.
+    pub fn cut_call_count(&self) -> Result<u32> {
+        let sql = "SELECT count(*) FROM built_calls WHERE outcome IN ('depth', 'stop_at')";
+        Ok(self.db.query_row(sql, [], |row| row.get(0))?)
+    }
+
+    /// The size of a function's source without white space, which re-indenting leaves as it is.
+    pub fn source_size(&self, function: SymbolId) -> Result<usize> {
+        let mut select = self.db.prepare_cached("SELECT source FROM built_functions WHERE function_id = ?")?;
+        Ok(select.query_row([function], |row| {
+            Ok(row.get_ref(0)?.as_bytes()?.iter().filter(|byte| !byte.is_ascii_whitespace()).count())
+        })?)
+    }
+
     /// The functions that were asked for by name.
     pub fn focal_ids(&self) -> Result<Vec<SymbolId>> {
         self.rows("SELECT function_id FROM focals WHERE is_named ORDER BY function_id", [], |row| row.get(0))

@@ -11,12 +11,17 @@ pub(crate) const FORMAT: &str = "focal";
 /// Rises when an older focal would misread a file. New kinds of line and new keys need no rise.
 pub(crate) const VERSION: u32 = 1;
 
+pub(crate) const KEYS: u32 = 2;
+
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Entry {
     Header {
         format: String,
         version: u32,
+        /// The version of the records' keys. The first had no number.
+        #[serde(default)]
+        keys: Option<u32>,
     },
     Record(Box<RecordEntry>),
     Turn(TurnEntry),
@@ -41,6 +46,8 @@ pub(crate) struct RecordEntry {
     /// What the file's other lines call it.
     pub id: i64,
     pub key: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub v1_key: Option<String>,
     pub revision: String,
     pub is_fake: bool,
     pub is_provisional: bool,

@@ -1,7 +1,5 @@
 //! The work towards records: leases, failures and the log of requests. A job is named by a hash of what it asks.
 
-use std::collections::HashMap;
-
 use rusqlite::params;
 
 use super::{Json, Store};
@@ -31,9 +29,9 @@ impl Store {
         Ok(())
     }
 
-    /// The job and holder of each lease that has an expiry, past or not.
-    pub fn timed_leases(&self) -> Result<Vec<(String, String)>> {
-        self.rows("SELECT job, holder FROM leases WHERE expires_at IS NOT NULL", [], |row| row.try_into())
+    /// Whether the holder has a lease, expired or not.
+    pub fn has_lease(&self, holder: &str) -> Result<bool> {
+        Ok(self.db.prepare_cached("SELECT 1 FROM leases WHERE holder = ?")?.exists([holder])?)
     }
 
     pub fn release_lease(&self, job: &str) -> Result<()> {
@@ -56,9 +54,24 @@ impl Store {
         self.release_lease(job)
     }
 
-    /// The reason for each failed job.
-    pub fn failures(&self) -> Result<HashMap<String, String>> {
-        Ok(self.rows("SELECT job, reason FROM failures", [], |row| row.try_into())?.into_iter().collect())
+    /// Why the job failed, if it did.
+    pub fn failure(&self, job: &str) -> Result<Option<String>> {
+        Ok(self.rows("SELECT reason FROM failures WHERE job = ?", [job], |row| row.get(0))?.pop())
+    }
+
+    /// The newest id when the forced run of this name began, if it has not finished.
+    pub fn forced_run(&self, name: &str) -> Result<Option<i64>> {
+        Ok(self.rows("SELECT redo_through FROM forced_runs WHERE name = ?", [name], |row| row.get(0))?.pop())
+    }
+
+    pub fn begin_forced_run(&self, name: &str, redo_through: i64) -> Result<()> {
+        self.db.execute("INSERT OR IGNORE INTO forced_runs VALUES (?, ?)", params![name, redo_through])?;
+        Ok(())
+    }
+
+    pub fn end_forced_run(&self, name: &str) -> Result<()> {
+        self.db.execute("DELETE FROM forced_runs WHERE name = ?", [name])?;
+        Ok(())
     }
 
     pub fn log_request(

@@ -16,11 +16,14 @@ pub(crate) mod legacy;
 mod links;
 pub(crate) mod manual;
 mod queries;
+pub(crate) mod queue;
 pub(crate) mod records;
 pub(crate) mod rollups;
 pub(crate) mod search;
+pub(crate) mod slices;
 mod transfer;
 pub(crate) mod untrusted;
+mod v1;
 mod vectors;
 mod withhold;
 
@@ -47,6 +50,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_index.sql"),
     include_str!("migrations/0002_records.sql"),
     include_str!("migrations/0003_search.sql"),
+    include_str!("migrations/0004_slices.sql"),
 ];
 
 /// How long a writer waits for another, which may be indexing a large tree.
@@ -70,6 +74,14 @@ impl Store {
         Ok(Self { db })
     }
 
+    /// An empty database that lives as long as the value.
+    pub fn scratch() -> Result<Self> {
+        let db = Connection::open_in_memory()?;
+        MIGRATIONS.iter().try_for_each(|sql| db.execute_batch(sql))?;
+        db.set_prepared_statement_cache_capacity(96);
+        Ok(Self { db })
+    }
+
     pub fn metadata(&self, key: &str) -> Result<Option<String>> {
         Ok(self.db.query_row("SELECT value FROM metadata WHERE key = ?", [key], |row| row.get(0)).optional()?)
     }
@@ -79,11 +91,21 @@ impl Store {
         Ok(())
     }
 
-    /// Runs `work` as one transaction: all of its writes land, or none.
+    /// Runs `work` as one transaction, or as part of the one that is open: all of its writes land, or none.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
+        self.write_if(|| Ok((work()?, true)))
+    }
+
+    /// Runs `work` as one transaction, which is undone unless it also gives `true`.
+    pub fn write_if<T>(&self, work: impl FnOnce() -> Result<(T, bool)>) -> Result<T> {
         let transaction = rusqlite::Transaction::new_unchecked(&self.db, rusqlite::TransactionBehavior::Immediate)?;
-        let value = work()?;
-        transaction.commit()?;
+        let (value, is_kept) = work()?;
+        if is_kept {
+            transaction.commit()?;
+        }
         Ok(value)
     }
 }

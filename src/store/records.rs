@@ -35,12 +35,32 @@ pub(crate) struct Standing {
     pub state: State,
     /// Why it is not done.
     pub reason: Option<String>,
+    /// A hash of all the code that it reaches.
+    pub version: String,
+    /// A callee that has no current record, or that reaches a function with none.
+    pub stale_callee: Option<String>,
+}
+
+impl Standing {
+    pub fn current_record(&self) -> Option<i64> {
+        self.record_id.filter(|_| self.state.has_current_record())
+    }
+
+    /// Whether it and all that it reaches have current records.
+    pub fn is_up_to_date(&self) -> bool {
+        self.state.has_current_record() && self.stale_callee.is_none()
+    }
 }
 
 impl Store {
     /// Real ones first, then the newest first.
     pub fn records_by_key(&self, key: &str) -> Result<Vec<Stamp>> {
         self.rows(&format!("SELECT {STAMP} FROM records WHERE key = ? ORDER BY is_fake, record_id DESC"), [key], stamp)
+    }
+
+    pub fn stamp(&self, record_id: i64) -> Result<Stamp> {
+        let mut select = self.db.prepare_cached(&format!("SELECT {STAMP} FROM records WHERE record_id = ?"))?;
+        Ok(select.query_row([record_id], stamp)?)
     }
 
     pub fn newest_record_id(&self) -> Result<i64> {
@@ -115,22 +135,33 @@ impl Store {
         Ok(self.rows(&sql, [], |row| Ok((row.get(4)?, stamp(row)?)))?.into_iter().collect())
     }
 
-    pub fn standings(&self) -> Result<HashMap<SymbolId, Standing>> {
-        let rows =
-            self.rows("SELECT function_id, fingerprint, record_id, state, reason FROM standings", [], |row| {
-                let state = row.get::<_, Word<_>>(3)?.0;
-                Ok((
-                    row.get(0)?,
-                    Standing { fingerprint: row.get(1)?, record_id: row.get(2)?, state, reason: row.get(4)? },
-                ))
-            })?;
-        Ok(rows.into_iter().collect())
+    pub fn last_record(&self, function: SymbolId) -> Result<Option<Stamp>> {
+        let sql = format!("SELECT {STAMP} FROM standings s JOIN records USING (record_id) WHERE s.function_id = ?");
+        Ok(self.rows(&sql, [function], stamp)?.pop())
+    }
+
+    /// Makes a record the last that a function had. The next survey finds out whether it is current.
+    pub fn set_last_record(&self, function: SymbolId, record_id: i64) -> Result<()> {
+        let sql = "INSERT INTO standings (function_id, fingerprint, record_id, state) VALUES (?1, '', ?2, 'stale')
+                   ON CONFLICT DO UPDATE SET record_id = ?2, state = 'stale'";
+        self.db.prepare_cached(sql)?.execute(params![function, record_id])?;
+        Ok(())
+    }
+
+    pub fn standing(&self, function: SymbolId) -> Result<Option<Standing>> {
+        let sql =
+            "SELECT fingerprint, record_id, state, reason, version, stale_callee FROM standings WHERE function_id = ?";
+        let mut found = self.rows(sql, [function], |row| {
+            let (fingerprint, record_id, Word(state), reason, version, stale_callee) = row.try_into()?;
+            Ok(Standing { fingerprint, record_id, state, reason, version, stale_callee })
+        })?;
+        Ok(found.pop())
     }
 
     pub fn set_standing(&self, function: SymbolId, standing: &Standing) -> Result<()> {
-        let Standing { fingerprint, record_id, state, reason } = standing;
-        let mut insert = self.db.prepare_cached("INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?)")?;
-        insert.execute(params![function, fingerprint, record_id, state.as_str(), reason])?;
+        let Standing { fingerprint, record_id, state, reason, version, stale_callee } = standing;
+        let mut insert = self.db.prepare_cached("INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+        insert.execute(params![function, fingerprint, record_id, state.as_str(), reason, version, stale_callee])?;
         Ok(())
     }
 
@@ -159,30 +190,6 @@ impl Store {
                    WHERE function_id = ?1 AND kind IN ('precondition', 'postcondition')
                    UNION ALL SELECT kind, text, expr FROM manual_conditions WHERE function_id = ?1";
         self.rows(sql, [function], |row| Ok((row.get::<_, Word<_>>(0)?.0, row.get(1)?, row.get(2)?)))
-    }
-
-    /// Each built function's fingerprint, and its size without white space, which re-indenting leaves as it is.
-    pub fn fingerprints(&self) -> Result<HashMap<SymbolId, (String, usize)>> {
-        let rows = self.rows("SELECT function_id, fingerprint, source FROM built_functions", [], |row| {
-            let size = row.get_ref(2)?.as_bytes()?.iter().filter(|byte| !byte.is_ascii_whitespace()).count();
-            Ok((row.get(0)?, (row.get(1)?, size)))
-        })?;
-        Ok(rows.into_iter().collect())
-    }
-
-    /// The first call of `callee` in each of a few other functions, as the caller's name and that line with its
-    /// neighbours.
-    pub fn call_sites(&self, callee: SymbolId, most: u32) -> Result<Vec<(String, String)>> {
-        let sql = "SELECT qualified_name, source, call_line - start_line
-                   FROM (SELECT caller_id, min(call_line) AS call_line FROM built_calls
-                         WHERE callee_id = ?1 AND caller_id != ?1 AND outcome = 'followed'
-                         GROUP BY caller_id ORDER BY caller_id LIMIT ?2)
-                   JOIN built_functions ON function_id = caller_id ORDER BY caller_id";
-        self.rows(sql, params![callee, most], |row| {
-            let first = usize::try_from(row.get::<_, i64>(2)? - 1).unwrap_or(0);
-            let lines: Vec<_> = row.get_ref(1)?.as_str()?.lines().skip(first).take(4).collect();
-            Ok((row.get(0)?, lines.join("\n")))
-        })
     }
 
     /// Runs `work` on one snapshot of the database, whatever other processes write meanwhile.

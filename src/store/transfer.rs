@@ -15,6 +15,7 @@ impl Store {
             visit(RecordEntry {
                 id: row.get("record_id")?,
                 key: row.get("key")?,
+                v1_key: row.get("v1_key")?,
                 revision: row.get("revision")?,
                 is_fake: row.get("is_fake")?,
                 is_provisional: row.get("is_provisional")?,
@@ -33,19 +34,28 @@ impl Store {
 
     /// Gives the record's id here, and whether it is new.
     pub fn add_record(&self, it: &RecordEntry) -> Result<(i64, bool)> {
-        let sql = "SELECT record_id FROM records WHERE key = ? AND revision = ? AND is_fake = ? AND is_provisional = ?
-                   ORDER BY record_id";
+        let sql = "SELECT record_id FROM records WHERE (key = ?1 OR v1_key = ?1)
+                       AND revision = ?2 AND is_fake = ?3 AND is_provisional = ?4 ORDER BY record_id";
         let identity = params![it.key, it.revision, it.is_fake, it.is_provisional];
         if let Some(id) = self.rows(sql, identity, |row| row.get(0))?.pop() {
             return Ok((id, false));
         }
         let mut insert = self.db.prepare_cached(
             "INSERT INTO records (key, revision, is_fake, is_provisional, function_id, job, provider, model,
-                 prompts_hash, shed_json, created_at, content_json) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 prompts_hash, shed_json, created_at, content_json, v1_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
         let (shed, content) = (Json(&it.shed), Json(&it.content));
-        let rest =
-            params![it.function_id, it.job, it.provider, it.model, it.prompts_hash, shed, it.created_at, content];
+        let rest = params![
+            it.function_id,
+            it.job,
+            it.provider,
+            it.model,
+            it.prompts_hash,
+            shed,
+            it.created_at,
+            content,
+            it.v1_key
+        ];
         Ok((insert.insert(&*[identity, rest].concat())?, true))
     }
 

@@ -36,7 +36,8 @@ pub(crate) fn annotate(
     }
     let place = workspace.ensure_built(std::slice::from_ref(function), progress)?.remove(0);
     if let Some(expr) = expr
-        && let Some(problem) = ConditionChecker::new(workspace).problems(&place, &[Condition { kind, expr }]).remove(0)
+        && let Some(problem) =
+            ConditionChecker::new(workspace).problems(&place, "", &[Condition { kind, expr }]).remove(0)
     {
         return Err(Error::BadExpression { expr: expr.into(), kind, function: place.into(), problem });
     }

@@ -1,6 +1,6 @@
 //! What a run would ask, found by walking the plan with no model and writing nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::ledger::{Ledger, Verdict};
 use super::plan::{Pass, Task};
@@ -13,19 +13,32 @@ use crate::llm::spending::Spending;
 /// About the length of a record, and of the note on a part or any other bare summary.
 const USUAL_RECORD_TOKENS: u32 = 500;
 const USUAL_NOTE_TOKENS: u32 = 150;
+const LONG_FUNCTIONS: &str = "functions that are read in parts";
 
+#[derive(Default)]
 pub(crate) struct Forecast {
     pub spending: Spending,
+    /// The prompt tokens of each section.
+    pub sections: BTreeMap<String, u64>,
     /// How many functions would be asked about.
     pub functions: usize,
     /// How many roll-ups would be, in whole or in part.
     pub rollups: usize,
 }
 
+impl Forecast {
+    fn add_request(&mut self, sections: &[(&str, u32)], reply_tokens: u32) {
+        self.spending.add_request(sections.iter().map(|section| section.1).sum(), reply_tokens);
+        for &(name, tokens) in sections.iter().filter(|section| section.1 > 0) {
+            *self.sections.entry(name.into()).or_default() += u64::from(tokens);
+        }
+    }
+}
+
 /// `confirms` says whether the model is taken to confirm every old record that it is shown, or none.
 pub(crate) fn forecast(setup: &Setup, confirms: bool) -> Result<Forecast> {
     let ledger = setup.ledger()?;
-    let mut spending = Spending::default();
+    let mut forecast = Forecast::default();
     let mut is_asked = vec![false; setup.plan.functions.len()];
     for task in &setup.plan.tasks {
         let decision = ledger.decide(task)?;
@@ -33,7 +46,7 @@ pub(crate) fn forecast(setup: &Setup, confirms: bool) -> Result<Forecast> {
             Verdict::Reuse { turns, .. } => ledger.settle(task, &decision, turns),
             Verdict::Ask { .. } if ledger.would_displace_real(task) => {}
             Verdict::Ask { .. } => {
-                add_requests(setup, &ledger, task, &decision.members, &mut spending)?;
+                add_requests(setup, &ledger, task, &decision.members, &mut forecast)?;
                 let turn = |member: usize| {
                     is_asked[member] = true;
                     let confirmed = ledger.latest(member).filter(|_| confirms).map(|last| last.revision);
@@ -44,15 +57,15 @@ pub(crate) fn forecast(setup: &Setup, confirms: bool) -> Result<Forecast> {
             }
         }
     }
-    let rollups = add_rollups(setup, &ledger.for_rollups()?, confirms, &mut spending)?;
-    Ok(Forecast { spending, functions: is_asked.into_iter().filter(|&asked| asked).count(), rollups })
+    let rollups = add_rollups(setup, &ledger.for_rollups()?, confirms, &mut forecast)?;
+    Ok(Forecast { functions: is_asked.into_iter().filter(|&asked| asked).count(), rollups, ..forecast })
 }
 
 fn add_rollups(
     setup: &Setup,
     ledger: &rollup::ledger::Ledger,
     confirms: bool,
-    spending: &mut Spending,
+    forecast: &mut Forecast,
 ) -> Result<usize> {
     let (window, mut asked, mut by_key) = (setup.window, HashSet::new(), HashMap::new());
     for (position, node) in ledger.nodes.iter().enumerate() {
@@ -62,7 +75,7 @@ fn add_rollups(
             let question = rollup::question::Question::gather(ledger, position, setup.project())?;
             let Some(fitted) = question.fit(&setup.templates, window)? else { continue };
             let prompt_tokens = fitted.request.prompt_tokens() + question.unwritten() * USUAL_NOTE_TOKENS;
-            spending.add_request(prompt_tokens.min(window.prompt_room(1)), USUAL_NOTE_TOKENS);
+            forecast.add_request(&[("roll-ups", prompt_tokens.min(window.prompt_room(1)))], USUAL_NOTE_TOKENS);
             asked.insert(node.owner());
         }
         let confirmed = ledger.latest(position).filter(|_| confirms);
@@ -77,22 +90,22 @@ fn add_requests(
     ledger: &Ledger,
     task: &Task,
     members: &[(usize, String)],
-    spending: &mut Spending,
+    forecast: &mut Forecast,
 ) -> Result<()> {
     let window = setup.window;
     let question = Question::gather(ledger, task, members, setup.project())?;
     match question.fit(&setup.templates, window)? {
         Some(fitted) => {
-            spending.add_request(fitted.request.prompt_tokens(), USUAL_RECORD_TOKENS * members.len() as u32)
+            forecast.add_request(&fitted.section_sizes(&setup.templates)?, USUAL_RECORD_TOKENS * members.len() as u32)
         }
         None if members.len() > 1 => {
-            members.chunks(1).try_for_each(|member| add_requests(setup, ledger, task, member, spending))?;
+            members.chunks(1).try_for_each(|member| add_requests(setup, ledger, task, member, forecast))?;
         }
         None => {
             for part in prompt::part_requests(&setup.templates, &question, window)? {
-                spending.add_request(part.prompt_tokens(), USUAL_NOTE_TOKENS);
+                forecast.add_request(&[(LONG_FUNCTIONS, part.prompt_tokens())], USUAL_NOTE_TOKENS);
             }
-            spending.add_request(window.prompt_room(1), USUAL_RECORD_TOKENS);
+            forecast.add_request(&[(LONG_FUNCTIONS, window.prompt_room(1))], USUAL_RECORD_TOKENS);
         }
     }
     Ok(())

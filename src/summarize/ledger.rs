@@ -83,13 +83,13 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(store: &'a Store, plan: &'a Plan, policy: Policy) -> Result<Self> {
-        let mut records = store.last_records()?;
-        let entries = plan.functions.iter().map(|function| {
-            let previous = records.remove(&function.place.function_id).filter(|stamp| policy.accepts(stamp));
+        let mut entries = Vec::new();
+        for function in &plan.functions {
+            let previous = store.last_record(function.place.function_id)?.filter(|stamp| policy.accepts(stamp));
             // Until a stale function is asked again its callers go by its old record, which may yet be confirmed.
-            Entry { latest: previous.clone(), previous, first_pass: None }
-        });
-        Ok(Self { store, plan, policy, violations: store.violations()?, entries: RefCell::new(entries.collect()) })
+            entries.push(Entry { latest: previous.clone(), previous, first_pass: None });
+        }
+        Ok(Self { store, plan, policy, violations: store.violations()?, entries: entries.into() })
     }
 
     /// The ledger of the plan's roll-ups, which goes by the records that this one settles.
@@ -157,7 +157,9 @@ impl<'a> Ledger<'a> {
             (Pass::Second, None) => return Ok(None),
             _ => {
                 let records = self.store.records_by_key(key)?.into_iter().filter(|stamp| self.accepts(member, stamp));
-                records.min_by_key(|stamp| (stamp.is_fake, Some(stamp) != entry.previous.as_ref()))
+                records.min_by_key(|stamp| {
+                    (stamp.is_fake, self.is_refuted(member, stamp), Some(stamp) != entry.previous.as_ref())
+                })
             }
         };
         let Some(stamp) = candidate else { return Ok(None) };
@@ -196,6 +198,14 @@ impl<'a> Ledger<'a> {
         if task.pass != Pass::Second {
             entry.first_pass = Some(turn.clone());
         }
+    }
+
+    /// Decides a task and settles it, if the records that exist will do. Gives the decision if they will not.
+    pub fn reuse(&self, task: &Task) -> Result<Option<Decision>> {
+        let decision = self.decide(task)?;
+        let Verdict::Reuse { turns, .. } = &decision.verdict else { return Ok(Some(decision)) };
+        self.settle(task, &decision, turns);
+        Ok(None)
     }
 
     /// The record that a function has at this point of the walk, current or not.
@@ -259,13 +269,20 @@ impl<'a> Ledger<'a> {
     fn insert(&self, member: usize, key: &str, turn: Turn, content: &Content, by: &Provenance) -> Result<Turn> {
         let function = &self.plan.functions[member];
         let stamp = self.store.insert_record(function.place.function_id, key, turn.stamp, content, by)?;
-        let standing = Standing {
-            fingerprint: function.fingerprint.clone(),
-            record_id: Some(stamp.record_id),
-            state: if stamp.is_provisional { State::Provisional } else { State::Done },
-            reason: None,
-        };
-        self.store.set_standing(function.place.function_id, &standing)?;
+        // If another command has built other code since the plan was made, the record waits under its key.
+        let id = function.place.function_id;
+        if let Some(standing) = self.store.standing(id)?.filter(|it| it.version == function.version) {
+            let mut called = function.callees.iter().chain(&function.peers);
+            let stale_callee = called.find(|&&callee| !self.has_first_pass(callee));
+            let standing = Standing {
+                record_id: Some(stamp.record_id),
+                state: if stamp.is_provisional { State::Provisional } else { State::Done },
+                reason: None,
+                stale_callee: stale_callee.map(|&callee| self.plan.name(callee).into()),
+                ..standing
+            };
+            self.store.set_standing(id, &standing)?;
+        }
         Ok(Turn { stamp, changed: turn.changed })
     }
 

@@ -4,16 +4,16 @@
 //! describe the same code. So a record whose function reaches exactly the same code here is stored under the key
 //! that it has here too.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::ledger::{Ledger, Policy, Verdict};
+use super::ledger::{Ledger, Policy};
 use super::plan::{Function, Pass, Plan};
-use super::survey;
+use super::{survey, v1};
 use crate::base::error::Result;
-use crate::base::record::{Stamp, State, digest};
+use crate::base::record::{Stamp, State};
+use crate::index::Analyser;
 use crate::store::Store;
 use crate::store::entry::{Shard, StandingEntry};
-use crate::store::records::Standing;
 
 pub(crate) struct Merged<'s> {
     pub added: usize,
@@ -21,10 +21,6 @@ pub(crate) struct Merged<'s> {
     pub passed_over: usize,
     /// The functions that were up to date there, and whose code is not built here as it was.
     pub differing: Vec<&'s StandingEntry>,
-}
-
-fn code_of(function: &Function) -> String {
-    digest([function.place.qualified_name.as_str(), &function.fingerprint, &function.version])
 }
 
 /// The record of each built function that has one.
@@ -44,14 +40,15 @@ pub(crate) fn standings(store: &Store) -> Result<Vec<StandingEntry>> {
             qualified_name: function.place.qualified_name.clone(),
             file: function.place.file.clone(),
             record: standing(function)?.record_id?,
-            code: is_settled.then(|| code_of(function)),
+            code: is_settled.then(|| function.code()),
         })
     };
     Ok(plan.functions.iter().zip(is_settled).filter_map(entry).collect())
 }
 
 /// To be called in a write transaction. A function that has a current real record keeps it.
-pub(crate) fn merge<'s>(store: &Store, shard: &'s Shard) -> Result<Merged<'s>> {
+pub(crate) fn merge<'s>(analyser: &Analyser, shard: &'s Shard) -> Result<Merged<'s>> {
+    let store = analyser.store;
     let (last, really_described) = (store.last_records()?, store.really_described()?);
     let mut by_code = HashMap::new();
     for it in standings(store)? {
@@ -67,20 +64,25 @@ pub(crate) fn merge<'s>(store: &Store, shard: &'s Shard) -> Result<Merged<'s>> {
     for turn in &shard.turns {
         stamps.get(&turn.record).map_or(Ok(()), |stamp| store.add_turn(turn, stamp.record_id))?;
     }
-    for (it, stamp) in shard.standings.iter().filter_map(|it| Some((it, stamps.get(&it.record)?))) {
+    let standings = || shard.standings.iter().filter_map(|it| Some((it, stamps.get(&it.record)?)));
+    for (it, stamp) in standings() {
         // Of several records under one key, the ledger takes the one that the function had last.
         if last.get(&it.function_id).is_none_or(|own| own.is_fake && !stamp.is_fake) {
-            let record_id = Some(stamp.record_id);
-            let standing = Standing { fingerprint: String::new(), record_id, state: State::Stale, reason: None };
-            store.set_standing(it.function_id, &standing)?;
+            store.set_last_record(it.function_id, stamp.record_id)?;
         }
-        if let Some(code) = it.code.clone().filter(|_| !stamp.is_fake) {
-            by_code.entry(code).or_insert_with(|| stamp.clone());
+    }
+    let has_old_keys = shard.records.iter().any(|it| it.v1_key.as_ref() == Some(&it.key));
+    let new_codes = if has_old_keys { v1::migrate(analyser)? } else { HashMap::new() };
+    for (it, stamp) in standings().filter(|(_, stamp)| !stamp.is_fake) {
+        let Some(mut code) = it.code.as_ref() else { continue };
+        if store.pending_v1_key(stamp.record_id)?.is_some() {
+            code = new_codes.get(code).unwrap_or(code);
         }
+        by_code.entry(code.clone()).or_insert_with(|| stamp.clone());
     }
     let plan = Plan::load(store, None)?;
     rekey(store, &plan, &by_code)?;
-    let codes: std::collections::HashSet<_> = plan.functions.iter().map(code_of).collect();
+    let codes: HashSet<_> = plan.functions.iter().map(Function::code).chain(new_codes.into_keys()).collect();
     let differing = shard.standings.iter().filter(|it| it.code.as_ref().is_some_and(|code| !codes.contains(code)));
     Ok(Merged { added, passed_over: shard.records.len() - added, differing: differing.collect() })
 }
@@ -91,13 +93,9 @@ fn rekey(store: &Store, plan: &Plan, by_code: &HashMap<String, Stamp>) -> Result
         if task.pass == Pass::Second && !ledger.has_first_pass(task.members[0]) {
             continue;
         }
-        let decision = ledger.decide(task)?;
-        if let Verdict::Reuse { turns, .. } = &decision.verdict {
-            ledger.settle(task, &decision, turns);
-            continue;
-        }
+        let Some(decision) = ledger.reuse(task)? else { continue };
         for member in decision.positions() {
-            let found = by_code.get(&code_of(&plan.functions[member]));
+            let found = by_code.get(&plan.functions[member].code());
             if let Some(stamp) = found.filter(|stamp| !ledger.is_refuted(member, stamp)) {
                 ledger.put_final(
                     task,

@@ -14,8 +14,7 @@ use crate::base::selector::Selector;
 use crate::index::Workspace;
 use crate::llm::RunOptions;
 use crate::llm::templates::Templates;
-use crate::summarize::plan::Plan;
-use crate::summarize::queue::{AgentSettings, Handout, WorkQueue};
+use crate::summarize::agent::{AgentSettings, Agents, Handout};
 
 const DEFAULT_LEASE_SECONDS: u32 = 600;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -113,14 +112,14 @@ fn hand_out(
     settings: &AgentSettings,
     options: &NextOptions,
 ) -> Result<NextReport> {
-    let plan = Plan::load(&workspace.store, (!roots.is_empty()).then_some(roots))?;
-    if plan.functions.is_empty() {
+    let (agents, scope) = (Agents::open(workspace, settings)?, workspace.store.queue_scope(roots)?);
+    let (total_functions, remaining) = workspace.store.queue_counts(&scope)?;
+    if total_functions == 0 {
         return Err(Error::NothingBuilt { action: "hand out", command: "next" });
     }
-    let queue = WorkQueue::open(&workspace.store, &workspace.db_path, &plan, settings)?;
     let lease_seconds = options.lease_seconds.map_or(DEFAULT_LEASE_SECONDS, Into::into);
     let assignment = |Handout { function, ticket, request, shed }| Assignment {
-        function: plan.functions[function].place.clone(),
+        function,
         ticket: ticket.to_string(),
         lease_seconds,
         instructions: request.system,
@@ -128,15 +127,14 @@ fn hand_out(
         schema: request.schema,
         shed,
     };
-    let handouts = queue.hand_out(options.count.map_or(1, Into::into), lease_seconds)?;
-    let remaining = queue.remaining();
+    let handouts = agents.hand_out(&scope, options.count.map_or(1, Into::into), lease_seconds)?;
     let status = match (handouts.len(), remaining) {
         (0, 0) => NextStatus::Complete,
         (0, _) => NextStatus::Waiting,
         _ => NextStatus::Ready,
     };
     let assignments = handouts.into_iter().map(assignment).collect();
-    Ok(NextReport { status, total_functions: plan.functions.len(), remaining, leased: queue.leased()?, assignments })
+    Ok(NextReport { status, total_functions, remaining, leased: agents.leased(&scope)?, assignments })
 }
 
 pub(crate) fn agent_settings(workspace: &Workspace, context_tokens: Option<u32>) -> Result<AgentSettings> {

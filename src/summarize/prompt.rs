@@ -18,9 +18,10 @@ const HEAD_BYTES: usize = 400;
 const LEAST_USEFUL_FIRST: &[Cut<Question>] = &[
     ("call sites", |question| each_subject(question, |subject| halve(&mut subject.call_sites))),
     ("types, constants and macros", |question| question.definitions.len() > 4 && halve(&mut question.definitions)),
-    ("facts", |question| each_subject(question, |subject| subject.facts.len() > 8 && halve(&mut subject.facts))),
     ("callees' conditions", |question| {
-        each_callee(question, |callee| halve(&mut callee.preconditions) | halve(&mut callee.postconditions))
+        each_callee(question, |callee| {
+            halve(&mut callee.preconditions) | halve(&mut callee.postconditions) | halve(&mut callee.discrepancies)
+        })
     }),
     ("the project's description", |question| question.project.take().is_some()),
     ("callees' summaries", |question| {
@@ -31,7 +32,9 @@ const LEAST_USEFUL_FIRST: &[Cut<Question>] = &[
         })
     }),
     ("types, constants and macros", |question| halve(&mut question.definitions)),
-    ("the previous record", |question| each_subject(question, |subject| subject.previous.take().is_some())),
+    ("the previous record", |question| {
+        each_subject(question, |subject| subject.previous.take().is_some() | subject.diff.take().is_some())
+    }),
     ("facts", |question| {
         each_subject(question, |subject| halve(&mut subject.facts) | halve(&mut subject.unseen_calls))
     }),

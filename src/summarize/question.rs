@@ -5,14 +5,13 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::ledger::Ledger;
+use super::material::{CallSite, Material, Statement};
 use super::plan::Task;
 use crate::base::error::Result;
-use crate::base::model::{Definition, Fact, FactKind, Origin, Outcome, Place};
+use crate::base::model::{Definition, Fact, FactKind, Origin, Place};
 use crate::base::record::{Claim, Content, Stamp, Violation};
 use crate::store::Store;
 
-const CALL_SITES: u32 = 3;
-const CALL_SITE_CHARS: usize = 400;
 /// About the length of a record as its callers see it.
 const USUAL_RECORD_BYTES: usize = 900;
 
@@ -35,12 +34,7 @@ pub(super) struct Callee {
     pub summary: String,
     pub preconditions: Vec<Statement>,
     pub postconditions: Vec<Statement>,
-}
-
-#[derive(Clone, Serialize)]
-pub(super) struct Statement {
-    pub text: String,
-    pub expr: Option<String>,
+    pub discrepancies: Vec<String>,
 }
 
 #[derive(Clone, Serialize)]
@@ -49,12 +43,6 @@ pub(super) struct Counterexample {
     evidence: String,
     /// Whether the comment promises it.
     is_documented: bool,
-}
-
-#[derive(Clone, Serialize)]
-pub(super) struct CallSite {
-    caller: String,
-    code: String,
 }
 
 #[derive(Clone, Serialize)]
@@ -72,11 +60,13 @@ pub(super) struct Subject {
     pub parts: Vec<String>,
     pub preconditions: Vec<Statement>,
     pub postconditions: Vec<Statement>,
-    /// Most useful first.
+    /// Its effects. The other facts only restate the source.
     pub facts: Vec<Fact>,
     pub unseen_calls: Vec<String>,
     pub call_sites: Vec<CallSite>,
     pub previous: Option<Content>,
+    /// How its slice differs from the one that that was written from.
+    pub diff: Option<String>,
     /// What running the code has refuted of that.
     pub counterexamples: Vec<Counterexample>,
     /// All that it has refuted of this code.
@@ -87,10 +77,26 @@ pub(super) struct Subject {
     pub gist: String,
 }
 
+impl Callee {
+    fn of(ledger: &Ledger, function: usize, record: Option<Stamp>) -> Result<Self> {
+        let content = record.map(|stamp| content_of(ledger.store, &stamp)).transpose()?.unwrap_or_default();
+        let [mut preconditions, mut postconditions] = ledger.plan.stated(ledger.store, function)?;
+        let statement = |claim: Claim| Statement { text: claim.text, expr: claim.expr };
+        preconditions.extend(content.preconditions.into_iter().map(statement));
+        postconditions.extend(content.postconditions.into_iter().map(statement));
+        // A caller may be at fault for a precondition, but it cannot rely on a postcondition that is false.
+        for violation in ledger.violations(function).iter().filter(|it| it.kind == FactKind::Postcondition) {
+            postconditions.retain(|it| it.expr.as_ref() != Some(&violation.expr));
+        }
+        let Content { summary, discrepancies, .. } = content;
+        Ok(Self { name: ledger.plan.name(function).into(), summary, preconditions, postconditions, discrepancies })
+    }
+}
+
 impl Question {
     /// The question about `members` of a task, each with its key.
     pub fn gather(ledger: &Ledger, task: &Task, members: &[(usize, String)], project: Option<&str>) -> Result<Self> {
-        let (store, plan) = (ledger.store, ledger.plan);
+        let plan = ledger.plan;
         let mut question = Self { project: project.map(Into::into), ..Self::default() };
         let mut shown: BTreeSet<_> = members.iter().map(|member| member.0).collect();
         for &(member, _) in members {
@@ -98,21 +104,7 @@ impl Question {
             let outside = function.callees.iter().map(|&callee| (callee, ledger.latest(callee)));
             let inside = function.peers.iter().map(|&peer| (peer, ledger.peer_record(task, peer)));
             for (callee, stamp) in outside.chain(inside).filter(|(callee, _)| shown.insert(*callee)) {
-                let content = stamp.map(|stamp| content_of(store, &stamp)).transpose()?.unwrap_or_default();
-                let [mut preconditions, mut postconditions] = stated_conditions(ledger, callee)?;
-                let statement = |claim: Claim| Statement { text: claim.text, expr: claim.expr };
-                preconditions.extend(content.preconditions.into_iter().map(statement));
-                postconditions.extend(content.postconditions.into_iter().map(statement));
-                // A caller may be at fault for a precondition, but it cannot rely on a postcondition that is false.
-                let is_false = |it: &Statement| {
-                    ledger
-                        .violations(callee)
-                        .iter()
-                        .any(|seen| seen.kind == FactKind::Postcondition && it.expr.as_ref() == Some(&seen.expr))
-                };
-                postconditions.retain(|it| !is_false(it));
-                let name = plan.name(callee).into();
-                question.callees.push(Callee { name, summary: content.summary, preconditions, postconditions });
+                question.callees.push(Callee::of(ledger, callee, stamp)?);
             }
         }
         members.iter().try_for_each(|(member, key)| question.add_subject(ledger, *member, key))?;
@@ -128,18 +120,10 @@ impl Question {
 
     fn add_subject(&mut self, ledger: &Ledger, member: usize, key: &str) -> Result<()> {
         let (store, place) = (ledger.store, &ledger.plan.functions[member].place);
-        let detail = store.detail(place.function_id)?;
-        let calls = store.built_calls(place.function_id)?;
-        let called = |is_followed: bool| {
-            let made = calls.iter().filter(|call| call.outcome != Outcome::NotCalled);
-            let chosen = made.filter(|call| (call.outcome == Outcome::Followed) == is_followed);
-            chosen.map(|call| call.callee_name.clone()).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()
-        };
-
+        let Material { detail, stated, followed, unfollowed, call_sites, diff } =
+            ledger.plan.material(store, member)?.into_owned();
         let mut facts = detail.facts;
-        facts.retain(|fact| !matches!(fact.kind, FactKind::Precondition | FactKind::Postcondition));
-        // What the source shows anyway is the first to go when room is short.
-        facts.sort_by_key(|fact| (fact.kind != FactKind::Effect, fact.kind == FactKind::Reads));
+        facts.retain(|fact| fact.kind == FactKind::Effect);
         let known = self.definitions.len();
         for definition in detail.context {
             if !self.definitions[..known].contains(&definition) {
@@ -150,11 +134,10 @@ impl Question {
         if self.functions.iter().any(|other| other.label == label) {
             label = format!("{label} #{}", self.functions.len() + 1);
         }
-        let call_site =
-            |(caller, code): (_, String)| CallSite { caller, code: code.chars().take(CALL_SITE_CHARS).collect() };
-        let [preconditions, postconditions] = stated_conditions(ledger, member)?;
-        let (previous, violations) =
-            (ledger.latest(member).map(|stamp| content_of(store, &stamp)).transpose()?, ledger.violations(member));
+        let ([preconditions, postconditions], last, violations) =
+            (stated, ledger.latest(member), ledger.violations(member));
+        let previous = last.as_ref().map(|stamp| content_of(store, stamp)).transpose()?;
+        let diff = diff.filter(|(record_id, _)| last.is_some_and(|last| last.record_id == *record_id));
         let counterexample = |(claim, violation): (&Claim, &Violation)| Counterexample {
             expr: violation.expr.clone(),
             evidence: violation.evidence.to_string(),
@@ -164,7 +147,7 @@ impl Question {
             place: place.clone(),
             label,
             file: place.file.clone(),
-            gist: gist(&detail.comment, &called(true), key),
+            gist: gist(&detail.comment, &followed, key),
             language: detail.language,
             comment: detail.comment,
             source: detail.source,
@@ -172,8 +155,9 @@ impl Question {
             preconditions,
             postconditions,
             facts,
-            unseen_calls: called(false),
-            call_sites: store.call_sites(place.function_id, CALL_SITES)?.into_iter().map(call_site).collect(),
+            unseen_calls: unfollowed,
+            call_sites,
+            diff: diff.map(|(_, text)| text).filter(|text| !text.is_empty()),
             counterexamples: previous.iter().flat_map(|it| it.violated(violations)).map(counterexample).collect(),
             violations: violations.into(),
             previous,
@@ -188,14 +172,6 @@ fn content_of(store: &Store, stamp: &Stamp) -> Result<Content> {
         0 => Ok(Content { summary: "x".repeat(USUAL_RECORD_BYTES), ..Content::default() }),
         id => store.content(id),
     }
-}
-
-fn stated_conditions(ledger: &Ledger, function: usize) -> Result<[Vec<Statement>; 2]> {
-    let mut lists = [Vec::new(), Vec::new()];
-    for (kind, text, expr) in ledger.store.stated_conditions(ledger.plan.functions[function].place.function_id)? {
-        lists[usize::from(kind == FactKind::Postcondition)].push(Statement { text, expr });
-    }
-    Ok(lists)
 }
 
 /// It ends with a piece of the key, so that a fake record changes when a real one might.

@@ -1,97 +1,51 @@
-//! Hands out questions to agents and takes their answers, one function at a time.
+//! Keeps the queue that agents take their work from, and the standings, true to the records.
 //!
-//! No process lives between the two, so each call walks the ledger afresh inside one write transaction.
-//! An agent's record is final for its version of the code: a large cycle's second pass does not come back to it.
+//! It is worked out for all that is built only after something else has changed the database. After an agent's record,
+//! only that function's component is walked again, and then the callers of whatever that changed, leaves first.
+//! So a step costs as much as its neighbours, whatever the size of the closure.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use super::ledger::{Decision, Ledger, Policy, Verdict};
-use super::plan::{Plan, Task};
-use super::question::Question;
-use super::reply;
-use super::ticket::Ticket;
+use super::plan::Plan;
+use super::survey;
 use crate::base::error::Result;
 use crate::base::model::SymbolId;
-use crate::index::ConditionChecker;
-use crate::llm::prompt::{Fitted, Prompt, Window};
-use crate::llm::templates::Templates;
-use crate::llm::{Request, lease, scheduler};
+use crate::llm::scheduler;
 use crate::store::Store;
-use crate::store::records::Provenance;
-
-const PROVIDER: &str = "agent";
-const UNDESCRIBED_PEERS: &str = "the records of callees in its cycle that had none yet";
-
-/// How questions are put.
-pub(crate) struct AgentSettings {
-    pub templates: Templates,
-    /// The project's description.
-    pub project: Option<String>,
-    pub window: Window,
-}
-
-/// A question that is now under a lease.
-pub(crate) struct Handout {
-    pub function: usize,
-    pub ticket: Ticket,
-    pub request: Request,
-    pub shed: Vec<String>,
-}
-
-/// What an agent sends back.
-pub(crate) struct Answer<'a> {
-    pub function: usize,
-    /// With none, the function need not be due.
-    pub ticket: Option<&'a Ticket>,
-    pub record: &'a str,
-    pub model: &'a str,
-    /// Takes a record whose faults leave it usable.
-    pub force: bool,
-}
-
-pub(crate) enum Acceptance {
-    Stored {
-        is_confirmed: bool,
-        complaints: Vec<String>,
-    },
-    Rejected(Vec<String>),
-    /// The question is no longer open, for this reason.
-    Obsolete(&'static str),
-}
+use crate::store::queue::QueueState;
+use crate::store::records::Standing;
 
 /// A task that needs an answer.
-struct Open {
-    task: usize,
-    decision: Decision,
+pub(super) struct OpenTask {
+    pub task: usize,
+    pub decision: Decision,
     /// The member to ask about, once all that the task waits for is done.
-    ready: Option<usize>,
+    pub ready: Option<usize>,
 }
 
-pub(crate) struct WorkQueue<'a> {
-    ledger: Ledger<'a>,
-    database: &'a Path,
-    settings: &'a AgentSettings,
-    open: Vec<Open>,
-    /// The job and holder of each lease that an agent has taken and not answered.
-    handed_out: Vec<(String, String)>,
+/// A walk over a plan in which only real records count.
+pub(super) struct Walk<'a> {
+    pub ledger: Ledger<'a>,
+    pub open: Vec<OpenTask>,
+    /// For each function, whether it and all that it waits for are done.
+    is_finished: Vec<bool>,
 }
 
-/// Agents have no names, so a lease is held in the name of its function.
-fn holder(function: SymbolId) -> String {
-    format!("{PROVIDER}:{function}")
-}
-
-impl<'a> WorkQueue<'a> {
-    /// To be made and used in one write transaction.
-    pub fn open(store: &'a Store, database: &'a Path, plan: &'a Plan, settings: &'a AgentSettings) -> Result<Self> {
-        let ledger = Ledger::new(store, plan, Policy::REAL_RECORDS)?;
-        let (mut open, mut is_finished) = (Vec::new(), Vec::new());
+impl<'a> Walk<'a> {
+    pub fn over(store: &'a Store, plan: &'a Plan) -> Result<Self> {
+        let (ledger, mut open) = (Ledger::new(store, plan, Policy::REAL_RECORDS)?, Vec::new());
+        let (mut is_finished, mut is_task_finished) = (vec![false; plan.functions.len()], Vec::new());
+        for (position, callee) in plan.outside().iter().enumerate() {
+            is_finished[position] = store.queue_state(callee.place.function_id)?.is_finished;
+        }
         for (position, task) in plan.tasks.iter().enumerate() {
-            let is_ready = task.after.iter().all(|&earlier| is_finished[earlier]);
+            let mut callees = task.members.iter().flat_map(|&member| &plan.functions[member].callees);
+            let is_ready = callees.all(|&it| is_finished[it]) && task.after.iter().all(|&it| is_task_finished[it]);
             let decision = ledger.decide(task)?;
-            is_finished.push(is_ready && matches!(decision.verdict, Verdict::Reuse { .. }));
+            let is_done = is_ready && matches!(decision.verdict, Verdict::Reuse { .. });
+            is_task_finished.push(is_done);
+            task.members.iter().for_each(|&member| is_finished[member] = is_done);
             match decision.verdict {
                 Verdict::Reuse { ref turns, is_stored } => {
                     if is_ready && !is_stored {
@@ -99,136 +53,81 @@ impl<'a> WorkQueue<'a> {
                     }
                     ledger.settle(task, &decision, turns);
                 }
-                Verdict::Ask { due } => open.push(Open { task: position, decision, ready: is_ready.then_some(due) }),
+                Verdict::Ask { due } => {
+                    open.push(OpenTask { task: position, decision, ready: is_ready.then_some(due) })
+                }
             }
         }
-        Ok(Self { ledger, database, settings, open, handed_out: store.timed_leases()? })
+        Ok(Self { ledger, open, is_finished })
     }
+}
 
-    /// How many functions have no current record.
-    pub fn remaining(&self) -> usize {
-        self.open.iter().flat_map(|open| open.decision.positions()).collect::<BTreeSet<_>>().len()
+/// Makes the queue anew, unless it is current. This and `follow` are to be called in a write transaction.
+pub(super) fn ensure(store: &Store) -> Result<()> {
+    if store.is_queue_current()? {
+        return Ok(());
     }
-
-    /// How many questions agents and runs are working on.
-    pub fn leased(&self) -> Result<usize> {
-        let jobs: BTreeSet<_> = self.open.iter().map(|open| &open.decision.job).collect();
-        jobs.into_iter().map(|job| self.is_leased(job).map(usize::from)).sum()
+    let plan = Plan::load(store, None)?;
+    let mut priorities = vec![0; plan.functions.len()];
+    for (task, path_ahead) in plan.tasks.iter().zip(scheduler::paths_ahead(&plan.nodes())) {
+        task.members.iter().for_each(|&member| priorities[member] = path_ahead.max(priorities[member]));
     }
-
-    /// Whether a function was handed out and has not been answered, however long ago.
-    pub fn is_handed_out(&self, function: SymbolId) -> bool {
-        let name = holder(function);
-        self.handed_out.iter().any(|lease| lease.1 == name)
+    store.clear_queue()?;
+    for (number, component) in plan.components.iter().enumerate() {
+        component
+            .functions
+            .clone()
+            .try_for_each(|member| store.enqueue(plan.id(member), number, priorities[member]))?;
     }
+    update(store, &plan)?;
+    store.mark_queue_current()
+}
 
-    fn is_leased(&self, job: &str) -> Result<bool> {
-        let store = self.ledger.store;
-        Ok(store.lease(job)?.is_some_and(|(_, expires)| expires) || lease::is_held_by_run(store, self.database, job)?)
-    }
-
-    /// Leases up to `most` ready functions, in the scheduler's order.
-    pub fn hand_out(&self, most: usize, lease_seconds: u32) -> Result<Vec<Handout>> {
-        let (store, plan) = (self.ledger.store, self.ledger.plan);
-        let path_ahead = scheduler::paths_ahead(&plan.nodes());
-        let mut ready: Vec<_> = self.open.iter().filter_map(|open| Some((open, open.ready?))).collect();
-        // A worker whose lease has expired may only be slow, so its function goes last.
-        let was_leased = |open: &Open| self.handed_out.iter().any(|lease| lease.0 == open.decision.job);
-        ready.sort_by_cached_key(|(open, _)| (was_leased(open), Reverse(path_ahead[open.task])));
-        let mut handouts = Vec::new();
-        for (open, function) in ready {
-            let (job, id) = (&open.decision.job, plan.functions[function].place.function_id);
-            if handouts.len() == most {
-                break;
-            }
-            if self.is_leased(job)? {
-                continue;
-            }
-            store.release_leases_of(&holder(id))?;
-            store.take_lease(job, &holder(id), Some(lease_seconds))?;
-            let ticket = Ticket::new(id, job, self.settings.window.context_tokens);
-            let Fitted { request, shed, .. } =
-                self.fitted(&self.question(&plan.tasks[open.task], function)?, &ticket)?;
-            handouts.push(Handout { function, ticket, request, shed });
+/// Takes account of a function's new record.
+pub(super) fn follow(store: &Store, function: SymbolId) -> Result<()> {
+    let mut changed = update(store, &Plan::around(store, function)?)?;
+    changed.push(function);
+    let mut due = BTreeMap::new();
+    loop {
+        for callee in changed {
+            due.extend(store.unblocked_callers(callee)?);
         }
-        Ok(handouts)
+        let Some((_, caller)) = due.pop_first() else { return store.mark_queue_current() };
+        changed = update(store, &Plan::around(store, caller)?)?;
     }
+}
 
-    /// Checks an answer, and stores it if it passes.
-    pub fn accept(&self, answer: &Answer, checker: &ConditionChecker) -> Result<Acceptance> {
-        let (store, plan, function) = (self.ledger.store, self.ledger.plan, answer.function);
-        let name = holder(plan.functions[function].place.function_id);
-        let open = self.open.iter().find(|open| open.decision.positions().any(|member| member == function));
-        if let Some(reason) = self.why_obsolete(answer, open, &name)? {
-            if answer.ticket.is_none() {
-                store.release_leases_of(&name)?;
-            }
-            return Ok(Acceptance::Obsolete(reason));
-        }
-        let first_task = || plan.tasks.iter().find(|task| task.members.contains(&function));
-        let Some(task) = open.map(|open| &plan.tasks[open.task]).or_else(first_task) else {
-            return Ok(Acceptance::Obsolete("it is no longer built"));
-        };
-        let mut question = self.question(task, function)?;
-        let shed = answer.ticket.map(|ticket| self.fitted(&question, ticket)).transpose()?.map(|fitted| fitted.shed);
-        if answer.force {
-            // With no callee to compare it with, no summary is an echo.
-            question.callees.clear();
-        }
-        let checked = reply::check(&question, answer.record, checker);
-        let complaints = self.settings.templates.word_complaints(&checked.complaints)?;
-        let Some(content) = checked.answer.into_iter().flatten().find(|_| answer.force || complaints.is_empty()) else {
-            return Ok(Acceptance::Rejected(complaints));
-        };
-
-        let lacks_record = |&peer: &usize| self.ledger.peer_record(task, peer).is_none();
-        let lacked = plan.functions[function].peers.iter().any(lacks_record).then(|| UNDESCRIBED_PEERS.to_owned());
-        let by = Provenance {
-            job: open.map(|open| open.decision.job.clone()).unwrap_or_default(),
-            provider: PROVIDER.into(),
-            model: answer.model.into(),
-            prompts_hash: self.settings.templates.hash.clone(),
-            shed: shed.into_iter().flatten().chain(lacked).collect(),
-        };
-        let is_confirmed = question.functions[0].previous.as_ref() == Some(&content);
-        if open.is_some() || !is_confirmed {
-            self.ledger.put_final(task, function, &content, &by)?;
-        }
-        store.release_leases_of(&name)?;
-        if open.is_some_and(|open| open.decision.members.len() == 1) {
-            store.end_job(&by.job, None)?;
-        }
-        Ok(Acceptance::Stored { is_confirmed, complaints })
-    }
-
-    /// Why an answer can no longer be taken, if it cannot.
-    fn why_obsolete(&self, answer: &Answer, open: Option<&Open>, holder: &str) -> Result<Option<&'static str>> {
-        let Some(job) = open.map(|open| &open.decision.job) else {
-            return Ok(answer.ticket.map(|_| "it has a current record already"));
-        };
-        let is_outdated = match answer.ticket {
-            Some(ticket) => !ticket.is_for(job),
-            None => self.handed_out.iter().any(|lease| lease.1 == holder && lease.0 != *job),
-        };
-        if is_outdated {
-            return Ok(Some("it, or the record of a callee, has changed since it was handed out"));
-        }
-        let is_taken = lease::is_held_by_run(self.ledger.store, self.database, job)?;
-        Ok(is_taken.then_some("a running `focal summarize` is writing its record"))
-    }
-
-    fn question(&self, task: &Task, function: usize) -> Result<Question> {
-        Question::gather(&self.ledger, task, &[(function, self.ledger.key(function))], self.settings.project.as_deref())
-    }
-
-    /// An agent is not asked for notes on parts, so a function that is too long gets the room that it needs.
-    fn fitted(&self, question: &Question, ticket: &Ticket) -> Result<Fitted<Question>> {
-        let mut window = Window { context_tokens: ticket.context_tokens, ..self.settings.window };
-        loop {
-            if let Some(fitted) = question.fit(&self.settings.templates, window)? {
-                return Ok(fitted);
-            }
-            window.context_tokens = window.context_tokens.saturating_add(window.context_tokens / 2);
+/// Writes the rows and standings of a plan's functions, and gives those that have changed for their callers.
+fn update(store: &Store, plan: &Plan) -> Result<Vec<SymbolId>> {
+    let Walk { open, is_finished, .. } = Walk::over(store, plan)?;
+    let mut states: Vec<_> =
+        is_finished.iter().map(|&is_finished| QueueState { is_finished, ..QueueState::default() }).collect();
+    for task in &open {
+        for member in task.decision.positions() {
+            states[member].job.get_or_insert_with(|| task.decision.job.clone());
+            states[member].is_ready |= task.ready == Some(member);
         }
     }
+    let (standings, mut changed) = (survey::survey_plan(store, plan)?.standings, Vec::new());
+    for (member, mut state) in states.into_iter().enumerate().skip(plan.outside().len()) {
+        let (id, callees) = (plan.id(member), &plan.functions[member].callees);
+        let standing = &standings[&id];
+        // A function with a thousand callees would else be walked again after each of them.
+        if !standing.state.has_current_record() {
+            let unwritten = callees.iter().find(|&&callee| standings[&plan.id(callee)].record_id.is_none());
+            state.blocker = unwritten.or(callees.iter().find(|&&it| !is_finished[it])).map(|&it| plan.id(it));
+        }
+        let (old_standing, old_state) = (store.standing(id)?, store.queue_state(id)?);
+        let seen_by_callers = |it: &Standing| (it.record_id, it.is_up_to_date());
+        if old_standing.as_ref().map(seen_by_callers) != Some(seen_by_callers(standing))
+            || old_state.is_finished != state.is_finished
+        {
+            changed.push(id);
+        }
+        if old_standing.as_ref() != Some(standing) {
+            store.set_standing(id, standing)?;
+        }
+        store.set_queue_state(id, &state)?;
+    }
+    Ok(changed)
 }

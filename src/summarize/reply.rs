@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::question::{Question, Subject};
-use crate::base::model::{FactKind, Origin};
+use crate::base::model::{FactKind, Origin, Worded};
 use crate::base::record::{Claim, Content, Scenario};
 use crate::index::ConditionChecker;
 use crate::lang::Condition;
@@ -99,6 +99,8 @@ pub(super) fn part_note(reply: &str) -> String {
 pub(crate) enum Complaint {
     NotJson { problem: Option<String> },
     NothingToConfirm { function: String },
+    ConfirmsAndRewrites { function: String },
+    Origin { function: String, origin: String },
     Missing { function: String },
     Schema { function: String, problem: String },
     EmptySummary { function: String },
@@ -123,7 +125,7 @@ pub(super) fn check(question: &Question, reply: &str, checker: &ConditionChecker
     let mut records = Vec::new();
     for subject in &question.functions {
         let json = if question.functions.len() == 1 { &json } else { &json[&subject.label] };
-        match read(question, subject, json) {
+        match read(question, subject, json, &mut complaints) {
             Ok(mut content) => {
                 keep_suspected_bugs(subject, &mut content);
                 drop_bad_expressions(subject, &mut content, checker, &mut complaints);
@@ -151,15 +153,24 @@ enum WrittenCondition {
     Prose(String),
 }
 
-fn read(question: &Question, subject: &Subject, json: &Value) -> Result<Content, Complaint> {
+/// A fault that leaves the record usable goes into `complaints`.
+fn read(
+    question: &Question,
+    subject: &Subject,
+    json: &Value,
+    complaints: &mut Vec<Complaint>,
+) -> Result<Content, Complaint> {
     let function = subject.label.clone();
     if json.is_null() {
         return Err(Complaint::Missing { function });
     }
     if let Some(previous) = subject.previous.as_ref().filter(|_| json[CONFIRMS] == true) {
-        return Ok(previous.clone());
+        if adds_nothing(json, previous) {
+            return Ok(previous.clone());
+        }
+        complaints.push(Complaint::ConfirmsAndRewrites { function: function.clone() });
     }
-    if json[CONFIRMS] == true && json["summary"].as_str().is_none_or(str::is_empty) {
+    if subject.previous.is_none() && json[CONFIRMS] == true && json["summary"].as_str().is_none_or(str::is_empty) {
         return Err(Complaint::NothingToConfirm { function });
     }
     let written = match WrittenRecord::deserialize(json) {
@@ -177,20 +188,39 @@ fn read(question: &Question, subject: &Subject, json: &Value) -> Result<Content,
     discrepancies.retain(|discrepancy| !discrepancy.trim().is_empty());
     Ok(Content {
         summary,
-        preconditions: claims(written.preconditions, subject),
-        postconditions: claims(written.postconditions, subject),
+        preconditions: claims(written.preconditions, subject, complaints),
+        postconditions: claims(written.postconditions, subject, complaints),
         scenarios: written.scenarios.unwrap_or_default(),
         discrepancies,
     })
 }
 
-fn claims(written: Vec<WrittenCondition>, subject: &Subject) -> Vec<Claim> {
+/// Whether all the words of a reply are empty or are in the previous record. Some models must fill every field.
+fn adds_nothing(json: &Value, previous: &Content) -> bool {
+    fn texts<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
+        match value {
+            Value::String(text) => found.push(text.trim()),
+            Value::Array(items) => items.iter().for_each(|item| texts(item, found)),
+            Value::Object(fields) => fields.iter().filter(|it| it.0 != "origin").for_each(|it| texts(it.1, found)),
+            _ => {}
+        }
+    }
+    let (previous, mut known, mut given) = (json!(previous), vec![""], Vec::new());
+    texts(&previous, &mut known);
+    texts(json, &mut given);
+    given.iter().all(|text| known.contains(text))
+}
+
+fn claims(written: Vec<WrittenCondition>, subject: &Subject, complaints: &mut Vec<Complaint>) -> Vec<Claim> {
     let mut claims = Vec::new();
     for condition in written {
         let (text, expr, origin) = match condition {
             WrittenCondition::Full { text, expr, origin } => (text, expr, origin),
             WrittenCondition::Prose(text) => (text, None, None),
         };
+        if let Some(origin) = origin.clone().filter(|word| Origin::from_word(word).is_none()) {
+            complaints.push(Complaint::Origin { function: subject.label.clone(), origin });
+        }
         // A model cannot claim the authority of an assert, or of a comment that is not there.
         let is_documented = origin.as_deref() == Some(Origin::Doc.as_str()) && !subject.comment.is_empty();
         let claim = Claim {
@@ -221,7 +251,7 @@ fn drop_bad_expressions(
         .iter()
         .filter_map(|(kind, claim)| Some(Condition { kind: *kind, expr: claim.expr.as_deref()? }))
         .collect();
-    let problems = checker.problems(&subject.place, &conditions);
+    let problems = checker.problems(&subject.place, &subject.source, &conditions);
     for ((kind, claim), problem) in claims.into_iter().zip(problems) {
         let is_guess = claim.origin == Origin::Model;
         let violation =

@@ -1,5 +1,7 @@
 //! What `summarize` and its dry run report.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::rollup::counts::RollupCounts;
@@ -63,6 +65,8 @@ pub struct Estimate {
     pub rollups_to_summarize: usize,
     /// The requests that it takes if the model confirms every old record.
     pub requests_if_confirmed: u64,
+    /// The prompt tokens of each section of the questions. They add up to those of `spending`.
+    pub prompt_tokens_by_section: BTreeMap<String, u64>,
     /// Tokens are estimated.
     #[serde(flatten)]
     pub spending: Spending,

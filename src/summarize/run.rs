@@ -2,17 +2,18 @@
 
 use std::cell::RefCell;
 
+use super::force::Force;
 use super::forecast::{Forecast, forecast};
 use super::job::{FunctionJob, Outcomes};
-use super::ledger::{Ledger, Policy, Verdict};
+use super::ledger::{Ledger, Policy};
 use super::plan::{Plan, REQUEST_WEIGHT};
-use super::refresh_records;
 use super::report::{Estimate, Failure, SummarizeReport};
 use super::rollup::counts::count_rollups;
 use super::rollup::{self, job::RollupJob};
+use super::{material, refresh_records};
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
+use crate::base::progress::{Progress, Silent};
 use crate::base::selector::Selector;
 use crate::index::{ConditionChecker, Workspace};
 use crate::llm::job::Runner;
@@ -43,10 +44,16 @@ pub(crate) fn plan(workspace: &Workspace, options: &SummarizeOptions, progress: 
     }
     let roots: Vec<_> =
         workspace.ensure_built(&options.focals, progress)?.iter().map(|place| place.function_id).collect();
-    let mut plan = Plan::load(&workspace.store, (!options.all && !roots.is_empty()).then_some(&roots))?;
-    if options.all {
-        plan.rollups = rollup::outline::load(&workspace.store)?;
-    }
+    let store = &workspace.store;
+    // One snapshot, so that each question is about the text that its key hashes, whatever is built later.
+    let plan = store.read(|| {
+        let mut plan = Plan::load(store, (!options.all && !roots.is_empty()).then_some(&roots))?;
+        plan.frozen = material::freeze(store, &plan)?;
+        if options.all {
+            plan.rollups = rollup::outline::load(store)?;
+        }
+        Ok(plan)
+    })?;
     if plan.functions.is_empty() && plan.rollups.is_empty() {
         return Err(if options.all {
             Error::NoFunctions
@@ -68,6 +75,7 @@ pub(crate) struct Setup<'a> {
     client: &'a dyn Client,
     options: &'a SummarizeOptions,
     config: Config,
+    force: Option<Force>,
 }
 
 impl<'a> Setup<'a> {
@@ -79,16 +87,14 @@ impl<'a> Setup<'a> {
     ) -> Result<Self> {
         let (config, templates) = (Config::load(&workspace.root)?, Templates::load(options.prompts.as_deref())?);
         let window = options.run_options().window(&config.summarize)?;
-        Ok(Self {
-            workspace,
-            plan,
-            templates,
-            checker: ConditionChecker::new(workspace),
-            window,
-            client,
-            options,
-            config,
-        })
+        let mut force = None;
+        if options.force {
+            let subject = format!("records {} {:?}", options.all, options.focals);
+            let store = &workspace.store;
+            force = Some(Force::new(store, &subject, client, &templates, store.newest_record_id()?)?);
+        }
+        let checker = ConditionChecker::new(workspace);
+        Ok(Self { workspace, plan, templates, checker, window, client, options, config, force })
     }
 
     /// The project's description.
@@ -98,18 +104,19 @@ impl<'a> Setup<'a> {
 
     pub(super) fn ledger(&self) -> Result<Ledger<'_>> {
         let (store, is_fake) = (&self.workspace.store, self.client.provider() == Provider::Fake.as_str());
-        let redo_through = if self.options.force { store.newest_record_id()? } else { 0 };
+        let redo_through = self.force.as_ref().map_or(0, |force| force.redo_through);
         Ledger::new(store, &self.plan, Policy { is_fake, redo_through })
     }
 
     pub fn estimate(&self) -> Result<Estimate> {
-        let Forecast { spending, functions, rollups } = forecast(self, false)?;
+        let Forecast { spending, sections, functions, rollups } = forecast(self, false)?;
         Ok(Estimate {
             total_functions: self.plan.functions.len(),
             to_summarize: functions,
             total_rollups: self.plan.rollups.iter().filter(|node| node.head.part_of.is_none()).count(),
             rollups_to_summarize: rollups,
             requests_if_confirmed: forecast(self, true)?.spending.requests,
+            prompt_tokens_by_section: sections,
             spending: spending.priced(&self.config, self.client.model()),
         })
     }
@@ -125,7 +132,20 @@ impl<'a> Setup<'a> {
         if !plan.rollups.is_empty() {
             workspace.store.keep_rollups()?;
         }
+        if let Some(force) = &self.force {
+            force.begin(&workspace.store)?;
+        }
         let (functions, rollups) = self.run_jobs(&sender, progress).await?;
+
+        if let Some(force) = &self.force
+            && sender.dispatcher.halted().is_none()
+            && functions.failures.is_empty()
+            && rollups.failures.is_empty()
+        {
+            force.end(&workspace.store)?;
+        }
+        // The source may have been edited meanwhile. If it cannot be read now, the next command says why.
+        let _ = workspace.refresh(&Silent);
 
         let summarized: Vec<_> = functions.written.intersection(&functions.finished).collect();
         let failure = |(at, reason): (usize, _)| Failure { function: plan.functions[at].place.clone(), reason };
@@ -174,9 +194,9 @@ impl<'a> Setup<'a> {
     fn is_settled(&self) -> Result<bool> {
         let ledger = self.ledger()?;
         for task in &self.plan.tasks {
-            let decision = ledger.decide(task)?;
-            let Verdict::Reuse { turns, .. } = &decision.verdict else { return Ok(false) };
-            ledger.settle(task, &decision, turns);
+            if ledger.reuse(task)?.is_some() {
+                return Ok(false);
+            }
         }
         let rollups = ledger.for_rollups()?;
         for node in 0..self.plan.rollups.len() {

@@ -4,14 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
-use crate::base::model::{Place, SymbolId};
+use crate::base::model::Place;
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
-use crate::index::{ConditionChecker, Workspace};
+use crate::index::Workspace;
+use crate::summarize::agent::{Acceptance, Agents, Answer};
 use crate::summarize::next::agent_settings;
-use crate::summarize::plan::Plan;
-use crate::summarize::queue::{Acceptance, Answer, WorkQueue};
-use crate::summarize::refresh_records;
+use crate::summarize::rollup;
 use crate::summarize::ticket::Ticket;
 
 /// What a record is for.
@@ -73,22 +72,22 @@ pub(crate) fn submit(
     let settings = agent_settings(workspace, None)?;
     workspace.refresh(progress)?;
     let (function, acceptance) = workspace.store.write(|| {
-        let plan = Plan::load(&workspace.store, None)?;
-        let queue = WorkQueue::open(&workspace.store, &workspace.db_path, &plan, &settings)?;
-        let (id, ticket) = match target {
-            SubmitTarget::Ticket(text) => text.parse().map(|ticket: Ticket| (ticket.function, Some(ticket)))?,
-            SubmitTarget::Function(selector) => (meant(workspace, selector, &plan, &queue)?, None),
-        };
-        let Some(function) = plan.functions.iter().position(|function| function.place.function_id == id) else {
-            return Err(Error::TicketNotBuilt);
+        let agents = Agents::open(workspace, &settings)?;
+        let (function, ticket) = match target {
+            SubmitTarget::Ticket(text) => {
+                let ticket: Ticket = text.parse()?;
+                (workspace.store.built_function(ticket.function)?.ok_or(Error::TicketNotBuilt)?, Some(ticket))
+            }
+            SubmitTarget::Function(selector) => (meant(workspace, selector, &agents)?, None),
         };
         let model = options.model.as_deref().unwrap_or_default();
-        let answer = Answer { function, ticket: ticket.as_ref(), record, model, force: options.force };
-        Ok((plan.functions[function].place.clone(), queue.accept(&answer, &ConditionChecker::new(workspace))?))
+        let answer =
+            Answer { function: function.function_id, ticket: ticket.as_ref(), record, model, force: options.force };
+        Ok((function, agents.accept(&answer)?))
     })?;
     let (status, confirmed, complaints) = match acceptance {
         Acceptance::Stored { is_confirmed, complaints } => {
-            refresh_records(&workspace.store)?;
+            rollup::survey::refresh(&workspace.store)?;
             (SubmitStatus::Accepted, is_confirmed, complaints)
         }
         Acceptance::Rejected(complaints) => (SubmitStatus::Rejected, false, complaints),
@@ -98,13 +97,16 @@ pub(crate) fn submit(
 }
 
 /// A record is never put on a namesake by a guess, not even on a focal.
-fn meant(workspace: &Workspace, selector: &Selector, plan: &Plan, queue: &WorkQueue) -> Result<SymbolId> {
-    let places = plan.functions.iter().map(|function| &function.place);
-    let candidates: Vec<_> = places.filter(|place| selector.matches(place)).cloned().collect();
-    let handed_out: Vec<_> = candidates.iter().filter(|place| queue.is_handed_out(place.function_id)).collect();
+fn meant(workspace: &Workspace, selector: &Selector, agents: &Agents) -> Result<Place> {
+    let (candidates, mut handed_out) = (workspace.built_matching(selector)?, Vec::new());
+    for place in &candidates {
+        if agents.is_handed_out(place.function_id)? {
+            handed_out.push(place);
+        }
+    }
     match (candidates.len(), &handed_out[..]) {
-        (_, [only]) => Ok(only.function_id),
-        (0 | 1, _) => Ok(workspace.find_built(selector)?.function_id),
+        (_, &[only]) => Ok(only.clone()),
+        (0 | 1, _) => workspace.find_built(selector),
         _ => Err(Error::AmbiguousFunction { name: selector.text().into(), candidates }),
     }
 }

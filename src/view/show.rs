@@ -23,6 +23,8 @@ pub struct FunctionReport {
     pub state: State,
     /// Why it is not done.
     pub reason: Option<String>,
+    /// If its record may be out of date, a callee that has changed or has no record, or that reaches such a function.
+    pub stale_callee: Option<String>,
     /// Empty until it has a current record.
     pub summary: String,
     /// The client that wrote the record.
@@ -58,6 +60,8 @@ pub struct ClosureFunction {
     pub function: Place,
     /// How far it has come.
     pub state: State,
+    /// As in [`FunctionReport`].
+    pub stale_callee: Option<String>,
     /// Empty until it has a current record.
     pub summary: String,
     /// In source order, followed or not.
@@ -119,7 +123,8 @@ pub(crate) fn report_on(workspace: &Workspace, function: Place) -> Result<Functi
     let (store, id) = (&workspace.store, function.function_id);
     let standings = survey::refresh(store)?.standings;
     let state = |id| standings.get(&id).map_or(State::Pending, |standing| standing.state);
-    let record = |id| standings.get(&id)?.record_id.filter(|_| state(id).has_current_record());
+    let record = |id| standings.get(&id)?.current_record();
+    let stale_callee = |id| record(id).and(standings.get(&id)?.stale_callee.clone());
     let content = |id| record(id).map(|record| store.content(record)).transpose().map(Option::unwrap_or_default);
 
     let mut places: HashMap<_, _> = store.built_functions()?.into_iter().map(|at| (at.function_id, at)).collect();
@@ -129,7 +134,13 @@ pub(crate) fn report_on(workspace: &Workspace, function: Place) -> Result<Functi
         let calls: Vec<Call> = store.built_calls(id)?.into_iter().map(Into::into).collect();
         let followed = calls.iter().filter(|call| call.outcome == Outcome::Followed);
         queue.extend(followed.filter_map(|call| call.callee_id).filter(|&callee| seen.insert(callee)));
-        closure.push(ClosureFunction { function, state: state(id), summary: content(id)?.summary, calls });
+        closure.push(ClosureFunction {
+            function,
+            state: state(id),
+            stale_callee: stale_callee(id),
+            summary: content(id)?.summary,
+            calls,
+        });
     }
 
     let (content, mut detail) = (content(id)?, store.detail(id)?);
@@ -139,6 +150,7 @@ pub(crate) fn report_on(workspace: &Workspace, function: Place) -> Result<Functi
         function,
         state: state(id),
         reason: standings.get(&id).and_then(|standing| standing.reason.clone()),
+        stale_callee: stale_callee(id),
         summary: content.summary,
         provider: provenance.as_ref().map(|by| by.provider.clone()),
         model: provenance.as_ref().map(|by| by.model.clone()).filter(|model| !model.is_empty()),

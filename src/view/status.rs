@@ -10,6 +10,7 @@ use crate::base::progress::Progress;
 use crate::base::record::State;
 use crate::base::rows::Annotation;
 use crate::index::Workspace;
+use crate::store::records::Standing;
 use crate::summarize::rollup::counts::UnfinishedRollup;
 use crate::summarize::rollup::counts::unfinished_rollups;
 use crate::summarize::{rollup, survey};
@@ -26,6 +27,8 @@ pub struct Status {
     pub summarized: usize,
     /// Those that are not.
     pub remaining: usize,
+    /// Those of `summarized` that reach a function with no current record, and so may be out of date.
+    pub with_stale_callees: usize,
     /// `summarized` as a share of all, to one decimal.
     pub progress_percent: f64,
     /// Those that call no built function.
@@ -68,6 +71,8 @@ pub(crate) fn status(workspace: &Workspace, progress: &dyn Progress) -> Result<S
     let mut standings = survey::refresh(&workspace.store)?.standings;
     let (places, graph, focal_ids) =
         (workspace.store.built_functions()?, workspace.store.built_graph()?, workspace.store.focal_ids()?);
+    let is_behind = |it: &&Standing| it.state == State::Done && it.stale_callee.is_some();
+    let with_stale_callees = standings.values().filter(is_behind).count();
     let (mut unfinished, mut providers) = (Vec::new(), BTreeMap::new());
     for place in &places {
         let Some(standing) = standings.remove(&place.function_id) else { continue };
@@ -93,6 +98,7 @@ pub(crate) fn status(workspace: &Workspace, progress: &dyn Progress) -> Result<S
     Ok(Status {
         total_functions: places.len(),
         summarized,
+        with_stale_callees,
         remaining: unfinished.len(),
         progress_percent: (summarized as f64 * 1000.0 / places.len().max(1) as f64).round() / 10.0,
         leaf_functions: callee_counts.iter().filter(|&&count| count == 0).count(),

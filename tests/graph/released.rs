@@ -40,9 +40,6 @@ fn a_released_database_opens_whole() {
         std::fs::write(&checkout.db, std::fs::read(folder.join("focal.db")).unwrap()).unwrap();
         let before = KEPT.map(|query| checkout.rows(query));
         assert!(before.iter().all(|rows| !rows.is_empty()));
-        // So that all is analysed again even while the version is still that of the release.
-        let older = "UPDATE metadata SET value = json_set(value, '$.version', '0') WHERE key = 'basis'";
-        assert_eq!(checkout.connect().execute(older, []).unwrap(), 1);
         checkout.run("index");
         assert_eq!([requests(&checkout, "summarize --all"), requests(&checkout, "hints")], [0, 0]);
         assert_eq!(KEPT.map(|query| checkout.rows(query)), before);
@@ -70,5 +67,36 @@ fn a_migrated_database_has_the_schema_of_a_new_one() {
         checkout.forget();
         std::fs::write(&checkout.db, std::fs::read(folder.join("focal.db")).unwrap()).unwrap();
         assert_eq!(schema(), new);
+    }
+}
+
+/// An export is imported twice, since its records must not be taken for those of the edited code.
+#[test]
+fn a_released_record_waits_for_its_branch_and_then_lapses_like_any_other() {
+    for is_export in [false, true] {
+        for (folder, checkout) in releases() {
+            let import =
+                format!("import {}", shlex::try_quote(folder.join("records.jsonl").to_str().unwrap()).unwrap());
+            let own = std::fs::read_to_string(checkout.root.join("count.c")).unwrap();
+            let other = own.replace("n != 0", "n > 0").replace("LIMIT 10", "LIMIT 11");
+            checkout.write("count.c", &other);
+            if is_export {
+                checkout.run("build --in . --target linux -D SAMPLE=1");
+                checkout.run(&import);
+            } else {
+                std::fs::write(&checkout.db, std::fs::read(folder.join("focal.db")).unwrap()).unwrap();
+            }
+            let undone = || {
+                checkout.run("status");
+                checkout.rows("SELECT name FROM functions WHERE state != 'done' AND name IN ('keep', 'odd', 'area')")
+            };
+            assert_eq!(undone(), ["keep", "odd"]);
+            checkout.write("count.c", &own);
+            assert!(undone().is_empty());
+            assert_eq!(requests(&checkout, "summarize"), 0);
+            checkout.write("count.c", &other);
+            checkout.run(&import);
+            assert_eq!(undone(), ["keep", "odd"]);
+        }
     }
 }

@@ -5,6 +5,7 @@ mod ask;
 mod commands;
 mod conditions;
 mod export;
+mod freshness;
 mod hints;
 mod import;
 mod rollups;

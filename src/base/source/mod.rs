@@ -8,6 +8,7 @@ mod lines;
 mod walk;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +64,7 @@ pub(crate) struct Tree {
     pub links: Vec<(String, String)>,
     /// What could not be looked at, as path and reason.
     pub passed_over: Vec<(String, String)>,
+    pub has_changed: AtomicBool,
 }
 
 impl Tree {
@@ -109,13 +111,22 @@ impl Tree {
         lines.join("\n")
     }
 
+    /// Whether some file, when it was read, was no longer as it had been listed.
+    pub fn has_changed(&self) -> bool {
+        self.has_changed.load(Ordering::Relaxed)
+    }
+
     /// The file's text, or why it cannot be had.
     pub fn read(&self, file: FileId) -> Result<String, String> {
         let file = self.file(file);
         if file.size > MAX_FILE_BYTES {
             return Err(format!("larger than the limit of {} MB", MAX_FILE_BYTES >> 20));
         }
-        let bytes = std::fs::read(self.root.join(&file.path));
+        let path = self.root.join(&file.path);
+        let bytes = std::fs::read(&path);
+        if !path.metadata().is_ok_and(|now| (now.len(), walk::changed(&now)) == (file.size, file.changed)) {
+            self.has_changed.store(true, Ordering::Relaxed);
+        }
         let text = decode(bytes.map_err(|error| format!("cannot be read: {error}; check its permissions"))?);
         let start = &text.as_bytes()[..text.len().min(4096)];
         if memchr::memchr_iter(0, start).count() > 4 {

@@ -201,13 +201,13 @@ fn enters(entry: &DirEntry, repositories: &mpsc::Sender<Met>) -> bool {
 
 /// The status time, which tools that restore the modification time cannot set.
 #[cfg(unix)]
-fn changed(metadata: &Metadata) -> i64 {
+pub(super) fn changed(metadata: &Metadata) -> i64 {
     use std::os::unix::fs::MetadataExt;
     metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec())
 }
 
 #[cfg(not(unix))]
-fn changed(metadata: &Metadata) -> i64 {
+pub(super) fn changed(metadata: &Metadata) -> i64 {
     let since = metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
     since.map_or(0, |since| since.as_nanos() as i64)
 }

@@ -69,11 +69,11 @@ pub(super) fn function(plan: &Plan, target: &Target, log: &[Slot]) -> VerifiedFu
 /// What other tests have shown stands, unless these show more: a violation until the code that it ran has changed.
 pub(super) fn store(store: &Store, plan: &Plan, functions: &[VerifiedFunction], tests: &str) -> Result<()> {
     store.write(|| {
-        let (graph, fingerprints, tests) = (store.built_graph()?, store.fingerprints()?, digest([tests]));
+        let (graph, tests) = (store.built_graph()?, digest([tests]));
         for (target, function) in plan.targets.iter().zip(functions).filter(|it| it.1.calls.is_some()) {
             let id = target.place.function_id;
-            let closure =
-                digest(graph.closure([id]).iter().filter_map(|id| fingerprints.get(id)).map(|it| it.0.as_str()));
+            let reached: Vec<_> = graph.closure([id]).into_iter().filter_map(|id| store.fingerprint(id).ok()).collect();
+            let closure = digest(reached.iter().map(String::as_str));
             let before = function.preconditions.iter().map(|it| (FactKind::Precondition, it));
             for (kind, condition) in
                 before.chain(function.postconditions.iter().map(|it| (FactKind::Postcondition, it)))

@@ -63,6 +63,7 @@ fn boundary(outcome: Outcome) -> &'static str {
         Outcome::Depth => "cut by --depth",
         Outcome::StopAt => "cut by --stop-at",
         Outcome::TooManyTargets => "one of too many targets",
+        Outcome::TestOnly => "only in tests",
         other => other.as_str(),
     }
 }

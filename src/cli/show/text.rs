@@ -28,6 +28,9 @@ pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
             .reason
             .as_ref()
             .map(|reason| format!("[{}] {}; run `focal summarize`", report.state, with_flags(reason))),
+        report.stale_callee.as_ref().map(|callee| {
+            format!("[may be out of date] {callee}, or something that it calls, has changed; run `focal summarize`")
+        }),
         (!report.shed.is_empty()).then(|| format!("Left out of the prompt: {}", report.shed.join("; "))),
     ];
     section(&format!("Summary{author}"), summary.into_iter().flatten().collect())?;

@@ -146,6 +146,10 @@ impl FrontEnd for Workspace<'_> {
         describe::describe(self, functions)
     }
 
+    fn describe_v1(&self, functions: &[Function]) -> Vec<Detail> {
+        describe::describe_v1(self, functions)
+    }
+
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
         describe::dissect(self, functions)
     }

@@ -22,6 +22,7 @@ use crate::llm::sender::Sender;
 use crate::llm::spending::Spending;
 use crate::llm::templates::Templates;
 use crate::llm::{Client, Provider};
+use crate::summarize::force::Force;
 use crate::summarize::hints::job::{HintJob, Policy};
 use crate::summarize::hints::links::{self, Changes};
 use crate::summarize::hints::prompt::{HintPrompt, USUAL_REPLY_TOKENS};
@@ -124,7 +125,12 @@ pub(crate) async fn resolve_hints(
     let (store, run_options) = (&workspace.store, options.run_options());
     let mut window = run_options.window(&config.summarize)?;
     workspace.ensure_indexed(progress)?;
-    let redo_through = if options.force { workspace.store.newest_answer_id()? } else { 0 };
+    let mut force = None;
+    if options.force {
+        let subject = format!("answers {:?} {:?}", options.hints.file, options.hints.kinds);
+        force = Some(Force::new(store, &subject, client, &templates, store.newest_answer_id()?)?);
+    }
+    let redo_through = force.as_ref().map_or(0, |force| force.redo_through);
     let policy = Policy { is_fake: client.provider() == Provider::Fake.as_str(), redo_through };
     let worklist = worklist(workspace, &options.hints, policy, progress)?;
     let (to_ask, project) = (worklist.to_ask(), config.project.description.as_deref());
@@ -144,7 +150,15 @@ pub(crate) async fn resolve_hints(
         let job = |at: usize| HintJob { question: to_ask[at], project, store, policy, failures: &failures, progress };
         let nodes: Vec<_> = to_ask.iter().map(|_| Node { after: &[], weight: 1 }).collect();
         progress.stage("resolving hints", Some(nodes.len() as u64));
+        if let Some(force) = &force {
+            force.begin(store)?;
+        }
         runner.run_all(&nodes, async |at| runner.run(job(at)).await).await?;
+        let is_finished =
+            sender.dispatcher.halted().is_none() && failures.borrow().is_empty() && !worklist.is_truncated;
+        if let Some(force) = force.filter(|_| is_finished) {
+            force.end(store)?;
+        }
         unlinked_answers.0 = None;
         (sender.dispatcher.spending(), sender.dispatcher.halted(), link_answers(workspace, &worklist, progress)?)
     };

@@ -7,7 +7,7 @@ use crate::base::model::{Origin, SymbolId};
 use crate::base::record::Content;
 use crate::store::Store;
 use crate::store::records::Provenance;
-use crate::summarize::ledger::{Ledger, Policy, Verdict};
+use crate::summarize::ledger::{Ledger, Policy};
 use crate::summarize::plan::Plan;
 
 /// Gives how many were stored. A function that has a real record, even a stale one, keeps it.
@@ -18,11 +18,7 @@ pub(crate) fn adopt(store: &Store, records: &HashMap<SymbolId, &Content>) -> Res
     let mut stored = 0;
     // Leaves first, since a record's key holds the revisions of its callees' records.
     for task in &plan.tasks {
-        let decision = ledger.decide(task)?;
-        if let Verdict::Reuse { turns, .. } = &decision.verdict {
-            ledger.settle(task, &decision, turns);
-            continue;
-        }
+        let Some(decision) = ledger.reuse(task)? else { continue };
         let by = Provenance {
             job: decision.job.clone(),
             provider: Origin::Imported.as_str().into(),

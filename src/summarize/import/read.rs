@@ -17,6 +17,7 @@ const NO_EXPORT: &str = "it is not the header of an export, and the file is not 
 #[derive(Default)]
 struct Open {
     shard: Shard,
+    has_v1_keys: bool,
     record_ids: HashSet<i64>,
     entries: u64,
 }
@@ -39,9 +40,9 @@ pub(crate) fn read(file: impl Read, path: &Path) -> Result<Vec<Shard>> {
         last_line = number;
         let entry = serde_json::from_slice(line);
         open = match (open, entry) {
-            (None, Ok(Entry::Header { format, version })) if format == FORMAT => {
+            (None, Ok(Entry::Header { format, version, keys })) if format == FORMAT => {
                 check_version(version).map_err(|why| refused(number, why))?;
-                Some(Open::default())
+                Some(Open { has_v1_keys: keys.is_none(), ..Open::default() })
             }
             (None, Err(error)) if line.starts_with(br#"{"type":"header""#) => {
                 return Err(refused(number, unreadable(&error)));
@@ -94,9 +95,12 @@ impl Open {
             Entry::End { entries } => {
                 return Err(format!("the end counts {entries} entries, but there are {}", self.entries));
             }
-            Entry::Record(record) => {
+            Entry::Record(mut record) => {
                 require(record.content.revision() == record.revision, "the record does not match its revision")?;
                 require(self.record_ids.insert(record.id), "an earlier record has the same id")?;
+                if self.has_v1_keys {
+                    record.v1_key = Some(record.key.clone());
+                }
                 self.shard.records.push(*record);
             }
             Entry::Turn(turn) => has_record(turn.record).map(|()| self.shard.turns.push(turn))?,

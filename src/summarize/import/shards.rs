@@ -26,7 +26,7 @@ pub(crate) fn merge_shards(workspace: &Workspace, shards: &[Shard], progress: &d
             workspace.ensure_indexed(progress)?;
             workspace.store.keep_rollups()?;
         }
-        workspace.store.write(|| store_shard(workspace, shard, &present, &mut report))?;
+        workspace.store.write(|| workspace.analyse(progress, |it| store_shard(it, shard, &present, &mut report)))?;
         refresh_records(&workspace.store)?;
     }
     Ok(report)
@@ -71,7 +71,7 @@ fn build_like(
 }
 
 fn store_shard(
-    workspace: &Workspace,
+    analyser: &Analyser,
     shard: &Shard,
     present: &HashSet<SymbolId>,
     report: &mut ImportReport,
@@ -81,13 +81,13 @@ fn store_shard(
     };
     for it in &shard.conditions {
         if present.contains(&it.function_id) {
-            let added = workspace.store.add_condition(&anchor(it), it.kind, &it.text, it.expr.as_deref(), it.origin)?;
+            let added = analyser.store.add_condition(&anchor(it), it.kind, &it.text, it.expr.as_deref(), it.origin)?;
             report.conditions += usize::from(added.1);
         } else {
             leave(&it.qualified_name, &it.file, "a condition of a function that the project does not have");
         }
     }
-    let merged = merge(&workspace.store, shard)?;
+    let merged = merge(analyser, shard)?;
     for it in merged.differing {
         leave(&it.qualified_name, &it.file, "the code, flags or bounds differ here, so its record is only stored");
     }

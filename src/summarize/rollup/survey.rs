@@ -1,7 +1,5 @@
 //! Where every roll-up stands and why, with no model. It goes by the functions' standings, so they come first.
 
-use std::collections::HashMap;
-
 use super::ledger::{Ledger, Verdict};
 use super::{Described, Member, Node, outline};
 use crate::base::error::Result;
@@ -44,7 +42,7 @@ pub(crate) fn survey(store: &Store) -> Result<Survey> {
     if !store.keeps_rollups()? {
         return Ok(Survey::default());
     }
-    let (nodes, functions, failures) = (outline::load(store)?, store.last_records()?, store.failures()?);
+    let (nodes, functions) = (outline::load(store)?, store.last_records()?);
     let ledger = Ledger::new(store, &nodes, Policy::ANY_RECORD, Box::new(|id| functions.get(&id).cloned()))?;
     let (mut standings, mut open_jobs) = (Vec::new(), Vec::new());
     for (position, node) in nodes.iter().enumerate() {
@@ -57,7 +55,7 @@ pub(crate) fn survey(store: &Store) -> Result<Survey> {
             },
             _ => {
                 open_jobs.push(ledger.key(position));
-                let (state, reason) = explain(&ledger, position, &standings, &failures);
+                let (state, reason) = explain(&ledger, position, &standings, store.failure(&ledger.key(position))?);
                 (state, Some(reason))
             }
         };
@@ -77,16 +75,11 @@ fn unfinished_part<'s>(node: &Node, standings: &'s [RollupStanding]) -> Option<&
     held.filter(|it| it.head.part_of.is_some() && it.state != State::Done).min_by_key(|it| it.state != State::Failed)
 }
 
-fn explain(
-    ledger: &Ledger,
-    position: usize,
-    standings: &[RollupStanding],
-    failures: &HashMap<String, String>,
-) -> (State, String) {
+fn explain(ledger: &Ledger, position: usize, standings: &[RollupStanding], failure: Option<String>) -> (State, String) {
     let (node, has_record) = (&ledger.nodes[position], ledger.latest(position).is_some());
     let is_unwritten = |member: &&Member| member.described_by.is_some() && ledger.record_of(member).is_none();
-    let (state, reason) = match (failures.get(&ledger.key(position)), unfinished_part(node, standings)) {
-        (Some(reason), _) => (State::Failed, reason.clone()),
+    let (state, reason) = match (failure, unfinished_part(node, standings)) {
+        (Some(reason), _) => (State::Failed, reason),
         (None, Some(part)) => (part.state, part.reason.clone().unwrap_or_default()),
         (None, None) => match node.members.iter().find(is_unwritten) {
             Some(member) => (State::Waiting, format!("it waits for {}", member.name)),

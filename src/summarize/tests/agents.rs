@@ -134,10 +134,13 @@ fn a_record_of_code_that_has_changed_is_not_taken() {
     let bench = Bench::new(&code);
     let assignment = bench.take();
     bench.build(&code.edited("a", "return 1;"));
-    for target in [SubmitTarget::Ticket(assignment.ticket), SubmitTarget::Function(Selector::new("a"))] {
-        assert_eq!(bench.submit_to(&target, &record("Old."), false).status, SubmitStatus::Obsolete);
-    }
+    assert_eq!(bench.submit(&assignment, &record("Old.")).status, SubmitStatus::Obsolete);
     assert!(bench.take().prompt.contains("return 1;"));
+
+    // With no ticket, a record is of the function as it is now.
+    bench.build(&code.edited("a", "return 2;"));
+    let by_name = SubmitTarget::Function(Selector::new("a"));
+    assert_eq!(bench.submit_to(&by_name, &record("New."), false).status, SubmitStatus::Accepted);
 }
 
 #[test]
@@ -191,4 +194,46 @@ async fn a_run_and_an_agent_share_the_work_even_of_one_small_cycle() {
     let (report, ()) = tokio::join!(run(&other_process, &model, SummarizeOptions::default()), agent);
     assert_eq!(report.remaining, 0);
     assert_eq!(model.asked(), ["leaf", "b+c", "top"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_submit_leaves_the_standings_and_the_queue_as_a_whole_walk_would() {
+    const STANDINGS: &str = "SELECT name || ' ' || state || ' ' || (stale_callee IS NULL) FROM functions ORDER BY name";
+    const QUEUE: &str = "SELECT function_id || ' ' || is_ready || is_finished || (job IS NULL) FROM queue";
+    for seed in 0..12 {
+        let (code, mut random) = (random_code(seed, 4 + seed as usize), fastrand::Rng::with_seed(seed));
+        let bench = Bench::new(&code);
+        for round in 0..3 {
+            bench.build(&code.edited(&format!("f{}", random.usize(..4)), &format!("return {round};")));
+            while let Some(assignment) = bench.next(1).assignments.pop() {
+                let can_confirm = assignment.prompt.contains("confirms_previous");
+                let record = if can_confirm && random.bool() { confirmed(&assignment) } else { described(&assignment) };
+                assert_eq!(bench.submit(&assignment, &record).status, SubmitStatus::Accepted);
+                let kept = [bench.query(STANDINGS), bench.query(QUEUE)];
+                let store = &bench.project.workspace.store;
+                crate::summarize::refresh_records(store).unwrap();
+                store.write(|| crate::summarize::queue::ensure(store)).unwrap();
+                assert_eq!(kept, [bench.query(STANDINGS), bench.query(QUEUE)], "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_reply_that_says_two_things_is_rejected_with_the_cause() {
+    let code = Code::parse("a");
+    let bench = Bench::new(&code);
+    let mut misspelt = record("First.");
+    misspelt["postconditions"] = json!([{"text": "It returns.", "expr": null, "origin": "docs"}]);
+    let assignment = bench.take();
+    assert!(bench.submit(&assignment, &misspelt).complaints[0].contains("`docs`"));
+    bench.submit(&assignment, &record("First."));
+
+    bench.build(&code.edited("a", "return 0;"));
+    let (assignment, mut both) = (bench.take(), record("Second."));
+    both["confirms_previous"] = true.into();
+    let report = bench.submit(&assignment, &both);
+    assert!(report.status == SubmitStatus::Rejected && report.complaints[0].contains("confirms_previous"));
+    both["summary"] = "First.".into();
+    assert!(bench.submit(&assignment, &both).confirmed);
 }

@@ -159,3 +159,17 @@ async fn pruning_removes_only_what_nothing_uses() {
     assert_eq!(bench.run(&model).await.spending.requests, 0);
     assert_eq!(bench.summaries(), summaries);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_forced_run_goes_on_where_it_stopped_and_the_next_starts_afresh() {
+    let (bench, model) = (Bench::new(&Code::parse("a>b b>c c d e")), Model::new(novel));
+    bench.run(&model).await;
+    model.asked();
+    let force = |budget_tokens| SummarizeOptions { force: true, budget_tokens, ..SummarizeOptions::default() };
+    assert!(bench.run_with(&model, force(Some(3200))).await.stopped.is_some());
+    let first = model.asked().len();
+    assert!(bench.run_with(&model, force(None)).await.is_complete());
+    assert!(first > 0 && first + model.asked().len() == 5);
+    bench.run_with(&model, force(None)).await;
+    assert_eq!(model.asked().len(), 5);
+}

@@ -65,8 +65,9 @@ impl Bench {
     }
 
     fn build(&self, code: &Code) {
-        let heads: String = code.functions.keys().map(|name| format!("int {name}(int n) {{ return n; }}\n")).collect();
-        std::fs::write(self.folder.path().join(&code.file), heads).unwrap();
+        let source = |name: &str| format!("int {name}(int n) {{\n{}\n}}", code.functions[name].0);
+        let text: String = code.functions.keys().map(|name| source(name) + "\n").collect();
+        std::fs::write(self.folder.path().join(&code.file), text).unwrap();
         let store = &self.project.workspace.store;
         let insert = |(name, (body, callees)): (&String, &(String, Vec<String>))| {
             let (function_id, file) = (code.id(name), code.file.clone());
@@ -82,7 +83,7 @@ impl Bench {
             let detail = Detail {
                 language: "c".into(),
                 signature: Signature::new(params, Some("int".into())),
-                source: format!("int {name}(int n) {{\n{body}\n}}"),
+                source: source(name),
                 fingerprint: digest([name.as_str(), body]),
                 facts: vec![
                     fact(FactKind::Precondition, "n > 0", Some("n > 0")),
@@ -158,9 +159,7 @@ fn novel(name: &str, request: &Request) -> Value {
 }
 
 fn confirming(name: &str, request: &Request) -> Value {
-    let mut reply = novel(name, request);
-    reply["confirms_previous"] = true.into();
-    reply
+    if request.user.contains("confirms_previous") { json!({"confirms_previous": true}) } else { novel(name, request) }
 }
 
 type Script = dyn Fn(&str, &Request) -> Value + Send + Sync;

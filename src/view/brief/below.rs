@@ -86,7 +86,7 @@ pub(super) fn add(analyser: &Analyser, closure: &[ClosureFunction], draft: &mut 
                 depth,
                 signature: analyser.spell(function, &detail.signature)?,
                 comment: detail.comment,
-                record: super::contract(analyser, id, member.state, &member.summary)?,
+                record: super::contract(analyser, member)?,
                 source: None,
             };
             draft.add(3 * depth - 1, Piece::Callee(callee));

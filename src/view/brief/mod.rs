@@ -13,8 +13,8 @@ pub(crate) mod report;
 use foldhash::HashSet;
 
 use crate::base::error::Result;
-use crate::base::model::{FactKind, SymbolId};
-use crate::base::record::{ConditionStatus, State};
+use crate::base::model::FactKind;
+use crate::base::record::ConditionStatus;
 use crate::index::{self, Analyser};
 use crate::lang::Anatomy;
 use crate::view::show::FunctionReport;
@@ -24,6 +24,7 @@ use report::{Brief, BriefOptions, Contract, Dependency};
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
 use crate::index::Workspace;
+use crate::view::show::ClosureFunction;
 use crate::view::show::report_on;
 
 pub(crate) fn brief(
@@ -33,10 +34,10 @@ pub(crate) fn brief(
     progress: &dyn Progress,
 ) -> Result<Brief> {
     workspace.ensure_indexed(progress)?;
-    let function = workspace.ensure_built(std::slice::from_ref(function), progress)?.remove(0);
-    let shown = report_on(workspace, function)?;
-    let store = &workspace.store;
-    store.read(|| workspace.analyse(progress, |analyser| write(analyser, shown, options)))
+    workspace.with_built(function, progress, |function| {
+        let shown = report_on(workspace, function)?;
+        workspace.store.read(|| workspace.analyse(progress, |analyser| write(analyser, shown, options)))
+    })
 }
 
 const DEFAULT_BUDGET_TOKENS: u32 = 16_000;
@@ -52,7 +53,7 @@ pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefO
         language: detail.language,
         source: String::new(),
         comment: shown.comment.clone(),
-        record: contract(analyser, function.function_id, shown.state, &shown.summary)?,
+        record: contract(analyser, &shown.closure[0])?,
         scenarios: shown.scenarios.clone(),
         discrepancies: shown.discrepancies.clone(),
         facts: Vec::new(),
@@ -95,7 +96,8 @@ fn add_definitions(users: Vec<(u32, Anatomy)>, draft: &mut Draft) {
     }
 }
 
-fn contract(analyser: &Analyser, function: SymbolId, state: State, summary: &str) -> Result<Contract> {
+fn contract(analyser: &Analyser, member: &ClosureFunction) -> Result<Contract> {
+    let function = member.function.function_id;
     let mut violated = Vec::new();
     let mut standing = |kind| -> Result<_> {
         let mut conditions = analyser.store.conditions(function, kind)?;
@@ -103,5 +105,12 @@ fn contract(analyser: &Analyser, function: SymbolId, state: State, summary: &str
         Ok(conditions)
     };
     let (preconditions, postconditions) = (standing(FactKind::Precondition)?, standing(FactKind::Postcondition)?);
-    Ok(Contract { state, summary: summary.into(), preconditions, postconditions, violated })
+    Ok(Contract {
+        state: member.state,
+        stale_callee: member.stale_callee.clone(),
+        summary: member.summary.clone(),
+        preconditions,
+        postconditions,
+        violated,
+    })
 }

@@ -72,6 +72,8 @@ pub struct Brief {
 pub struct Contract {
     /// How far its record has come.
     pub state: State,
+    /// If the record may be out of date, a callee that has changed or has no record, or that reaches such a function.
+    pub stale_callee: Option<String>,
     /// Empty until it has a current record.
     pub summary: String,
     /// What a caller must ensure.

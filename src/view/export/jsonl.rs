@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::ExportReport;
 use crate::base::error::{Error, Result};
 use crate::store::Store;
-use crate::store::entry::{ConditionEntry, Entry, FORMAT, VERSION};
+use crate::store::entry::{ConditionEntry, Entry, FORMAT, KEYS, VERSION};
 use crate::store::graph::{Form, Sheet};
 use crate::summarize::merge;
 
@@ -43,7 +43,7 @@ impl Lines<'_> {
 /// The caller holds one snapshot of the database.
 pub(crate) fn write(store: &Store, out: &mut dyn Write, name: &Path, with_graph: bool) -> Result<ExportReport> {
     let (mut lines, mut report) = (Lines { out: BufWriter::new(out), name, entries: 0 }, ExportReport::default());
-    lines.line(&Entry::Header { format: FORMAT.into(), version: VERSION })?;
+    lines.line(&Entry::Header { format: FORMAT.into(), version: VERSION, keys: Some(KEYS) })?;
     for sheet in Sheet::all().iter().filter(|_| with_graph) {
         report.count(sheet, store.each_row(sheet, |ids, values| lines.line(&graph_line(sheet, ids, values)))?);
     }

@@ -29,6 +29,7 @@ struct Function {
     place: Place,
     state: State,
     reason: Option<String>,
+    stale_callee: Option<String>,
     summary: String,
     provider: Option<String>,
     model: Option<String>,
@@ -118,7 +119,7 @@ impl Function {
     ) -> Result<Self> {
         let id = place.function_id;
         let state = standing.map_or(State::Pending, |standing| standing.state);
-        let record = standing.and_then(|standing| standing.record_id).filter(|_| state.has_current_record());
+        let record = standing.and_then(Standing::current_record);
         let content = record.map(|record| store.content(record)).transpose()?.unwrap_or_default();
         let author = record.map(|record| store.provenance(record)).transpose()?;
         let (provider, model) = author.map(|by| (by.provider, by.model)).unzip();
@@ -142,6 +143,7 @@ impl Function {
             place,
             state,
             reason: standing.and_then(|standing| standing.reason.clone()),
+            stale_callee: record.and(standing.and_then(|standing| standing.stale_callee.clone())),
             summary: content.summary,
             provider,
             model,

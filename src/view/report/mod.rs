@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::base::error::Error;
 use crate::base::error::Result;
+use crate::base::model::SymbolId;
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
 use crate::index::Workspace;
@@ -46,14 +47,12 @@ pub(crate) fn report(
     if !is_html && out.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
         return Err(Error::output_taken(out, "exists under a name that does not end in .html"));
     }
-    let focal = workspace.ensure_built(options.function.as_slice(), progress)?.first().map(|place| place.function_id);
-    let standings = survey::refresh(&workspace.store)?.standings;
-    if standings.is_empty() {
-        return Err(Error::NothingBuilt { action: "show", command: "build" });
-    }
-    rollup::survey::refresh(&workspace.store)?;
-    let name = workspace.root.file_name().unwrap_or(workspace.root.as_os_str()).to_string_lossy().into_owned();
-    let data = workspace.store.read(|| Data::gather(&workspace.store, name, focal, &standings))?;
+    let data = match &options.function {
+        Some(function) => {
+            workspace.with_built(function, progress, |place| gather(workspace, Some(place.function_id)))?
+        }
+        None => workspace.refresh(progress).and_then(|()| gather(workspace, None))?,
+    };
     if let Some(folder) = out.parent() {
         std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     }
@@ -83,4 +82,14 @@ pub(crate) fn to_html(data: &Data) -> String {
         .replacen("/* scripts */", &SCRIPTS.join("\n"), 1)
         // Last, so that nothing in it is taken for a placeholder. With no `<`, it cannot end its element.
         .replacen("/* data */", &json.replace('<', "\\u003c"), 1)
+}
+
+fn gather(workspace: &Workspace, focal: Option<SymbolId>) -> Result<Data> {
+    let standings = survey::refresh(&workspace.store)?.standings;
+    if standings.is_empty() {
+        return Err(Error::NothingBuilt { action: "show", command: "build" });
+    }
+    rollup::survey::refresh(&workspace.store)?;
+    let name = workspace.root.file_name().unwrap_or(workspace.root.as_os_str()).to_string_lossy().into_owned();
+    workspace.store.read(|| Data::gather(&workspace.store, name, focal, &standings))
 }

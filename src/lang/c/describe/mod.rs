@@ -9,6 +9,7 @@ mod effects;
 mod needs;
 mod probe;
 mod statements;
+mod v1;
 
 use std::ops::Range;
 
@@ -16,6 +17,7 @@ pub(super) use context::Texts;
 pub(super) use effects::is_library_function;
 pub(crate) use probe::runtime;
 pub(super) use probe::{Purities, check_conditions, instrument};
+pub(super) use v1::describe_v1;
 
 use super::ir::{Op, Span};
 use super::lex::{self, Lexer};

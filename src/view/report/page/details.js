@@ -5,6 +5,7 @@ const UNFOLLOWED = {
   unresolved: "Unresolved",
   depth: "Cut by --depth",
   stop_at: "Cut by --stop-at",
+  test_only: "Only in tests",
   too_many_targets: "Too many targets to follow",
 };
 
@@ -34,10 +35,11 @@ function closeDetails() {
 
 const recordPane = (...parts) => element("div", { id: "record", tabindex: 0, role: "region", "aria-label": "Record" }, parts);
 
-function summaryOf({ summary, reason, provider, model }, command) {
+function summaryOf({ summary, reason, stale_callee, provider, model }, command) {
   const author = [...new Set([provider, model])].filter(Boolean).join(" ");
   return [
     summary && element("p", { class: "summary" }, summary, " ", author && quiet(`(by ${author})`)),
+    stale_callee && element("p", { class: "quiet" }, `May be out of date: ${stale_callee}, or something that it calls, has changed. Run `, code(command), "."),
     (reason || !summary) && element("p", { class: "quiet" }, `${summary ? "Not final" : "No summary"}${reason ? `: ${reason}` : ""}. Run `, code(command), "."),
   ];
 }

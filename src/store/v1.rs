@@ -1,0 +1,69 @@
+//! The records that were stored under keys of the first version, and their move to today's keys.
+
+use std::collections::HashMap;
+
+use rusqlite::params;
+
+use super::Store;
+use crate::base::error::Result;
+use crate::base::model::SymbolId;
+
+impl Store {
+    /// The id and version of each built function that has no current record, and has one under an old key.
+    pub fn awaiting_new_keys(&self) -> Result<Vec<String>> {
+        let sql = "SELECT function_id || ' ' || version FROM built_functions JOIN standings s USING (function_id)
+                   WHERE state NOT IN ('done', 'provisional', 'refuted')
+                       AND EXISTS (SELECT 1 FROM records r WHERE r.function_id = s.function_id AND key = v1_key)
+                   ORDER BY function_id";
+        self.rows(sql, [], |row| row.get(0))
+    }
+
+    /// Copies what freshness depends on into an empty database, with the old keys and no text.
+    pub fn copy_v1_records(&self, to: &Self) -> Result<()> {
+        let tables = [
+            (
+                "SELECT record_id, v1_key, revision, is_fake, is_provisional FROM records WHERE v1_key IS NOT NULL",
+                "INSERT INTO records (record_id, key, revision, is_fake, is_provisional, function_id, job, provider, model,
+                     prompts_hash, shed_json, content_json) VALUES (?, ?, ?, ?, ?, 0, '', '', '', '', '[]', '{}')",
+            ),
+            ("SELECT * FROM cycle_turns", "INSERT INTO cycle_turns VALUES (?, ?, ?, ?, ?)"),
+            (
+                "SELECT function_id, record_id FROM standings",
+                "INSERT INTO standings (function_id, record_id, fingerprint, state) VALUES (?, ?, '', 'stale')",
+            ),
+        ];
+        for (select, insert) in tables {
+            let (mut select, mut insert) = (self.db.prepare(select)?, to.db.prepare(insert)?);
+            let (columns, mut rows) = (select.column_count(), select.query([])?);
+            while let Some(row) = rows.next()? {
+                for at in 0..columns {
+                    insert.raw_bind_parameter(at + 1, row.get::<_, rusqlite::types::Value>(at)?)?;
+                }
+                insert.raw_execute()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The record's old key, if it has no other yet, and whether it was in use when the database was migrated.
+    pub fn pending_v1_key(&self, record_id: i64) -> Result<Option<(String, bool)>> {
+        let sql = "SELECT key, key IN v1_records FROM records WHERE record_id = ? AND key = v1_key";
+        Ok(self.rows(sql, [record_id], |row| row.try_into())?.pop())
+    }
+
+    /// The hash of each file when the database was migrated.
+    pub fn v1_files(&self) -> Result<HashMap<String, i64>> {
+        Ok(self.rows("SELECT path, hash FROM v1_files", [], |row| row.try_into())?.into_iter().collect())
+    }
+
+    pub fn rekey_records(&self, old: &str, new: &str) -> Result<()> {
+        self.db.prepare_cached("UPDATE records SET key = ?2 WHERE v1_key = ?1 AND key = ?1")?.execute([old, new])?;
+        Ok(())
+    }
+
+    pub fn rekey_checks(&self, function: SymbolId, old: &str, new: &str) -> Result<()> {
+        let sql = "UPDATE OR IGNORE condition_checks SET fingerprint = ?3 WHERE function_id = ?1 AND fingerprint = ?2";
+        self.db.prepare_cached(sql)?.execute(params![function, old, new])?;
+        Ok(())
+    }
+}
