@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::log::{Log, Slot};
 use super::plan::Plan;
 use super::report::{Tests, VerifyOptions};
-use super::scratch;
+use super::scratch::{self, Copier};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::compile::{self, Output};
@@ -29,15 +29,15 @@ pub(super) struct Runner<'r> {
     preamble: String,
 }
 
-/// Copies a harness into `scratch`, and gives the command that runs it there against `project`.
-fn harness_command(harness: &Path, scratch: &Path, project: &Path) -> Result<Vec<OsString>> {
+/// Copies a harness, and gives the command that runs it against the project's copy.
+fn harness_command(harness: &Path, copier: &Copier) -> Result<Vec<OsString>> {
     let found = harness.canonicalize().ok().filter(|folder| folder.join("Makefile").is_file());
     let found = found.ok_or_else(|| Error::bad_file(harness, "it has no Makefile; make it with `focal harness`"))?;
-    scratch::copy(&found, &scratch.join("harness"), &[&found.join("build"), scratch])?;
-    let project = format!("PROJECT={}", project.to_string_lossy().replace('$', "$$"));
+    copier.copy(&found)?;
+    let project = format!("PROJECT={}", copier.copy_of(copier.root).to_string_lossy().replace('$', "$$"));
     // The smoke test's made-up arguments would violate preconditions that no real caller does.
     let make = ["make", &project, "FOCAL_NO_SMOKE=1", "FOCAL_OBJECTS=", "-sC"].map(Into::into);
-    Ok(make.into_iter().chain([scratch.join("harness").into()]).collect())
+    Ok(make.into_iter().chain([copier.copy_of(&found).into()]).collect())
 }
 
 impl<'r> Runner<'r> {
@@ -60,13 +60,14 @@ impl<'r> Runner<'r> {
         scratch::replace(&header, &runtime.text)?;
 
         progress.stage("copying the project", None);
-        // It has the original's name, which a build may go by.
-        let copy = folder.path().join("copy").join(workspace.root.file_name().unwrap_or("project".as_ref()));
+        let database = workspace.db_path.canonicalize().unwrap_or_default();
+        let copier = Copier { root: &workspace.root, database: &database, scratch: folder.path(), progress };
         let words = match tests {
             Tests::Command(line) => ["sh", "-c", line].map(Into::into).into(),
-            Tests::Harness(harness) => harness_command(harness, folder.path(), &copy)?,
+            Tests::Harness(harness) => harness_command(harness, &copier)?,
         };
-        scratch::copy(&workspace.root, &copy, &[folder.path(), &workspace.db_path.canonicalize().unwrap_or_default()])?;
+        copier.copy(&workspace.root)?;
+        let copy = copier.copy_of(&workspace.root);
         let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT);
         Ok(Self { folder, log, timeout, progress, copy, words, preamble: runtime.preamble })
     }
@@ -95,8 +96,8 @@ impl<'r> Runner<'r> {
             self.progress.step(&format!("with {} functions instrumented", plan.instrumented().count()));
             for (path, text) in plan.files(&self.preamble) {
                 let path = self.copy.join(path);
-                // A file under a build folder, or behind a link that leads out, is not in the copy.
-                if path.canonicalize().is_ok_and(|real| real.starts_with(&self.copy)) {
+                // A file under a build folder is not in the copy, and one of the system's is only linked to.
+                if path.canonicalize().is_ok_and(|real| real.starts_with(self.folder.path())) {
                     scratch::replace(&path, &text)?;
                 }
             }

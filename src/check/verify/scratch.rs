@@ -1,12 +1,26 @@
-//! Copies a folder, so that a build in the copy neither reads the original's objects nor writes to the original.
+//! Copies a project, so that a build in the copy neither reads the original's objects nor writes outside the copy.
+//!
+//! A build writes through links, so what they lead to is copied too.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Component, Path, PathBuf};
 
 use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 
 /// A folder with one of these was configured with the original's absolute paths.
 const BUILD_FOLDER_MARKS: [&str; 2] = ["CMakeCache.txt", "meson-private"];
+
+/// A link to a file in these stays, since an installed program finds its parts from where it is.
+const SYSTEM: [&str; 7] = ["/bin", "/usr/bin", "/usr/lib", "/nix/store", "/dev/null", "/dev/zero", "/dev/urandom"];
+
+/// How much is copied from outside the project in all. An entry counts as no less than the second, which bounds their number.
+const MAX_OUTSIDE_BYTES: u64 = 1 << 30;
+const MIN_ENTRY_BYTES: u64 = 8 << 10;
+
+const MAX_LINK_DEPTH: usize = 40;
 
 fn is_left_out(path: &Path) -> bool {
     let is_object =
@@ -18,45 +32,134 @@ fn is_left_out(path: &Path) -> bool {
         || BUILD_FOLDER_MARKS.iter().any(|mark| path.join(mark).exists())
 }
 
-/// Files keep their times, or make would configure the project again. Nothing under `apart` is copied.
-pub(super) fn copy(from: &Path, to: &Path, apart: &[&Path]) -> Result<()> {
-    let mut folders = vec![PathBuf::new()];
-    while let Some(folder) = folders.pop() {
-        fs::create_dir_all(to.join(&folder)).map_err(Error::io("create", to.join(&folder)))?;
-        for entry in from.join(&folder).read_dir().map_err(Error::io("read", from.join(&folder)))? {
-            let entry = entry.map_err(Error::io("read", from.join(&folder)))?;
-            let (source, relative) = (entry.path(), folder.join(entry.file_name()));
-            let kind = entry.file_type().map_err(Error::io("read", &source))?;
-            if is_left_out(&source) || apart.contains(&source.as_path()) {
+/// Where a path really leads, even if nothing is there yet. Absent for a loop of links.
+fn resolve(path: &Path, links_followed: usize) -> Option<PathBuf> {
+    if let Ok(real) = path.canonicalize() {
+        return Some(real);
+    }
+    match path.read_link() {
+        Ok(_) if links_followed == MAX_LINK_DEPTH => None,
+        Ok(target) => resolve(&path.parent()?.join(target), links_followed + 1),
+        Err(_) => Some(resolve(path.parent()?, links_followed)?.join(path.file_name()?)),
+    }
+}
+
+/// All its paths are canonical.
+pub(super) struct Copier<'c> {
+    pub root: &'c Path,
+    pub database: &'c Path,
+    pub scratch: &'c Path,
+    pub progress: &'c dyn Progress,
+}
+
+impl Copier<'_> {
+    /// The project's copy has the original's name, which a build may go by.
+    pub fn copy_of(&self, path: &Path) -> PathBuf {
+        let (start, rest) = match path.strip_prefix(self.root) {
+            Ok(inside) => (self.scratch.join("copy").join(self.root.file_name().unwrap_or("project".as_ref())), inside),
+            Err(_) => (self.scratch.join("outside"), path),
+        };
+        rest.components().filter(|part| matches!(part, Component::Normal(_))).fold(start, |path, part| path.join(part))
+    }
+
+    /// Copies a folder, and then what its links lead to outside the project.
+    pub fn copy(&self, folder: &Path) -> Result<()> {
+        let (mut unlimited, mut room) = (u64::MAX, MAX_OUTSIDE_BYTES);
+        let (mut targets, mut seen) = (self.copy_tree(folder, &mut unlimited)?, BTreeSet::new());
+        while let Some(target) = targets.pop() {
+            if !target.exists() || !seen.insert(target.clone()) {
                 continue;
             }
-            let copied = match () {
-                _ if kind.is_symlink() => relink(&source, from, to, &to.join(&relative)),
-                _ if kind.is_file() => copy_file(&source, &to.join(&relative)),
-                _ => {
-                    folders.extend(kind.is_dir().then_some(relative));
-                    Ok(())
+            match self.copy_tree(&target, &mut room) {
+                Ok(more) => targets.extend(more),
+                Err(Error::Io { cause, .. }) => {
+                    self.progress.warn(&format!("the copy lacks {}, which a link leads to: {cause}", target.display()));
+                    if target.is_dir() {
+                        fs::create_dir_all(self.copy_of(&target)).map_err(Error::io("copy", &target))?;
+                    }
                 }
-            };
-            copied.map_err(Error::io("copy", &source))?;
+                Err(other) => return Err(other),
+            }
         }
+        Ok(())
     }
-    Ok(())
+
+    /// Gives what its links lead to.
+    fn copy_tree(&self, top: &Path, room: &mut u64) -> Result<Vec<PathBuf>> {
+        let mut targets = Vec::new();
+        for (path, metadata) in self.list(top, room)? {
+            targets.extend(self.copy_entry(&path, &metadata).map_err(Error::io("copy", &path))?);
+        }
+        Ok(targets)
+    }
+
+    /// What is to be copied, if it fits in `room`, which it is then taken from.
+    fn list(&self, top: &Path, room: &mut u64) -> Result<Vec<(PathBuf, Metadata)>> {
+        let (mut listed, mut pending, mut bytes) = (Vec::new(), vec![top.to_owned()], 0);
+        while let Some(path) = pending.pop() {
+            let metadata = path.symlink_metadata().map_err(Error::io("read", &path))?;
+            bytes += metadata.len().max(MIN_ENTRY_BYTES);
+            if bytes > *room {
+                return Err(Error::io("copy", top)(io::Error::other("it is too large")));
+            }
+            if metadata.is_dir() {
+                for entry in path.read_dir().map_err(Error::io("read", &path))? {
+                    let inner = entry.map_err(Error::io("read", &path))?.path();
+                    if !is_left_out(&inner) && ![self.root, self.database, self.scratch].contains(&inner.as_path()) {
+                        pending.push(inner);
+                    }
+                }
+            }
+            listed.push((path, metadata));
+        }
+        *room -= bytes;
+        Ok(listed)
+    }
+
+    /// For a link, gives what else must be copied.
+    fn copy_entry(&self, path: &Path, metadata: &Metadata) -> io::Result<Option<PathBuf>> {
+        let copy = self.copy_of(path);
+        if metadata.is_dir() {
+            fs::create_dir_all(&copy)?;
+            // A link to a folder above the project leads back down into it.
+            if self.root.parent() == Some(path)
+                && let Some(name) = self.root.file_name()
+                && !copy.join(name).exists()
+            {
+                link(&self.copy_of(self.root), &copy.join(name))?;
+            }
+        } else if copy.symlink_metadata().is_ok() {
+            // Another link led here first.
+        } else if metadata.is_file() {
+            fs::copy(path, &copy)?;
+            // Or make would configure the project again.
+            fs::File::open(&copy)?.set_modified(metadata.modified()?)?;
+        } else if metadata.is_symlink()
+            && let Some(target) = resolve(path, 0)
+        {
+            return self.copy_link(target, &copy);
+        }
+        Ok(None)
+    }
+
+    fn copy_link(&self, target: PathBuf, copy: &Path) -> io::Result<Option<PathBuf>> {
+        let inner = self.copy_of(&target);
+        if target.starts_with(self.root) {
+            return link(&inner, copy).map(|()| None);
+        }
+        if SYSTEM.iter().any(|place| target.starts_with(place)) && target.exists() && !target.is_dir() {
+            return link(&target, copy).map(|()| None);
+        }
+        fs::create_dir_all(inner.parent().unwrap_or(&inner))?;
+        link(&inner, copy).map(|()| Some(target))
+    }
 }
 
-fn copy_file(from: &Path, to: &Path) -> std::io::Result<()> {
-    fs::copy(from, to)?;
-    fs::File::open(to)?.set_modified(from.metadata()?.modified()?)
-}
-
-/// A link into the original leads into the copy, and any other to where it led.
-fn relink(link: &Path, from: &Path, to: &Path, new: &Path) -> std::io::Result<()> {
-    let target = link.canonicalize().or_else(|_| link.read_link())?;
-    let target = target.strip_prefix(from).map_or(target.clone(), |inside| to.join(inside));
+fn link(target: &Path, new: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, new);
-    #[cfg(not(unix))]
-    return fs::copy(target, new).map(drop);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_file(target, new);
 }
 
 /// Leaves a file that has this text already alone, so that it is not compiled again. The old one may be read-only.

@@ -89,6 +89,47 @@ fn the_copy_leads_nowhere_into_the_original() {
     assert!(!checkout.root.join("src/t").exists());
 }
 
+#[cfg(unix)]
+#[test]
+fn links_that_lead_out_can_be_read_and_nothing_is_written_through_them() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        #include \"vendor/one.h\"
+        int f(void) { return ONE; }
+        int main(void) { return !f(); }
+        -- ../disk/build/stale.o --
+        -- ../disk/vendor/one.h --
+        #define ONE 1
+        -- ../disk/log --
+        -- ../large/small --",
+    );
+    let (outside, disk) = (checkout.root.parent().unwrap(), checkout.root.with_file_name("disk"));
+    std::fs::File::create(outside.join("large/sparse")).unwrap().set_len(2 << 30).unwrap();
+    for (link, target) in [
+        ("build", disk.join("build")),
+        ("vendor", "../disk/vendor".into()),
+        ("log", disk.join("log")),
+        ("later", disk.join("later")),
+        ("soon", checkout.root.join("new")),
+        ("large", "../large".into()),
+        ("loop", "loop".into()),
+        ("../disk/build/back", checkout.root.clone()),
+        ("../disk/build/up", "..".into()),
+    ] {
+        std::os::unix::fs::symlink(target, checkout.root.join(link)).unwrap();
+    }
+    checkout.state("f post result == 1");
+    let command = "test ! -e build/stale.o && for it in log later soon large/new build/back/made build/up/made; \
+        do echo changed >$it || exit; done && cc a.c -o build/t && build/t";
+    let output = checkout.command("verify").args(["--run", command]).output().unwrap();
+    assert_says(&String::from_utf8_lossy(&output.stderr), &["large, which a link leads to: it is too large"]);
+    assert_says(&checkout.findings(), &["f held"]);
+    for path in ["disk/build/t", "disk/later", "disk/made", "large/new", "project/new", "project/made"] {
+        assert!(!outside.join(path).exists(), "{path}");
+    }
+    assert_eq!(std::fs::read(disk.join("log")).unwrap(), b"");
+}
+
 #[test]
 fn a_condition_may_name_what_the_file_sees_and_its_function_does_not_use() {
     let checkout = Checkout::new(
