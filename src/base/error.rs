@@ -106,6 +106,14 @@ pub enum Error {
     #[non_exhaustive]
     BadCompileDatabase { path: PathBuf, problem: String },
 
+    #[error(
+        "the records were written under the flags of {}, which is gone or empty, and under guessed flags they could \
+         have to be paid for again; have the build system write it again",
+        path.display()
+    )]
+    #[non_exhaustive]
+    CompileDatabaseGone { path: PathBuf },
+
     #[error("cannot import {}: {problem}", path.display())]
     #[non_exhaustive]
     BadImport { path: PathBuf, problem: String },

@@ -24,6 +24,9 @@ pub fn after(error: &Error) -> String {
         Error::UnknownId { .. } => "; `focal annotations` lists them",
         Error::TicketNotBuilt => ", or check --db",
         Error::BadCompileDatabase { .. } => ", or pass another with --compile-commands",
+        Error::CompileDatabaseGone { .. } => {
+            ", or run `focal index` with --compile-commands to name another, or with --reset-flags to go on without it"
+        }
         Error::BadTemplate { .. } => ", or leave out --prompts",
         Error::BadExpression { .. } => ", or leave out --expr",
         Error::OutputTaken { .. } => "; pass another path with --out",

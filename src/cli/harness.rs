@@ -47,6 +47,7 @@ fn write_text(out: &mut dyn Write, report: &HarnessReport) -> io::Result<()> {
     for (label, items) in [
         ("stubs (support/stubs.c says why)", &stubs),
         ("flags guessed to make it compile", &report.guessed_flags),
+        ("flags left out (add those that you trust to the Makefile)", &report.left_out_flags),
         ("kept as you changed them (any news is in NAME.new)", &report.kept_files),
     ] {
         if !items.is_empty() {

@@ -4,12 +4,18 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::allowed::{is_allowed, is_routine};
 use crate::base::source::{self, tree_path};
+use crate::base::words::listed;
 
 const MAX_RESPONSE_FILE_DEPTH: usize = 8;
 
 /// The flags that are read and take a value, which may be joined to them.
 const WITH_VALUE: &str = "-isystem -iquote -idirafter -include -imacros -external:I -FI -std= -std: -D -U -I -x";
+
+/// Those that are not read, and whose value is the next word.
+const UNREAD_WITH_VALUE: &str = "-B -Xassembler -Xlinker -add-plugin -arch -include-pch -isysroot -load -mllvm -plugin \
+    -specs -target -wrapper --config --param --sysroot";
 
 /// What one command line says. Folders are spelt as the tree spells them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -23,8 +29,8 @@ pub(crate) struct CommandLine {
     pub forced_includes: Vec<(String, String)>,
     pub cpp: Option<bool>,
     pub standard: Option<String>,
-    /// The flags that only a compiler heeds, such as `-fms-extensions`.
-    pub dialect: Vec<String>,
+    /// The flags that only a compiler heeds, such as `-fms-extensions`, unless they are routine.
+    pub others: Vec<String>,
 }
 
 impl CommandLine {
@@ -38,20 +44,22 @@ impl CommandLine {
         text
     }
 
-    /// All but its standard, for a command that runs in the project's folder.
-    pub(super) fn arguments(&self) -> Vec<String> {
-        let mut flags = self.dialect.clone();
+    /// The flags for a command that runs in the project's folder, and those that are left out as not known to be harmless.
+    pub(super) fn arguments(&self, standard: Option<&str>) -> (Vec<String>, Vec<String>) {
+        let mut flags: Vec<_> =
+            standard.map(|name| format!("-std={name}")).into_iter().chain(self.others.clone()).collect();
         flags.extend(self.macros.iter().map(|(name, value)| match value.as_deref() {
             None => format!("-U{name}"),
             Some("1") => format!("-D{name}"),
             Some(value) => format!("-D{name}={value}"),
         }));
+        let (mut flags, left_out): (Vec<_>, _) = flags.into_iter().partition(|flag| is_allowed(flag));
         for (flag, dirs) in [("-iquote", &self.quote_dirs), ("-I", &self.include_dirs), ("-isystem", &self.system_dirs)]
         {
             flags.extend(dirs.iter().map(|folder| folder_flag(flag, folder)));
         }
         flags.extend(self.forced_includes.iter().flat_map(|(_, path)| ["-include".into(), path.clone()]));
-        flags
+        (flags, left_out)
     }
 }
 
@@ -92,16 +100,6 @@ pub(super) fn split(command: &str) -> Vec<String> {
 fn is_cl(program: &str) -> bool {
     let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
     matches!(name.trim_end_matches(".exe"), "cl" | "clang-cl")
-}
-
-/// Whether a flag changes what code means. Those that instrument, optimize, report or load a plugin do not.
-fn is_dialect(flag: &str) -> bool {
-    const OTHERS: &str = "plugin pass-plugin profile test-coverage coverage sanitize lto fat-lto pch module dump diagnostics \
-        color ansi-escape message syntax-only debug file-prefix macro-prefix use-ld deps opt-info stack-usage time-";
-    match flag.strip_prefix("-f").map(|name| name.trim_start_matches("no-")) {
-        Some(name) => !OTHERS.split_ascii_whitespace().any(|other| name.starts_with(other)),
-        None => matches!(flag, "-pthread" | "-ansi" | "-trigraphs") || flag.starts_with("-m") && flag != "-mllvm",
-    }
 }
 
 pub(super) fn definition(text: &str) -> (String, Option<String>) {
@@ -179,29 +177,33 @@ impl Parser<'_> {
         while let Some(argument) = rest.next() {
             let argument =
                 argument.strip_prefix('/').filter(|_| slashes).map_or(argument.clone(), |rest| format!("-{rest}"));
-            match argument.as_str() {
-                "-TP" | "-TC" => line.cpp = Some(argument == "-TP"),
-                "-include-pch" | "-o" | "-MF" | "-MT" => drop(rest.next()),
-                _ if !slashes && is_dialect(&argument) => line.dialect.push(argument),
-                _ => {
-                    let Some(flag) = WITH_VALUE.split(' ').find(|flag| argument.starts_with(flag)) else { continue };
-                    let joined = Some(argument[flag.len()..].trim()).filter(|value| !value.is_empty());
-                    let Some(value) = joined.or_else(|| rest.next().map(String::as_str)) else { break };
-                    match flag {
-                        "-D" => line.macros.push(definition(value)),
-                        "-U" => line.macros.push((value.to_owned(), None)),
-                        "-I" => line.include_dirs.push(self.path(value)),
-                        "-iquote" => line.quote_dirs.push(self.path(value)),
-                        "-x" => line.cpp = Some(value.contains("++")),
-                        "-std=" | "-std:" => line.standard = Some(value.to_owned()),
-                        "-include" | "-imacros" | "-FI" => {
-                            line.forced_includes.push((value.to_owned(), self.path(value)))
-                        }
-                        _ => line.system_dirs.push(self.path(value)),
-                    }
-                }
+            if listed("-o -MF -MJ -MQ -MT", &argument) {
+                rest.next();
+            } else if listed(UNREAD_WITH_VALUE, &argument) {
+                line.others.extend(rest.next().map(|value| format!("{argument} {value}")));
+            } else if listed("-TP -TC", &argument) {
+                line.cpp = Some(argument == "-TP");
+            } else if let Some(flag) = WITH_VALUE.split(' ').find(|flag| argument.starts_with(flag)) {
+                let joined = Some(argument[flag.len()..].trim()).filter(|value| !value.is_empty());
+                let Some(value) = joined.or_else(|| rest.next().map(String::as_str)) else { break };
+                self.read(flag, value, &mut line);
+            } else if !slashes && argument.starts_with(['-', '@']) && !is_routine(&argument) {
+                line.others.push(argument);
             }
         }
         line
+    }
+
+    fn read(&self, flag: &str, value: &str, line: &mut CommandLine) {
+        match flag {
+            "-D" => line.macros.push(definition(value)),
+            "-U" => line.macros.push((value.to_owned(), None)),
+            "-I" => line.include_dirs.push(self.path(value)),
+            "-iquote" => line.quote_dirs.push(self.path(value)),
+            "-x" => line.cpp = Some(value.contains("++")),
+            "-std=" | "-std:" => line.standard = Some(value.to_owned()),
+            "-include" | "-imacros" | "-FI" => line.forced_includes.push((value.to_owned(), self.path(value))),
+            _ => line.system_dirs.push(self.path(value)),
+        }
     }
 }

@@ -23,6 +23,9 @@ pub struct Compilation {
     pub standard: Option<String>,
     /// The test framework that the project uses, such as `GoogleTest`.
     pub test_framework: Option<String>,
+    /// The project's flags that are not in `flags`, since they are not known to be harmless.
+    #[serde(skip)]
+    pub(crate) left_out: Vec<String>,
 }
 
 impl Compilation {

@@ -75,7 +75,7 @@ impl Flags {
         if let Some(path) = &source {
             let text = source::decode(std::fs::read(path).map_err(Error::io("read", path))?);
             let folder = path.parent().unwrap_or(root);
-            if path.extension().is_some_and(|extension| extension == "txt") {
+            if is_list_of_flags(path) {
                 let arguments = text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned);
                 common = Parser { root, folder, moved: None, response_files }.parse(arguments.collect(), false);
             } else {
@@ -137,6 +137,21 @@ impl Flags {
         ))
     }
 
+    /// Whether these flags are guessed in part or whole, because the file that they used to come from is gone or empty.
+    pub fn have_lost(&self, earlier: &Path) -> bool {
+        match &self.source {
+            _ if self.has_commands() => false,
+            Some(source) if is_list_of_flags(source) => !is_list_of_flags(earlier) && !earlier.exists(),
+            Some(_) => true,
+            None => !earlier.exists(),
+        }
+    }
+
+    /// Whether no file says anything of them.
+    pub fn are_guessed(&self) -> bool {
+        !self.has_commands() && !self.source.as_deref().is_some_and(is_list_of_flags)
+    }
+
     pub fn has_commands(&self) -> bool {
         !self.units.is_empty()
     }
@@ -162,15 +177,21 @@ impl Flags {
         let line = &self.of(path).line;
         // A command that is borrowed from a neighbour may be for the other language.
         let standard = line.standard.clone().filter(|standard| standard.contains("++") == cpp);
+        let (flags, left_out) = line.arguments(standard.as_deref());
         Compilation {
             language: if cpp { "cpp" } else { "c" }.into(),
             unit: path.into(),
-            flags: standard.iter().map(|standard| format!("-std={standard}")).chain(line.arguments()).collect(),
+            flags,
+            left_out,
             flags_are_inferred: !self.is_compiled(path) && (self.source.is_none() || self.has_commands()),
             standard,
             ..Compilation::default()
         }
     }
+}
+
+fn is_list_of_flags(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "txt")
 }
 
 fn distinct<'a, T: Ord + Clone + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {

@@ -1,6 +1,7 @@
 //! How a project is compiled: its units, their flags, and where those came from.
 //! Also the one way to run a compiler or a command, and to read what it prints and writes.
 
+mod allowed;
 mod command_line;
 mod compilation;
 pub(crate) mod diagnostics;

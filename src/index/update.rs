@@ -107,6 +107,26 @@ impl Workspace {
         self.snapshot(&self.stored("settings")?.unwrap_or_default())
     }
 
+    /// Fails if the file of flags that the records were written under is gone, since guessed flags give other keys.
+    fn snapshot_with_same_flags(&self, remembered: &Settings) -> Result<Snapshot> {
+        let snapshot = self.snapshot(remembered);
+        if self.stored("guesses_flags")? == Some(true) {
+            return snapshot;
+        }
+        let Some(earlier) = self.stored::<String>("flags_file")? else { return snapshot };
+        let path = self.root.join(earlier);
+        let is_gone = match &snapshot {
+            Ok(snapshot) => snapshot.flags().have_lost(&path),
+            // A file that the settings name must be there.
+            Err(Error::Io { path: unread, .. }) => path.starts_with(unread) && !path.exists(),
+            Err(_) => false,
+        };
+        if is_gone && self.store.newest_record_id()? > 0 {
+            return Err(Error::CompileDatabaseGone { path });
+        }
+        snapshot
+    }
+
     /// Lends the front ends, over the source as it is now. Nothing is stored.
     pub fn analyse<T>(&self, progress: &dyn Progress, work: impl FnOnce(&Analyser) -> Result<T>) -> Result<T> {
         work(&Analyser::new(&self.current_snapshot()?, &self.store, progress))
@@ -124,8 +144,11 @@ impl Workspace {
         let before: Settings = self.stored("settings")?.unwrap_or_default();
         let remembered =
             update.settings.clone().over(if update.forget_settings { Settings::default() } else { before.clone() });
-        let snapshot = self.snapshot(&remembered)?;
-        let (basis, flags_file) = (Basis::of(&snapshot), snapshot.flags_file().map(|path| tree_path(&self.root, path)));
+        let chooses_flags = update.forget_settings || remembered.compile_commands != before.compile_commands;
+        let snapshot =
+            if chooses_flags { self.snapshot(&remembered)? } else { self.snapshot_with_same_flags(&remembered)? };
+        let (basis, flags) = (Basis::of(&snapshot), snapshot.flags());
+        let flags_file = flags.source.as_ref().map(|path| tree_path(&self.root, path));
         let is_current =
             basis.files.is_some() && self.stored("basis")?.as_ref() == Some(&basis) && remembered == before;
         if is_current && update.focals.is_none() && update.change.is_none() && (!update.index || self.is_indexed()?) {
@@ -136,6 +159,11 @@ impl Workspace {
             self.store.set_metadata("repo", &self.root.to_string_lossy())?;
             let built = self.write_update(&snapshot, &basis, &update, progress)?;
             self.set_stored("settings", &remembered)?;
+            // Apart, since worktrees share the name but not the choice to go on without it.
+            self.set_stored("guesses_flags", &flags.are_guessed())?;
+            if !flags.are_guessed() {
+                self.set_stored("flags_file", &flags_file)?;
+            }
             // What was read of a file that changed meanwhile may be of either version, so none of it is relied on again.
             let unknown = Basis::default();
             self.set_stored("basis", if snapshot.tree.has_changed() { &unknown } else { &basis })?;

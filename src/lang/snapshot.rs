@@ -87,9 +87,8 @@ impl Snapshot {
         Self::take(folder, &settings, UserChoices { settings: &settings, disclose: &[] }, ".focal")
     }
 
-    /// The file that compiler flags were read from.
-    pub fn flags_file(&self) -> Option<&Path> {
-        self.flags.source.as_deref()
+    pub fn flags(&self) -> &Flags {
+        &self.flags
     }
 
     /// Hashes of what, if it changes, could change any result, and of the flags, which `FrontEnd::stale` looks into.

@@ -55,6 +55,35 @@ fn compile_commands_with_a_command() {
 }
 
 #[test]
+fn records_are_not_paid_for_again_when_the_compile_database_is_gone() {
+    for named in ["", "--compile-commands build/compile_commands.json"] {
+        let checkout = with_commands("command", &json!(COMMAND));
+        let path = checkout.root.join("build/compile_commands.json");
+        let commands = std::fs::read(&path).unwrap();
+        checkout.run(&format!("build run {named}"));
+        checkout.run("summarize --llm fake");
+        let count = || checkout.rows("SELECT count(*) FROM records");
+        let before = count();
+
+        std::fs::write(&path, "[]").unwrap();
+        assert_says(&checkout.error("next"), &["compile_commands.json, which is gone or empty"]);
+        std::fs::remove_file(&path).unwrap();
+        assert_says(&checkout.error("summarize --llm fake"), &["gone or empty", "--reset-flags"]);
+        assert_says(&checkout.run("sql 'SELECT name FROM functions'"), &["vendor"]);
+        for export in ["export", "export --records-only"] {
+            assert_says(&checkout.run(export), &["[fake]"]);
+        }
+
+        std::fs::write(&path, commands).unwrap();
+        checkout.run("summarize --llm fake");
+        assert_eq!(count(), before);
+        std::fs::remove_file(&path).unwrap();
+        assert_says(&checkout.run("index --reset-flags"), &["flags: inferred"]);
+        checkout.run("status");
+    }
+}
+
+#[test]
 fn compile_commands_with_arguments() {
     assert_eq!(with_commands("arguments", &json!(shlex::split(COMMAND))).closure("run"), ALL_TAKEN);
 }

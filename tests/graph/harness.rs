@@ -291,6 +291,59 @@ fn paths_and_flags_stay_text_and_the_project_can_be_swapped() {
 }
 
 #[test]
+fn flags_that_could_run_or_write_something_are_left_out_and_named() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        int other(void);
+        int f(void) { _Static_assert((char)-1 > 0, \"a known flag is used\"); return other(); }
+        -- b.c --
+        int other(void) { return 1; }
+        -- more.rsp --
+        -funsigned-char -Wa,--MD,made",
+    );
+    let (root, made) = (checkout.root.display(), checkout.root.join("made"));
+    // Each would fail the build or leave a file, were it passed on.
+    checkout.write("inner.rsp", format!("X -aux-info {}", made.display()));
+    checkout.write("focal.toml", format!("[index]\ndefines = ['@{root}/inner.rsp']"));
+    let first = format!("{root}/no-cc -O2 -Wall -MD -MF {root}/made @more.rsp -wrapper no-tool -fplugin=no.so -c a.c");
+    let second = "cc -B tools -specs=none -Xclang -load -Xclang no.so -fcompare-debug=-specs=none -c b.c";
+    let commands = [("a.c", &*first), ("b.c", second)]
+        .map(|(file, command)| json!({"directory": ".", "file": file, "command": command}));
+    checkout.write("compile_commands.json", json!(commands).to_string());
+
+    let harness = Harness::of(&checkout, "f");
+    assert_eq!(harness.report["compilation"]["flags"], json!(["-funsigned-char"]));
+    assert_eq!(harness.report["linked_files"], json!(["b.c"]));
+    let left_out = [
+        "-B tools",
+        &format!("-D@{root}/inner.rsp"),
+        "-Wa,--MD,made",
+        "-fcompare-debug=-specs=none",
+        "-fplugin=no.so",
+        "-load no.so",
+        "-specs=none",
+        "-wrapper no-tool",
+    ];
+    assert_eq!(harness.report["left_out_flags"], json!(left_out));
+    assert!(!made.exists() && !harness.folder.join("made").exists());
+}
+
+#[test]
+fn a_headers_name_stays_a_name_to_make_and_its_edits_are_seen() {
+    let header = "x%:;touch ran;=(y)|.h";
+    let checkout = Checkout::new(&format!("-- a.c --\n#include \"{header}\"\nint f(void) {{ return *PLACE; }}"));
+    checkout.write(header, "#define PLACE \"here\"");
+    let harness = Harness::of(&checkout, "f");
+    assert_eq!(harness.passes(), "PASS smoke\n1 passed, 0 failed, 0 skipped\n");
+    checkout.write(header, "#define PLACE (volatile char *)0");
+    assert_says(&harness.passes(), &["the call crashed"]);
+    assert!(!harness.folder.join("ran").exists());
+
+    checkout.write("@b.c", "int g(void) { return 1; }");
+    assert_says(&checkout.error("harness g --out g"), &["@b.c", "a file of flags"]);
+}
+
+#[test]
 fn what_a_user_wrote_is_kept_and_linked_for() {
     let checkout = Checkout::new(STORE);
     checkout.write("far.c", "int far(void) { return 3; }");

@@ -59,9 +59,16 @@ fn apply(change: &Change, compilation: &mut Compilation) {
 }
 
 impl FlagSearch {
-    pub fn into_guesses(self) -> Vec<String> {
-        let added = |change| if let Change::Add(flag) = change { Some(flag) } else { None };
-        self.learnt.into_iter().filter_map(added).collect()
+    /// The flags that were added, and those that were removed.
+    pub fn into_changes(self) -> (Vec<String>, BTreeSet<String>) {
+        let (mut added, mut removed) = (Vec::new(), BTreeSet::new());
+        for change in self.learnt {
+            match change {
+                Change::Add(flag) => added.push(flag),
+                Change::Remove(flag) => drop(removed.insert(flag)),
+            }
+        }
+        (added, removed)
     }
 
     /// Flags that the project gave lose what this compiler refuses, and gain nothing.

@@ -46,8 +46,8 @@ impl<'l, 'm> Linker<'l, 'm> {
         Self { subject, make, search, tests, built: BTreeMap::new(), linked: Vec::new(), stubs: BTreeMap::new() }
     }
 
-    /// Gives the files that are linked, and the stubs.
-    pub fn complete(mut self) -> Result<(Vec<String>, Vec<Stub>)> {
+    /// Gives the units that are linked, and the stubs.
+    pub fn complete(mut self) -> Result<(Vec<Compilation>, Vec<Stub>)> {
         self.check_subject_is_compiled()?;
         loop {
             skeleton::write_stubs(&mut self.make.folder, self.stubs.values())?;
@@ -62,8 +62,7 @@ impl<'l, 'm> Linker<'l, 'm> {
             }
             self.define(&undefined)?;
         }
-        let files: BTreeSet<_> = self.linked.into_iter().map(|unit| unit.unit).collect();
-        Ok((files.into_iter().collect(), self.stubs.into_values().collect()))
+        Ok((self.linked, self.stubs.into_values().collect()))
     }
 
     /// The compiler may take another arm than focal did, and the tests would then call a namesake or a stub.

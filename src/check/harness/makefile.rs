@@ -56,6 +56,13 @@ fn compiler(compilation: &Compilation) -> Result<String> {
 
 /// The compiler, the flags and the file.
 pub(super) fn command(compilation: &Compilation) -> Result<String> {
+    // Compilers hand the file's bare name to their next stage.
+    if source::name_of(&compilation.unit).starts_with('@') {
+        return Err(Error::bad_file(
+            &compilation.unit,
+            "a compiler would take its name for a file of flags; rename it",
+        ));
+    }
     Ok(format!("{} {}", compiler(compilation)?, path(&compilation.unit)?))
 }
 
@@ -79,7 +86,7 @@ pub(super) fn sources(units: &[Compilation]) -> Result<String> {
     for unit in units {
         let (object, command) = (object(unit), command(unit)?);
         text += &format!("\nPROJECT_OBJECTS += $(SHARED)/{object}\n$(SHARED)/{object}: | $(SHARED)\n");
-        text += &format!("\t$(FORGET) && {command} $(OBJECT_FLAGS)\n");
+        text += &format!("\t$(FORGET) && {command} $(OBJECT_FLAGS) && $(NOTE_HEADERS)\n");
     }
     Ok(text)
 }

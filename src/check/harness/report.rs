@@ -31,6 +31,8 @@ pub struct HarnessReport {
     pub compilation: Compilation,
     /// The flags that were added because some file compiled only with them.
     pub guessed_flags: Vec<String>,
+    /// The project's flags that are not used: focal does not know them to be harmless, or this compiler refuses them.
+    pub left_out_flags: Vec<String>,
     /// The project's other files that are linked.
     pub linked_files: Vec<String>,
     /// What is still undefined then.

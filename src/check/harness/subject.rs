@@ -1,5 +1,6 @@
 //! The function under test, and the steps from it to a program that links.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::folder::Folder;
@@ -70,17 +71,21 @@ impl<'s> Subject<'s> {
         let (compilation, smoke) = self.compile_tests(&skeleton, drafts, &mut make, &mut search)?;
 
         self.progress.stage("linking", None);
-        let (linked_files, stubs) = Linker::new(self, &mut make, &mut search, &compilation).complete()?;
+        let (linked, stubs) = Linker::new(self, &mut make, &mut search, &compilation).complete()?;
+        let (guessed_flags, mut left_out) = search.into_changes();
+        left_out.extend(linked.iter().chain([&compilation]).flat_map(|unit| unit.left_out.clone()));
+        let linked_files: BTreeSet<_> = linked.into_iter().map(|unit| unit.unit).collect();
         Ok(HarnessReport {
             function: self.place.clone(),
             folder: out.into(),
             tests_file: skeleton.tests_file().into(),
-            guessed_flags: search.into_guesses(),
+            guessed_flags,
+            left_out_flags: left_out.into_iter().collect(),
             pending_tests: scenarios.len(),
             smoke_obstacle: smoke.obstacle,
             kept_files: make.folder.kept,
             compilation,
-            linked_files,
+            linked_files: linked_files.into_iter().collect(),
             stubs,
         })
     }
@@ -132,7 +137,11 @@ impl<'s> Subject<'s> {
     /// Whether the flags of its own file had to change.
     fn complete_flags(&self, make: &Make, search: &mut FlagSearch, compilation: &mut Compilation) -> Result<bool> {
         let flags = search.find(self, make, compilation, Effort::AllChanges)?.map_err(|error| {
-            let reason = format!("{} does not compile here\n{error}", compilation.unit);
+            let mut reason = format!("{} does not compile here\n{error}", compilation.unit);
+            if !compilation.left_out.is_empty() {
+                reason += &format!("\nleft out of its flags: {}", compilation.left_out.join(", "));
+                reason += "; put those that you trust in CPPFLAGS";
+            }
             Error::NoHarness { function: self.place.clone().into(), reason, lacks_flags: true }
         })?;
         Ok(std::mem::replace(&mut compilation.flags, flags) != compilation.flags)

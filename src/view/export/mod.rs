@@ -56,8 +56,14 @@ fn write_jsonl(
     options: &ExportOptions,
     progress: &dyn Progress,
 ) -> Result<ExportReport> {
-    if options.records_only { workspace.refresh(progress) } else { workspace.ensure_indexed(progress) }?;
-    workspace.store.read(|| jsonl::write(&workspace.store, out, name, !options.records_only))
+    match if options.records_only { workspace.refresh(progress) } else { workspace.ensure_indexed(progress) } {
+        Err(error @ Error::CompileDatabaseGone { .. }) => {
+            progress.warn(&format!("the records are exported as they were last stored: {error}"));
+        }
+        updated => updated?,
+    }
+    let has_graph = !options.records_only && workspace.is_indexed()?;
+    workspace.store.read(|| jsonl::write(&workspace.store, out, name, has_graph))
 }
 
 /// What was written.

@@ -3,6 +3,8 @@
 .DEFAULT_GOAL := test
 .PHONY: test program coverage clean folders syntax
 .SUFFIXES:
+# A built-in rule would give a header's name to the shell.
+MAKEFLAGS += --no-builtin-rules
 
 ifeq ($(origin CXX),default)
 CXX = c++
@@ -35,8 +37,11 @@ LINK_FLAGS := -Wl,--gc-sections,--allow-multiple-definition $(WRAPPED:%=-Wl,--wr
 OBJECTS := $(OUT)/tests.o $(OUT)/focal_test.o $(PROJECT_OBJECTS) $(OUT)/stubs.o
 
 FORGET = rm -f $@ $(@:.o=.gcda)
+# A header's name must stay a name when make reads it, so each character that could mean more becomes a wildcard.
+LIST_HEADERS = -MD -MP -MF $@.headers -MT OBJECT
+NOTE_HEADERS = sed -e 's/[;=|%()]/?/g' -e 's/:\(.\)/?\1/g' -e '1s|^OBJECT?|$@:|' $@.headers >$(@:.o=.d)
 # For the project's other files. What no test can reach is dropped, and needs no definition.
-OBJECT_FLAGS = -w -ffunction-sections -fdata-sections -MD -MP -c -o $@
+OBJECT_FLAGS = -w -ffunction-sections -fdata-sections $(LIST_HEADERS) -c -o $@
 
 test: program
 	@FOCAL_ONLY=$(call quote,$(ONLY)) build/tests
@@ -48,7 +53,7 @@ $(OUT)/tests: $(OBJECTS) Makefile support/sources.mk
 	$(LINKER) $(LDFLAGS) $(INSTRUMENT) $(LINK_FLAGS) $(LINK_REPORT) $(OBJECTS) $(LDLIBS) $(GTEST_LIBS) -pthread -lm -ldl -o $@
 
 $(OUT)/tests.o: $(TESTS) support/flags.mk | $(OUT)
-	$(FORGET) && $(COMPILE_TESTS) -iquote $(ROOT) $(GTEST_CFLAGS) -MD -MP -c $< -o $@
+	$(FORGET) && $(COMPILE_TESTS) -iquote $(ROOT) $(GTEST_CFLAGS) $(LIST_HEADERS) -c $< -o $@ && $(NOTE_HEADERS)
 
 $(OUT)/%.o: support/%.c support/focal_test.h | $(OUT)
 	$(CC) $(CFLAGS) $(if $(INSTRUMENT),-DFOCAL_COVERAGE) -c $< -o $@
