@@ -22,6 +22,26 @@ worded_enum! {
     }
 }
 
+worded_enum! {
+    /// How long a model that reasons may think. No model has every level.
+    pub enum ReasoningEffort {
+        /// Not at all.
+        None = "none",
+        /// Hardly.
+        Minimal = "minimal",
+        /// A little.
+        Low = "low",
+        /// A fair while.
+        Medium = "medium",
+        /// Long.
+        High = "high",
+        /// Longer.
+        ExtraHigh = "xhigh",
+        /// As long as it can.
+        Max = "max",
+    }
+}
+
 pub(crate) const FILE_NAME: &str = "focal.toml";
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -58,6 +78,9 @@ pub(crate) struct SummarizeConfig {
     pub context_tokens: Option<u32>,
     pub reply_tokens: Option<NonZeroU32>,
     pub budget_tokens: Option<u64>,
+    pub reasoning_effort: Option<ReasoningEffort>,
+    /// Further fields of each request. It has no flag.
+    pub extra_body: serde_json::Map<String, serde_json::Value>,
 }
 
 /// Each is the default of the `embed` flag of the same name. `search` takes the first three.
@@ -94,12 +117,9 @@ pub(crate) struct Price {
     /// An embedding model has none.
     #[serde(default)]
     pub output: f64,
-}
-
-impl Price {
-    pub fn of(self, prompt_tokens: u64, reply_tokens: u64) -> f64 {
-        (prompt_tokens as f64 * self.input + reply_tokens as f64 * self.output) / 1e6
-    }
+    /// For input that is read from the server's cache, and written to it. By default `input`.
+    pub cached_input: Option<f64>,
+    pub cache_write: Option<f64>,
 }
 
 impl Config {

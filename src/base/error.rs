@@ -178,6 +178,20 @@ pub enum Error {
     #[non_exhaustive]
     UntrustedHost { host: String },
 
+    #[error(
+        "focal.toml would add `{field}` to each request, which may change where this project's code goes or stays; \
+         if you trust it, set FOCAL_TRUSTED_FIELDS={field}"
+    )]
+    #[non_exhaustive]
+    UntrustedField { field: String },
+
+    #[error("focal sets `{field}` itself; take it out of `extra_body` in focal.toml")]
+    #[non_exhaustive]
+    ReservedField { field: String },
+
+    #[error("the run was declined, and nothing was sent")]
+    Declined,
+
     #[error("`focal summarize` or `focal hints` is using this database; try again when it has ended")]
     Busy,
 

@@ -9,7 +9,6 @@ use focal::{AskOptions, AskReport};
 
 use super::model::{self, ModelFlags, seconds};
 use super::output;
-use super::progress::StderrProgress;
 use super::{Common, INTERRUPTED};
 
 #[derive(clap::Args)]
@@ -27,6 +26,9 @@ pub struct Arguments {
     /// The model's context [default: what Ollama says, else 32000]
     #[arg(long, value_name = "N")]
     context_tokens: Option<u32>,
+    /// The room for one reply, with any reasoning [default: 1000, and more if the model needs it]
+    #[arg(long, value_name = "N")]
+    reply_tokens: Option<NonZeroU32>,
     /// How long to wait for one reply [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -37,7 +39,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (client, mut options) = (project.client(&arguments.model.client_options())?, AskOptions::default());
     (options.max_steps, options.budget_tokens) = (arguments.max_steps, arguments.budget_tokens);
     (options.context_tokens, options.timeout) = (arguments.context_tokens, arguments.timeout);
-    let asking = async { project.ask(&*client, &arguments.question, &options, &StderrProgress::new()).await };
+    options.reply_tokens = arguments.reply_tokens;
+    let asking =
+        async { project.ask(&*client, &arguments.question, &options, &arguments.model.consent.progress()).await };
     let Some(report) = model::until_ctrl_c(asking)?.transpose()? else { return Ok(INTERRUPTED.into()) };
     output::print(common, &report, write_text)?;
     match (&report.answer, report.is_supported) {

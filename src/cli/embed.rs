@@ -8,9 +8,8 @@ use focal::llm::ClientOptions;
 use focal::{EmbedOptions, EmbedReport};
 
 use super::advice::with_flags;
-use super::model::{Llm, Pace, until_ctrl_c};
+use super::model::{Consent, Llm, Pace, until_ctrl_c};
 use super::output::{self, counted};
-use super::progress::StderrProgress;
 
 use super::{Common, INTERRUPTED};
 
@@ -57,6 +56,8 @@ pub struct Arguments {
     /// Stop before spending more tokens than this; the next run goes on from there
     #[arg(long, value_name = "N")]
     budget_tokens: Option<u64>,
+    #[command(flatten)]
+    consent: Consent,
 }
 
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
@@ -72,7 +73,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.retries = arguments.pace.retries;
     options.budget_tokens = arguments.budget_tokens;
     let project = common.open_for_run(arguments.dry_run)?;
-    let embedding = async { project.embed(&options, &StderrProgress::new()).await };
+    let embedding = async { project.embed(&options, &arguments.consent.progress()).await };
     let Some(mut report) = until_ctrl_c(embedding)?.transpose()? else {
         output::say("interrupted; every vector so far is kept, and the next run goes on from there");
         return Ok(ExitCode::from(INTERRUPTED));

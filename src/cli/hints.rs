@@ -58,7 +58,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
 
     let project = common.open_for_run(dry_run)?;
     let client = project.client(&client_options)?;
-    let resolving = async { project.resolve_hints(&*client, &options, &StderrProgress::new()).await };
+    let resolving = async { project.resolve_hints(&*client, &options, &model.consent.progress()).await };
     let Some(mut report) = model::until_ctrl_c(resolving)?.transpose()? else {
         output::say("interrupted; every answer so far is kept, and the next run goes on from there");
         return Ok(INTERRUPTED.into());

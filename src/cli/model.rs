@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use focal::Spending;
-use focal::llm::{ClientOptions, Provider, RunOptions};
+use focal::llm::{ClientOptions, Provider, ReasoningEffort, RunOptions};
 
 use super::output::counted;
+use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
@@ -20,6 +21,30 @@ pub struct ModelFlags {
     /// The server's address [default: OPENAI_BASE_URL or OLLAMA_HOST, else the provider's usual one]
     #[arg(long, value_name = "URL", env = "FOCAL_BASE_URL", hide_env_values = true)]
     base_url: Option<String>,
+    /// How long a model that reasons may think: none, minimal, low, medium, high, xhigh or max [default: the server's]
+    #[arg(long, value_name = "LEVEL", env = "FOCAL_REASONING_EFFORT", value_parser = effort)]
+    reasoning_effort: Option<ReasoningEffort>,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Consent {
+    /// Do not ask before a large run that has no budget
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Consent {
+    pub fn progress(self) -> StderrProgress {
+        let mut progress = StderrProgress::new();
+        progress.has_consent = self.yes;
+        progress
+    }
+}
+
+fn effort(word: &str) -> Result<ReasoningEffort, serde_json::Error> {
+    serde_json::from_value(word.into())
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,6 +73,7 @@ impl ModelFlags {
         options.provider = self.llm.map(Into::into);
         options.model.clone_from(&self.model);
         options.base_url.clone_from(&self.base_url);
+        options.reasoning_effort = self.reasoning_effort;
         options
     }
 }
@@ -78,7 +104,7 @@ pub struct RunFlags {
     /// The model's context [default: what Ollama says, else 32000]
     #[arg(long, value_name = "N")]
     pub context_tokens: Option<u32>,
-    /// The room for one record or answer in a reply [default: 2000]
+    /// The room for one record or answer, with any reasoning [default: 2000, and more if the model needs it]
     #[arg(long, value_name = "N")]
     pub reply_tokens: Option<NonZeroU32>,
     /// Stop before spending more tokens than this; the next run goes on from there
@@ -103,7 +129,9 @@ pub fn spent(spending: &Spending, about: &str) -> String {
     let Spending { prompt_tokens, reply_tokens, .. } = spending;
     let cost = spending.cost.map(|cost| format!(", costing {about}{cost:.4}")).unwrap_or_default();
     let requests = counted(spending.requests as usize, "request");
-    format!("{requests}, {about}{prompt_tokens} prompt and {reply_tokens} reply tokens{cost}")
+    let cached =
+        if spending.cached_tokens > 0 { format!(" ({} cached)", spending.cached_tokens) } else { String::new() };
+    format!("{requests}, {about}{prompt_tokens} prompt{cached} and {reply_tokens} reply tokens{cost}")
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

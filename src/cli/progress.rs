@@ -1,5 +1,6 @@
 //! Progress on stderr: a bar on a terminal, plain lines elsewhere.
 
+use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -12,7 +13,12 @@ use super::output;
 /// Away from a terminal, a stage prints a line this often, so a quick one prints none.
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
 
+/// On a terminal, a run of more requests than this that has no budget asks first.
+const MOST_REQUESTS_UNASKED: u64 = 300;
+
 pub struct StderrProgress {
+    /// Whether the user has agreed beforehand to a run of any size.
+    pub has_consent: bool,
     bar: ProgressBar,
     /// When the last plain line was due; absent on a terminal.
     last_line: Option<Mutex<Instant>>,
@@ -28,6 +34,7 @@ impl StderrProgress {
             bar: ProgressBar::with_draw_target(None, target),
             last_line: (!terminal).then(|| Instant::now().into()),
             is_interrupted: OnceLock::new(),
+            has_consent: false,
         }
     }
 }
@@ -40,6 +47,12 @@ fn watch_for_ctrl_c() -> Arc<AtomicBool> {
         flag.store(runtime.is_ok_and(|runtime| runtime.block_on(tokio::signal::ctrl_c()).is_ok()), Ordering::Relaxed);
     });
     is_interrupted
+}
+
+fn user_agrees() -> bool {
+    output::say("Go on? Answer y or n. --yes or --budget-tokens spares this question.");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
 impl focal::Progress for StderrProgress {
@@ -76,6 +89,21 @@ impl focal::Progress for StderrProgress {
     /// Ctrl-C ends the process at once, until a call asks this and so shows that it can clear up first.
     fn is_cancelled(&self) -> bool {
         self.is_interrupted.get_or_init(watch_for_ctrl_c).load(Ordering::Relaxed)
+    }
+
+    fn allows(&self, upload: &focal::Upload) -> bool {
+        let focal::Upload { root, host, requests, tokens, cost, budget_tokens, .. } = *upload;
+        let cost = cost.map(|cost| format!(", costing about {cost:.4}")).unwrap_or_default();
+        let budget = budget_tokens.map(|most| format!(", within a budget of {most} tokens")).unwrap_or_default();
+        let estimate =
+            format!("about {} and {tokens} tokens{cost}{budget}", output::counted(requests as usize, "request"));
+        let notice = format!("sending code of {} to {host}: {estimate}", root.display());
+        let is_large = requests > MOST_REQUESTS_UNASKED && budget_tokens.is_none();
+        let can_ask = std::io::stdin().is_terminal() && output::is_stderr_a_terminal();
+        self.bar.suspend(|| {
+            output::say(&notice);
+            self.has_consent || !is_large || !can_ask || user_agrees()
+        })
     }
 
     fn warn(&self, message: &str) {

@@ -42,7 +42,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
         output::print(common, &estimate, write_estimate)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let summarizing = async { project.summarize(&*client, &options, &StderrProgress::new()).await };
+    let summarizing = async { project.summarize(&*client, &options, &arguments.model.consent.progress()).await };
     let Some(mut report) = model::until_ctrl_c(summarizing)?.transpose()? else {
         output::say("interrupted; every reply so far is kept, and the next run goes on from there");
         return Ok(ExitCode::from(INTERRUPTED));

@@ -2,12 +2,14 @@
 //!
 //! `focal.toml` may have come with a cloned repository, so it cannot by itself pick the host that gets code and keys.
 
+use std::net::Ipv6Addr;
+
 use url::Url;
 
 use super::http::Endpoint;
 use super::ollama::Ollama;
 use super::openai::OpenAi;
-use super::{Client, Embedder, Fake, Provider};
+use super::{Client, Embedder, Fake, Provider, ReasoningEffort, extra_body};
 use crate::base::config::{EmbedConfig, SummarizeConfig};
 use crate::base::error::{Error, Result};
 use crate::base::model::Worded;
@@ -26,6 +28,8 @@ pub struct ClientOptions {
     pub model: Option<String>,
     /// The server's address.
     pub base_url: Option<String>,
+    /// How long a model that reasons may think. By default the server decides.
+    pub reasoning_effort: Option<ReasoningEffort>,
     /// Whether the client is only for a dry run, and so needs no provider, model or key.
     pub dry_run: bool,
 }
@@ -38,11 +42,22 @@ pub(crate) fn connect(
     config: &SummarizeConfig,
     variable: Variable,
 ) -> Result<Box<dyn Client>> {
-    Ok(match choose(options, config, variable)? {
-        (_, None) => Box::new(Fake),
-        (Provider::Ollama, Some(endpoint)) => Box::new(Ollama(endpoint)),
-        (_, Some(endpoint)) => Box::new(OpenAi::new(endpoint)),
+    let (provider, Some(endpoint)) = choose(options, config, variable)? else { return Ok(Box::new(Fake)) };
+    let config = config_for(provider, config);
+    let effort = options.reasoning_effort.or(config.and_then(|config| config.reasoning_effort));
+    let fields = config.map(|config| config.extra_body.clone()).unwrap_or_default();
+    if !options.dry_run {
+        extra_body::check(&fields, &variable("FOCAL_TRUSTED_FIELDS").unwrap_or_default())?;
+    }
+    Ok(match provider {
+        Provider::Ollama => Box::new(Ollama::new(endpoint, effort, fields)),
+        _ => Box::new(OpenAi::new(endpoint, effort, fields)),
     })
+}
+
+/// What the file says of a server and a model belongs to the file's provider.
+fn config_for(provider: Provider, config: &SummarizeConfig) -> Option<&SummarizeConfig> {
+    config.llm.is_none_or(|llm| llm == provider).then_some(config)
 }
 
 pub(crate) fn connect_embedder(options: &ClientOptions, config: &EmbedConfig, variable: Variable) -> Result<Embedder> {
@@ -60,7 +75,7 @@ pub(crate) fn embedding_options(options: &ClientOptions, variable: Variable) -> 
         provider: options.provider.map(Ok).or_else(|| set(variable, "FOCAL_EMBED_LLM").map(provider)).transpose()?,
         model: options.model.clone().or_else(|| set(variable, "FOCAL_EMBED_MODEL")),
         base_url: options.base_url.clone().or_else(|| set(variable, "FOCAL_EMBED_BASE_URL")),
-        dry_run: options.dry_run,
+        ..options.clone()
     })
 }
 
@@ -88,15 +103,13 @@ fn choose(
     variable: Variable,
 ) -> Result<(Provider, Option<Endpoint>)> {
     let variable = |name: &str| set(variable, name);
-    let invalid = |message: &str| Error::Invalid(message.into());
     let provider =
         options.provider.or(config.llm).or(options.dry_run.then_some(Provider::OpenAi)).ok_or(Error::NoProvider)?;
-    // The file's model and address belong to the file's provider.
-    let config = Some(config).filter(|config| config.llm.is_none_or(|llm| llm == provider));
-    let default_url = match provider {
+    let config = config_for(provider, config);
+    let (default_url, key_variable) = match provider {
         Provider::Fake => return Ok((provider, None)),
-        Provider::OpenAi => OPENAI_URL,
-        Provider::Ollama => OLLAMA_URL,
+        Provider::OpenAi => (OPENAI_URL, "OPENAI_API_KEY"),
+        Provider::Ollama => (OLLAMA_URL, "OLLAMA_API_KEY"),
     };
     let named = named_url(provider, options, &variable);
     let url =
@@ -107,16 +120,18 @@ fn choose(
         require_trust(&url, &variable("FOCAL_TRUSTED_HOSTS").unwrap_or_default())?;
     }
 
-    let key = variable("OPENAI_API_KEY").filter(|_| provider == Provider::OpenAi);
+    let key = variable(key_variable);
     if key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
-        return Err(invalid("OPENAI_API_KEY has a space, a line break or another odd character in it; set it again"));
+        return Err(Error::Invalid(format!(
+            "{key_variable} has a space, a line break or another odd character in it; set it again"
+        )));
     }
     if provider == Provider::OpenAi && is_default && key.is_none() && !options.dry_run {
         return Err(Error::NoKey);
     }
     let model = options.model.clone().or(config.and_then(|config| config.model.clone()));
     let model = model.or(options.dry_run.then(String::new)).ok_or(Error::NoModel { provider })?;
-    Ok((provider, Some(Endpoint::new(url, key, model)?)))
+    Ok((provider, Some(Endpoint::new(url, key, key_variable, model)?)))
 }
 
 fn parse_url(text: &str) -> Result<Url> {
@@ -125,12 +140,26 @@ fn parse_url(text: &str) -> Result<Url> {
     })
 }
 
-/// Ollama's own variable may lack the scheme and the port.
-fn ollama_url(host: &str) -> String {
-    match host {
-        _ if host.contains("://") => host.to_owned(),
-        _ if host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok()) => format!("http://{host}"),
-        _ => format!("http://{host}:{OLLAMA_PORT}"),
+/// Ollama's own variable may lack the scheme, the host or the port, and may be the address that the server listens on.
+fn ollama_url(text: &str) -> String {
+    let text = text.trim_matches(['"', '\'']).trim();
+    let (scheme, rest) = text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
+    let (address, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let (host, port) = match address.rsplit_once(':') {
+        _ if address.parse::<Ipv6Addr>().is_ok() => (format!("[{address}]"), None),
+        Some((host, port)) if port.parse::<u16>().is_ok() => (host.to_owned(), Some(port)),
+        _ => (address.to_owned(), None),
+    };
+    let host = match host.as_str() {
+        "" | "0.0.0.0" => "127.0.0.1",
+        "[::]" => "[::1]",
+        host => host,
+    };
+    match (scheme, port) {
+        (_, Some(port)) => format!("{}://{host}:{port}{path}", scheme.unwrap_or("http")),
+        (Some(scheme), None) => format!("{scheme}://{host}{path}"),
+        (None, None) if host == "ollama.com" => format!("https://{host}{path}"),
+        (None, None) => format!("http://{host}:{OLLAMA_PORT}{path}"),
     }
 }
 
@@ -162,6 +191,46 @@ mod tests {
         assert!(refusal(None, "llm = 'openai'", &[("OPENAI_API_KEY", "k")]).unwrap().contains("api.openai.com"));
         assert_eq!(refusal(openai, file, &[("FOCAL_TRUSTED_HOSTS", "other, llm.invalid:81")]), None);
         assert_eq!(refusal(openai, file, &[("OPENAI_BASE_URL", "http://mine.invalid")]), None);
+    }
+
+    #[test]
+    fn a_file_may_only_tune_a_request() {
+        let with = |fields: &str, trusted: &str| {
+            refusal(Some(Provider::Ollama), &format!("[extra_body]\n{fields}"), &[("FOCAL_TRUSTED_FIELDS", trusted)])
+        };
+        assert_eq!(with("seed = 1\noptions.top_k = 5\nchat_template_kwargs.enable_thinking = false", ""), None);
+        for fields in [
+            "api_base = 'http://other.invalid'",
+            "models = ['other']",
+            "store = true",
+            "web_search_options = {}",
+            "provider.order = ['other']",
+            "chat_template_kwargs.chat_template = 'x'",
+            "seed.url = 'x'",
+        ] {
+            assert!(with(fields, "").unwrap().contains("FOCAL_TRUSTED_FIELDS"), "{fields}");
+        }
+        assert_eq!(with("provider.order = ['other']\nstore = true", "store, provider"), None);
+        for fields in ["model = 'other'", "Model = 'other'", "messages = []", "options.num_ctx = 9", "options = 1"] {
+            assert!(with(fields, "model,Model,messages,options").unwrap().contains("itself"), "{fields}");
+        }
+    }
+
+    #[test]
+    fn each_form_of_ollamas_host_is_read() {
+        for (host, url) in [
+            (":8080", "http://127.0.0.1:8080"),
+            ("0.0.0.0", "http://127.0.0.1:11434"),
+            ("::1", "http://[::1]:11434"),
+            ("[::1]", "http://[::1]:11434"),
+            ("[::]:81", "http://[::1]:81"),
+            ("box/llm", "http://box:11434/llm"),
+            ("\"box:81/a:1\"", "http://box:81/a:1"),
+            ("https://box/llm", "https://box/llm"),
+            ("ollama.com", "https://ollama.com"),
+        ] {
+            assert_eq!(ollama_url(host), url);
+        }
     }
 
     #[test]

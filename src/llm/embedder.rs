@@ -11,6 +11,8 @@ use super::{Fault, FaultKind, Provider, Setting};
 use crate::base::words::words;
 
 const FAKE_DIMENSIONS: usize = 384;
+/// Several times the largest vector, written out in full.
+const LARGEST_BYTES_PER_TEXT: usize = 2 << 20;
 
 /// A way to reach one embedding model.
 pub(crate) struct Embedder {
@@ -51,6 +53,10 @@ impl Embedder {
         self.endpoint.as_ref().map_or(Provider::Fake.as_str(), |endpoint| &endpoint.model)
     }
 
+    pub fn host(&self) -> Option<String> {
+        self.endpoint.as_ref().map(Endpoint::host)
+    }
+
     /// Sends the texts once.
     pub(super) async fn embed(&self, texts: &[String]) -> Result<Embedded, Fault> {
         let Some(endpoint) = &self.endpoint else {
@@ -59,12 +65,8 @@ impl Embedder {
             return Ok(Embedded { vectors: texts.iter().map(|text| hashed_words(text)).collect(), tokens: None });
         };
         let path = if self.provider == Provider::Ollama { "api/embed" } else { "embeddings" };
-        let mut url = endpoint.url.clone();
-        url.set_path(&format!("{}/{path}", endpoint.url.path().trim_end_matches('/')));
         let body = json!({"model": endpoint.model, "input": texts});
-        let request = endpoint.http.post(url).headers(endpoint.key_header()).json(&body);
-        let response = endpoint.checked(request.send().await).await?;
-        let text = response.text().await.map_err(|error| endpoint.transport_fault(error))?;
+        let text = endpoint.post(path, &body, LARGEST_BYTES_PER_TEXT.saturating_mul(texts.len())).await?;
 
         let Response { mut data, usage, embeddings, prompt_eval_count } =
             serde_json::from_str(&text).unwrap_or_default();

@@ -1,9 +1,9 @@
-//! What the HTTP clients share: the connection, the key, and what an error from a server means.
+//! What the HTTP clients share: the connection and the key.
 
+use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER};
-use reqwest::{Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
@@ -11,7 +11,8 @@ use super::{Fault, FaultKind, Setting};
 use crate::base::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-const QUOTED_CHARS: usize = 400;
+/// Far more than the longest reasoning. A server that sends more is not read to its end.
+pub(super) const LARGEST_CHAT_BYTES: usize = 16 << 20;
 /// Shorter keys are placeholders such as "none", and blanking those out would garble replies.
 const SHORTEST_SECRET: usize = 8;
 
@@ -20,12 +21,14 @@ const SHORTEST_SECRET: usize = 8;
 pub(super) struct Endpoint {
     pub url: Url,
     pub key: Option<String>,
+    /// Where the key comes from.
+    pub key_variable: &'static str,
     pub model: String,
     pub http: reqwest::Client,
 }
 
 impl Endpoint {
-    pub fn new(url: Url, key: Option<String>, model: String) -> Result<Self> {
+    pub fn new(url: Url, key: Option<String>, key_variable: &'static str, model: String) -> Result<Self> {
         // This fails only if the program that uses the library has chosen a provider already.
         #[allow(deprecated)] // For its lack of post-quantum key exchange; the alternative is a far heavier C build.
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -42,7 +45,7 @@ impl Endpoint {
         let http = builder.build().map_err(|error| {
             Error::Invalid(format!("cannot set up HTTPS: {}; check the system's certificates", root_cause(&error)))
         })?;
-        Ok(Self { url, key, model, http })
+        Ok(Self { url, key, key_variable, model, http })
     }
 
     /// The header that carries the key, if there is one. A key that no header can hold was refused before.
@@ -62,7 +65,11 @@ impl Endpoint {
 
     /// The URL without the parts that may hold a secret.
     pub fn shown(&self) -> String {
-        format!("{}{}", self.url.origin().ascii_serialization(), self.url.path().trim_end_matches('/'))
+        format!("{}{}", self.host(), self.url.path().trim_end_matches('/'))
+    }
+
+    pub fn host(&self) -> String {
+        self.url.origin().ascii_serialization()
     }
 
     pub fn redact(&self, text: &str) -> String {
@@ -84,71 +91,45 @@ impl Endpoint {
         Fault::new(FaultKind::Transient, self.redact(&format!("the connection failed: {cause}")))
     }
 
-    /// Passes a successful response on, and makes a fault of any other.
-    pub async fn checked(&self, response: reqwest::Result<Response>) -> Result<Response, Fault> {
-        let response = response.map_err(|error| self.transport_fault(error))?;
-        let status = response.status();
-        if status.is_success() {
-            return Ok(response);
-        }
-        let retry_after = retry_after(response.headers());
-        let body = response.text().await.unwrap_or_default();
-        Err(Fault { retry_after, ..self.refusal(status, &body) })
+    /// Sends JSON to a path below the URL, and gives the body of a successful response.
+    pub async fn post(&self, path: &str, body: &Value, most_bytes: usize) -> Result<String, Fault> {
+        let mut url = self.url.clone();
+        url.set_path(&format!("{}/{path}", self.url.path().trim_end_matches('/')));
+        self.read(self.http.post(url).headers(self.key_header()).json(body).send().await, most_bytes).await
     }
 
-    pub fn refusal(&self, status: StatusCode, body: &str) -> Fault {
-        let said: String = self.redact(&error_text(body)).chars().take(QUOTED_CHARS).collect();
-        let body = body.to_lowercase();
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
-        let fatal = |advice: &str| (FaultKind::Fatal, format!("; {advice}"));
-        let bad_key = || match self.key {
-            Some(_) => fatal("check the key in OPENAI_API_KEY"),
-            None => fatal(&format!("put your key in OPENAI_API_KEY, which {} openai sends", Setting::Llm)),
-        };
-        let (kind, advice) = match status.as_u16() {
-            300..400 => fatal(&format!("focal follows no redirect, so pass the new address with {}", Setting::BaseUrl)),
-            401 | 403 => bad_key(),
-            400 if says(&["api key not valid", "invalid_api_key", "invalid api key"]) => bad_key(),
-            code if code == 402 || says(&["insufficient_quota", "insufficient balance", "credit balance"]) => {
-                fatal("the quota is used up, so add credit and run the command again")
+    /// Gives the body of a successful response, and makes a fault of any other.
+    pub async fn read(&self, response: reqwest::Result<reqwest::Response>, most_bytes: usize) -> Result<String, Fault> {
+        let mut response = response.map_err(|error| self.transport_fault(error))?;
+        let (status, mut body) = (response.status(), Vec::new());
+        loop {
+            match response.chunk().await {
+                Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+                Err(error) if status.is_success() => return Err(self.transport_fault(error)),
+                Ok(None) | Err(_) => break,
             }
-            429 => (FaultKind::RateLimited, String::new()),
-            code if code == 404
-                || code == 405
-                || code == 400 && says(&["model_not_found", "model not exist", "invalid model", "unknown model"]) =>
-            {
-                fatal(&format!(
-                    "check that the server has the model `{}` ({}), and {}",
-                    self.model,
-                    Setting::Model,
-                    Setting::BaseUrl
-                ))
+            if body.len() > most_bytes {
+                let message = format!("the reply is too large: {} sent more than {most_bytes} bytes", self.shown());
+                return Err(Fault::new(FaultKind::Rejected, message));
             }
-            code if code == 413
-                || says(&[
-                    "context length",
-                    "context_length",
-                    "context size",
-                    "context window",
-                    "is too long",
-                    "is too large",
-                ]) =>
-            {
-                (FaultKind::TooLong, String::new())
-            }
-            _ => (FaultKind::Transient, String::new()),
-        };
-        Fault::new(kind, format!("{} answered {status}: {}{advice}", self.shown(), said.trim_end_matches('.')))
+        }
+        let body = String::from_utf8_lossy(&body);
+        if status.is_success() {
+            return Ok(body.into_owned());
+        }
+        Err(Fault { retry_after: retry_after(response.headers()), ..self.refusal(status, &body) })
     }
 }
 
+/// Whether the address is of this machine, so that a proxy would reach another.
 fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(url::Host::Domain(name)) => name == "localhost",
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
+    let address = match url.host() {
+        Some(url::Host::Domain(name)) => return name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(url::Host::Ipv4(address)) => IpAddr::V4(address),
+        Some(url::Host::Ipv6(address)) => address.to_canonical(),
+        None => return false,
+    };
+    address.is_loopback() || address.is_unspecified()
 }
 
 fn root_cause(mut error: &dyn std::error::Error) -> String {
@@ -156,14 +137,6 @@ fn root_cause(mut error: &dyn std::error::Error) -> String {
         error = source;
     }
     error.to_string()
-}
-
-/// The message in an error body of any of the shapes that servers use, on one line.
-fn error_text(body: &str) -> String {
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = ["/error/message", "/0/error/message", "/error", "/message", "/detail"];
-    let text = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {

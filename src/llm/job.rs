@@ -46,6 +46,9 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn start(sender: &'a Sender<'a>, database: &Path, progress: &'a dyn Progress) -> Result<Self> {
+        if let Some(warning) = sender.room.window().shortfall() {
+            progress.warn(&warning);
+        }
         Ok(Self { sender, holder: Holder::register(sender.store, database)?, progress })
     }
 

@@ -25,9 +25,11 @@
 //! }
 //! ```
 
+pub(crate) mod chat;
 mod connect;
 pub(crate) mod dispatch;
 mod embedder;
+mod extra_body;
 mod fake;
 pub(crate) mod fit;
 mod http;
@@ -39,10 +41,13 @@ mod openai;
 pub(crate) mod options;
 mod pace;
 pub(crate) mod prompt;
+mod refusal;
+pub(crate) mod room;
 pub(crate) mod scheduler;
 pub(crate) mod sender;
 pub(crate) mod spending;
 pub(crate) mod templates;
+mod truncation;
 
 use std::time::Duration;
 
@@ -53,7 +58,7 @@ pub(crate) use embedder::Embedder;
 pub use fake::Fake;
 pub use options::{RunOptions, Setting};
 
-pub use crate::base::config::Provider;
+pub use crate::base::config::{Provider, ReasoningEffort};
 
 /// A way to reach one model.
 #[async_trait]
@@ -63,6 +68,11 @@ pub trait Client: Send + Sync {
 
     /// Stored with each record, and the name under which `focal.toml` lists its prices.
     fn model(&self) -> &str;
+
+    /// Where the requests go. With one, a run first tells [`Progress::allows`](crate::Progress::allows) what it will send.
+    fn host(&self) -> Option<String> {
+        None
+    }
 
     /// How many tokens the prompt and the reply may have together, if the server can say.
     async fn context_tokens(&self) -> Result<Option<u32>, Fault> {
@@ -83,7 +93,7 @@ pub struct Request {
     pub user: String,
     /// The JSON Schema of the reply.
     pub schema: serde_json::Value,
-    /// The most tokens that the reply may have.
+    /// The most tokens that the reply may have, with any reasoning.
     pub reply_tokens: u32,
     /// The context that the request was fitted to.
     pub context_tokens: u32,
@@ -107,8 +117,12 @@ pub struct Reply {
     pub text: String,
     /// As counted by the server.
     pub prompt_tokens: Option<u32>,
-    /// As counted by the server.
+    /// As counted by the server, with any hidden reasoning.
     pub reply_tokens: Option<u32>,
+    /// Those of `prompt_tokens` that were read from the server's cache.
+    pub cached_tokens: u32,
+    /// Those of `prompt_tokens` that were written to it.
+    pub cache_write_tokens: u32,
     /// Whether the reply ended because it reached [`Request::reply_tokens`].
     pub cut_short: bool,
 }
@@ -131,12 +145,14 @@ pub struct Fault {
     pub message: String,
     /// How long the server asked to be left alone.
     pub retry_after: Option<Duration>,
+    /// What the server charges all the same.
+    pub(crate) spent: spending::Tokens,
 }
 
 impl Fault {
     /// A fault with no waiting time.
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self { kind, message: message.into(), retry_after: None, spent: spending::Tokens::default() }
     }
 }
 
@@ -156,6 +172,10 @@ pub enum FaultKind {
     TooLong,
     /// No request can succeed, as with a bad key. Stops the run.
     Fatal,
+    /// The model or a filter declines this prompt. It is not sent again, and the run goes on.
+    Refused,
+    /// The server finds fault with this request. It is sent once more, and the run goes on.
+    Rejected,
 }
 
 /// Errs on the high side: tokenizers get three to four bytes of code into a token.

@@ -92,12 +92,23 @@ impl RunOptions {
 
     /// The window, as far as it is known with no server.
     pub(crate) fn window(&self, config: &SummarizeConfig) -> Result<Window> {
-        let context_tokens = self.context_tokens.or(config.context_tokens).unwrap_or(DEFAULT_CONTEXT_TOKENS);
+        let (context, reply) =
+            (self.context_tokens.or(config.context_tokens), self.reply_tokens.or(config.reply_tokens));
+        let context_tokens = context.unwrap_or(DEFAULT_CONTEXT_TOKENS);
         if context_tokens < SMALLEST_CONTEXT {
             return Err(Error::ContextTooSmall { tokens: context_tokens, least: SMALLEST_CONTEXT });
         }
-        let reply_tokens = self.reply_tokens.or(config.reply_tokens).map_or(DEFAULT_REPLY_TOKENS, Into::into);
-        Ok(Window { context_tokens, reply_tokens })
+        let reply_tokens = reply.map_or(DEFAULT_REPLY_TOKENS, Into::into);
+        let (is_context_assumed, is_reply_given) = (context.is_none(), reply.is_some());
+        let spare = context_tokens - SMALLEST_CONTEXT;
+        let reserved_tokens = if is_context_assumed || !is_reply_given {
+            0
+        } else if reply_tokens <= spare {
+            reply_tokens
+        } else {
+            spare.min(context_tokens / 2)
+        };
+        Ok(Window { context_tokens, reply_tokens, reserved_tokens, is_context_assumed, is_reply_given })
     }
 
     /// The same with the context that the server names, unless the user has given one.
@@ -126,11 +137,12 @@ pub enum Setting {
     ContextTokens,
     ReplyTokens,
     BudgetTokens,
+    ReasoningEffort,
 }
 
 impl Setting {
     /// Each with its key in `focal.toml`, in the order of the variants.
-    const KEYS: [(Self, &str); 7] = [
+    const KEYS: [(Self, &str); 8] = [
         (Self::Llm, "llm"),
         (Self::Model, "model"),
         (Self::BaseUrl, "base_url"),
@@ -138,6 +150,7 @@ impl Setting {
         (Self::ContextTokens, "context_tokens"),
         (Self::ReplyTokens, "reply_tokens"),
         (Self::BudgetTokens, "budget_tokens"),
+        (Self::ReasoningEffort, "reasoning_effort"),
     ];
 
     /// Its key in `focal.toml`.

@@ -6,18 +6,24 @@ use serde_json::Value;
 use super::fit::{self, Draft, Fit};
 use super::sender::{Exchange, JobError};
 use super::templates::Templates;
-use super::{Request, estimate_tokens};
+use super::{Request, Setting, estimate_tokens};
 use crate::base::error::Result;
 
 const TEMPERATURE: f64 = 0.2;
 /// For the chat template's own tokens.
-const MARGIN_TOKENS: u32 = 64;
+pub(crate) const MARGIN_TOKENS: u32 = 64;
 
 /// The model's context, and how much of it each record may take.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Window {
     pub context_tokens: u32,
     pub reply_tokens: u32,
+    /// What every prompt leaves free, where a model needs more than a record's room.
+    pub reserved_tokens: u32,
+    /// Whether neither the user nor the server has named the context, so that a reply may go past it.
+    pub is_context_assumed: bool,
+    /// Whether `reply_tokens` is the user's.
+    pub is_reply_given: bool,
 }
 
 impl Window {
@@ -26,7 +32,27 @@ impl Window {
     }
 
     pub fn prompt_room(self, records: usize) -> u32 {
-        (self.context_tokens - self.reply_room(records)).saturating_sub(MARGIN_TOKENS)
+        self.context_tokens.saturating_sub(self.reply_room(records).max(self.reserved_tokens) + MARGIN_TOKENS)
+    }
+
+    /// Whether a request that was too long for `earlier` may do once it is fitted to this.
+    pub fn is_smaller_than(self, earlier: Self) -> bool {
+        self.context_tokens < earlier.context_tokens || self.prompt_room(1) < earlier.prompt_room(1)
+    }
+
+    /// A warning, if the context cannot hold the reply that the user asked for.
+    pub fn shortfall(self) -> Option<String> {
+        let Self { context_tokens, reply_tokens, .. } = self;
+        if !self.is_reply_given
+            || self.is_context_assumed
+            || self.reply_room(1).max(self.reserved_tokens) >= reply_tokens
+        {
+            return None;
+        }
+        let (reply, context) = (Setting::ReplyTokens, Setting::ContextTokens);
+        Some(format!(
+            "{reply} {reply_tokens} is lowered to what a context of {context_tokens} leaves; pass a larger {context}"
+        ))
     }
 
     pub fn request(self, system: String, user: String, schema: Value, topics: Vec<(String, String)>) -> Request {

@@ -1,12 +1,15 @@
 //! Gets a job its answer: fits the question, sends and logs it, checks the reply, and tries once more with the complaints.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use serde::Serialize;
 
-use super::dispatch::{Attempt, Dispatcher, Limits, RequestError};
-use super::options::SMALLEST_CONTEXT;
+use super::chat::Attempt;
+use super::dispatch::{Dispatcher, Limits, RequestError};
+use super::json::{self, Found};
 use super::prompt::{Fitted, Prompt, Window};
+use super::refusal::excerpt;
+use super::room::Room;
 use super::templates::Templates;
 use super::{Client, Request, Setting};
 use crate::base::error::Error;
@@ -20,9 +23,8 @@ pub(crate) struct Sender<'a> {
     pub store: &'a Store,
     pub templates: &'a Templates,
     pub dispatcher: Dispatcher<'a>,
+    pub room: Room,
     client: &'a dyn Client,
-    /// Shrinks when the server says that a prompt was too long.
-    window: Cell<Window>,
 }
 
 impl<'a> Sender<'a> {
@@ -33,7 +35,7 @@ impl<'a> Sender<'a> {
         limits: &Limits,
         window: Window,
     ) -> Self {
-        Self { store, templates, dispatcher: Dispatcher::new(client, limits), client, window: window.into() }
+        Self { store, templates, dispatcher: Dispatcher::new(client, limits), client, room: Room::new(window) }
     }
 }
 
@@ -107,6 +109,10 @@ impl Exchange<'_> {
             }
             complaints = self.sender.templates.word_complaints(&checked.complaints)?;
             question.set_complaints(complaints.clone());
+            // Prose in the place of JSON is how many models decline.
+            if json::find(&reply) == Found::Malformed {
+                complaints.push(format!("The last said: {}", excerpt(&reply)));
+            }
         }
         best.ok_or_else(|| JobError::Unusable(format!("two replies failed the checks. {}", complaints.join(" "))))
     }
@@ -114,7 +120,7 @@ impl Exchange<'_> {
     /// Each turn of the loop ends it, or shrinks the window or the question.
     async fn fit_and_send<P: Prompt>(&self, question: &mut P, purpose: &str) -> Result<(Fitted<P>, String), JobError> {
         loop {
-            let window = self.sender.window.get();
+            let window = self.sender.room.window();
             let outcome = match question.fit(self.sender.templates, window)? {
                 None => question.condense(self, window).await,
                 Some(fitted) => {
@@ -125,7 +131,7 @@ impl Exchange<'_> {
                     }
                 }
             };
-            let has_shrunk = self.sender.window.get().context_tokens < window.context_tokens;
+            let has_shrunk = self.sender.room.window().is_smaller_than(window);
             match outcome {
                 Err(JobError::Request(RequestError::TooLong(_))) if has_shrunk => {}
                 outcome => outcome?,
@@ -133,12 +139,12 @@ impl Exchange<'_> {
         }
     }
 
-    /// Sends nothing if an interrupted run got a reply to a request of the same `identity`.
+    /// Gives the reply without its reasoning. Sends nothing if an interrupted run got a reply to a request of the same `identity`.
     pub async fn send(&self, request: &Request, purpose: &str, identity: &str) -> Result<String, JobError> {
-        let Sender { store, client, dispatcher, templates, window } = self.sender;
+        let Sender { store, client, dispatcher, templates, room } = self.sender;
         let request_key = digest([client.provider(), client.model(), &templates.hash, purpose, identity]);
         if let Some(reply) = store.unused_reply(self.job, &request_key)? {
-            return Ok(reply);
+            return Ok(json::answer(&reply).into());
         }
         let log_error = RefCell::new(None);
         let log = |attempt: Attempt| {
@@ -147,16 +153,11 @@ impl Exchange<'_> {
                 log_error.replace(Some(error));
             }
         };
-        let outcome = dispatcher.send(request.clone(), &log).await;
+        let outcome = dispatcher.send(request, room, &log).await;
         if let Some(error) = log_error.take() {
             return Err(error.into());
         }
-        if let Err(RequestError::TooLong(_)) = outcome {
-            let refused = request.prompt_tokens().saturating_add(request.reply_tokens);
-            let smaller = (refused / 4 * 3).max(SMALLEST_CONTEXT);
-            window.update(|window| Window { context_tokens: window.context_tokens.min(smaller), ..window });
-        }
-        outcome.map_err(JobError::Request)
+        outcome.map(|reply| json::answer(&reply).into()).map_err(JobError::Request)
     }
 
     fn provenance(&self, shed: Vec<String>) -> Provenance {

@@ -124,10 +124,16 @@ impl<'a> Setup<'a> {
     pub async fn summarize(&self, progress: &dyn Progress) -> Result<SummarizeReport> {
         let Self { workspace, plan, client, config, .. } = self;
         let options = self.options.run_options();
-        // A run with nothing to ask should not need the server.
-        let window =
-            if self.is_settled()? { self.window } else { options.window_of(&config.summarize, *client).await? };
         let limits = options.limits(&config.summarize, client.provider());
+        let mut window = self.window;
+        // A run with nothing to ask should not need the server.
+        if !self.is_settled()? {
+            if let Some(host) = client.host() {
+                let estimate = forecast(self, false)?.spending.priced(config, client.model());
+                estimate.announce(&workspace.root, &host, limits.budget_tokens, progress)?;
+            }
+            window = options.window_of(&config.summarize, *client).await?;
+        }
         let sender = Sender::new(&workspace.store, *client, &self.templates, &limits, window);
         if !plan.rollups.is_empty() {
             workspace.store.keep_rollups()?;

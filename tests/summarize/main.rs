@@ -10,6 +10,7 @@ mod hints;
 mod import;
 mod rollups;
 mod runs;
+mod sending;
 mod symbol_types;
 
 use std::path::Path;

@@ -15,15 +15,21 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::record::digest;
 use crate::base::template;
-use crate::llm::dispatch::{Attempt, Dispatcher, Found, Halt, RequestError, find_json};
+use crate::llm::chat::Attempt;
+use crate::llm::dispatch::{Dispatcher, Found, Halt, RequestError, find_json};
+use crate::llm::prompt::MARGIN_TOKENS;
+use crate::llm::room::Room;
 use crate::llm::spending::Spending;
-use crate::llm::{Client, Request, RunOptions, Setting};
+use crate::llm::{Client, Request, RunOptions};
 use crate::project::Project;
 use crate::serve::tools::{self, Access, Context, Object, Tool};
 use citations::{Citation, Seen};
 
 const DEFAULT_STEPS: u32 = 12;
 const DEFAULT_BUDGET_TOKENS: u64 = 100_000;
+const DEFAULT_REPLY_TOKENS: u32 = 1000;
+/// For the estimate: the instructions and a few results.
+const USUAL_TURN_TOKENS: u64 = 8000;
 
 /// The limits of one question.
 #[derive(Debug, Clone, Default)]
@@ -35,6 +41,8 @@ pub struct AskOptions {
     pub budget_tokens: Option<u64>,
     /// The model's context.
     pub context_tokens: Option<u32>,
+    /// The room for one reply, with any reasoning.
+    pub reply_tokens: Option<NonZeroU32>,
     /// How long to wait for one reply.
     pub timeout: Option<Duration>,
 }
@@ -74,10 +82,28 @@ impl Project {
         }
         let config = Config::load(self.root())?;
         self.workspace.ensure_indexed(progress)?;
-        let AskOptions { context_tokens, timeout, .. } = *options;
+        let AskOptions { context_tokens, reply_tokens, timeout, .. } = *options;
         let budget_tokens = options.budget_tokens.unwrap_or(DEFAULT_BUDGET_TOKENS);
-        let given = RunOptions { context_tokens, timeout, budget_tokens: Some(budget_tokens), ..RunOptions::default() };
-        let context_tokens = given.window_of(&config.summarize, client).await?.context_tokens;
+        let max_steps = options.max_steps.map_or(DEFAULT_STEPS, Into::into);
+        if let Some(host) = client.host() {
+            let prompt_tokens = budget_tokens.min(u64::from(max_steps) * USUAL_TURN_TOKENS);
+            let estimate = Spending { requests: max_steps.into(), prompt_tokens, ..Spending::default() };
+            estimate.priced(&config, client.model()).announce(self.root(), &host, Some(budget_tokens), progress)?;
+        }
+        let given = RunOptions {
+            context_tokens,
+            reply_tokens,
+            timeout,
+            budget_tokens: Some(budget_tokens),
+            ..RunOptions::default()
+        };
+        let mut window = given.window_of(&config.summarize, client).await?;
+        if !window.is_reply_given {
+            window.reply_tokens = DEFAULT_REPLY_TOKENS;
+        }
+        if let Some(warning) = window.shortfall() {
+            progress.warn(&warning);
+        }
         let dispatcher = Dispatcher::new(client, &given.limits(&config.summarize, client.provider()));
         let conversation = Conversation {
             project: self,
@@ -85,8 +111,8 @@ impl Project {
             client,
             dispatcher: &dispatcher,
             progress,
-            context_tokens,
-            max_steps: options.max_steps.map_or(DEFAULT_STEPS, Into::into),
+            room: Room::new(window),
+            max_steps,
             budget_tokens,
         };
         let (answered, steps) = conversation.run(question.trim()).await?;
@@ -101,8 +127,6 @@ impl Project {
         })
     }
 }
-
-const REPLY_TOKENS: u32 = 1000;
 
 /// The room for one tool's result is this share of the context, within these bounds.
 const RESULTS_IN_CONTEXT: u32 = 5;
@@ -152,7 +176,7 @@ pub(crate) struct Conversation<'a> {
     pub client: &'a dyn Client,
     pub dispatcher: &'a Dispatcher<'a>,
     pub progress: &'a dyn Progress,
-    pub context_tokens: u32,
+    pub room: Room,
     pub max_steps: u32,
     pub budget_tokens: u64,
 }
@@ -187,8 +211,7 @@ impl Conversation<'_> {
         self.progress.stage("asking", None);
         let mut answered = None;
         for turn in 1..=self.max_steps {
-            let request = self.request(&mut transcript, turn == self.max_steps, &seen)?;
-            let Some(reply) = self.send(request, question).await? else { break };
+            let Some(reply) = self.take_turn(&mut transcript, turn == self.max_steps, &seen).await? else { break };
             let reply = if let Found::Object(json) = find_json(&reply) { json } else { Value::Null };
             let answer = reply["answer"].as_str().unwrap_or_default().trim();
             transcript.is_malformed = false;
@@ -214,7 +237,7 @@ impl Conversation<'_> {
     fn call(&self, name: &str, arguments: &Value, seen: &mut Seen) -> Step {
         let text = arguments.as_str().map_or_else(|| arguments.to_string(), Into::into);
         self.progress.step(&format!("{name} {text}"));
-        let bytes = (self.context_tokens / RESULTS_IN_CONTEXT) as usize * 3;
+        let bytes = (self.room.window().context_tokens / RESULTS_IN_CONTEXT) as usize * 3;
         let max_bytes = bytes.clamp(*RESULT_BYTES.start(), *RESULT_BYTES.end());
         let outcome = tools::among(readers(), name).and_then(|tool| {
             let given =
@@ -238,10 +261,11 @@ impl Conversation<'_> {
         let spent = self.dispatcher.spending();
         let left = self.budget_tokens.saturating_sub(spent.prompt_tokens + spent.reply_tokens);
         let first_seen = seen.0.first().map(|(file, lines)| format!("see {file}:{}", lines.start()));
+        let window = self.room.window();
         let mut request = Request {
             system,
-            reply_tokens: REPLY_TOKENS,
-            context_tokens: self.context_tokens,
+            reply_tokens: window.reply_room(1),
+            context_tokens: window.context_tokens,
             topics: vec![(transcript.question.into(), first_seen.unwrap_or_default())],
             ..Request::default()
         };
@@ -249,38 +273,48 @@ impl Conversation<'_> {
         loop {
             (request.user, request.schema) =
                 (render(include_str!("../../../prompts/ask.jinja"), &*transcript)?, schema(transcript.is_last));
-            let tokens = u64::from(request.prompt_tokens() + REPLY_TOKENS);
+            let excess = request.prompt_tokens().saturating_sub(window.prompt_room(1));
+            let tokens = u64::from(request.prompt_tokens()) + u64::from(self.room.limit(&request, 0));
             if !transcript.is_last && 2 * tokens > left {
                 transcript.is_last = true;
                 continue;
             }
             match transcript.steps.iter_mut().find(|step| step.result.is_some()) {
-                Some(oldest) if tokens > left.min(self.context_tokens.into()) => oldest.result = None,
-                None if tokens > self.context_tokens.into() => {
-                    return Err(Error::ContextTooSmall { tokens: self.context_tokens, least: tokens as u32 });
+                Some(oldest) if tokens > left || excess > 0 => oldest.result = None,
+                None if excess > 0 => {
+                    let least = request.prompt_tokens() + window.reply_tokens + MARGIN_TOKENS;
+                    return Err(Error::ContextTooSmall { tokens: window.context_tokens, least });
                 }
                 _ => return Ok(request),
             }
         }
     }
 
-    /// `None` once the budget is spent.
-    async fn send(&self, request: Request, question: &str) -> Result<Option<String>> {
-        let (store, job) = (&self.project.workspace.store, digest(["ask", question]));
-        let log = |attempt: Attempt| {
-            if let Err(error) = store.log_request(&job, &[], "", &attempt.logged("ask", self.client, &request)) {
-                self.progress.warn(&format!("a request was not logged: {error}"));
-            }
-        };
-        let outcome = self.dispatcher.send(request.clone(), &log).await;
-        store.write(|| store.end_job(&job, None))?;
-        match (outcome, self.dispatcher.halted()) {
-            (Ok(reply), _) => Ok(Some(reply)),
-            (Err(RequestError::TooLong(reason)), _) => {
-                Err(Error::Model(format!("{reason}; pass a smaller {}", Setting::ContextTokens)))
-            }
-            (Err(RequestError::Failed(reason)), _) | (_, Some(Halt::Fatal(reason))) => Err(Error::Model(reason)),
-            (Err(RequestError::Halted), _) => Ok(None),
+    /// The model's next reply. `None` once the budget is spent.
+    async fn take_turn(
+        &self,
+        transcript: &mut Transcript<'_>,
+        is_last_step: bool,
+        seen: &Seen,
+    ) -> Result<Option<String>> {
+        let (store, job) = (&self.project.workspace.store, digest(["ask", transcript.question]));
+        loop {
+            let (window, request) = (self.room.window(), self.request(transcript, is_last_step, seen)?);
+            let log = |attempt: Attempt| {
+                if let Err(error) = store.log_request(&job, &[], "", &attempt.logged("ask", self.client, &request)) {
+                    self.progress.warn(&format!("a request was not logged: {error}"));
+                }
+            };
+            let outcome = self.dispatcher.send(&request, &self.room, &log).await;
+            store.write(|| store.end_job(&job, None))?;
+            let reason = match (outcome, self.dispatcher.halted()) {
+                (Ok(reply), _) => return Ok(Some(reply)),
+                (Err(RequestError::TooLong(_)), _) if self.room.window().is_smaller_than(window) => continue,
+                (Err(RequestError::TooLong(reason) | RequestError::Failed(reason)), _) => reason,
+                (_, Some(Halt::Fatal(reason))) => reason,
+                (Err(RequestError::Halted), _) => return Ok(None),
+            };
+            return Err(Error::Model(reason));
         }
     }
 }

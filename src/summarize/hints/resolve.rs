@@ -134,7 +134,12 @@ pub(crate) async fn resolve_hints(
     let policy = Policy { is_fake: client.provider() == Provider::Fake.as_str(), redo_through };
     let worklist = worklist(workspace, &options.hints, policy, progress)?;
     let (to_ask, project) = (worklist.to_ask(), config.project.description.as_deref());
+    let limits = run_options.limits(&config.summarize, client.provider());
     if !options.dry_run && !to_ask.is_empty() {
+        if let Some(host) = client.host() {
+            let estimate = forecast(&to_ask, &templates, project, window)?.priced(&config, client.model());
+            estimate.announce(&workspace.root, &host, limits.budget_tokens, progress)?;
+        }
         window = run_options.window_of(&config.summarize, client).await?;
     }
 
@@ -143,7 +148,6 @@ pub(crate) async fn resolve_hints(
         let changes = Changes::plan(store, worklist.questions.iter())?;
         (forecast(&to_ask, &templates, project, window)?, None, changes.counts())
     } else {
-        let limits = run_options.limits(&config.summarize, client.provider());
         let sender = Sender::new(store, client, &templates, &limits, window);
         let mut unlinked_answers = LinkOnDrop(Some((workspace, &worklist, progress)));
         let runner = Runner::start(&sender, &workspace.db_path, progress)?;

@@ -4,6 +4,8 @@ mod agents;
 mod checks;
 mod cycles;
 mod freshness;
+mod reasoning;
+mod refusals;
 mod rollups;
 mod servers;
 

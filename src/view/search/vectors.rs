@@ -79,8 +79,12 @@ pub(crate) async fn embed(
     } else {
         let EmbedOptions { jobs, rpm, tpm, timeout, retries, budget_tokens, .. } = *options;
         let given = RunOptions { jobs, rpm, tpm, timeout, retries, budget_tokens, ..RunOptions::default() };
-        let dispatcher =
-            Dispatcher::new(&embedder, &given.limits(&config.embed.server(), embedder.provider().as_str()));
+        let limits = given.limits(&config.embed.server(), embedder.provider().as_str());
+        if let Some(host) = embedder.host() {
+            let estimate = forecast_embedding(workspace, &keys, batch_size)?.priced(&config, embedder.model());
+            estimate.announce(&workspace.root, &host, limits.budget_tokens, progress)?;
+        }
+        let dispatcher = Dispatcher::new(&embedder, &limits);
         let run = Run { store, embedder: &embedder, dispatcher, batch_size, force: options.force };
         (run.embed(&keys, progress).await?, run.dispatcher.spending())
     };
