@@ -48,6 +48,22 @@ pub enum Error {
     #[error("the database failed: {0}; check that the file is writable and that the disk has room")]
     Database(String),
 
+    #[error("the database is damaged: {cause}; an export of the records alone saves those that can still be read")]
+    #[non_exhaustive]
+    DamagedDatabase { cause: String },
+
+    #[error("{} or its folder is read-only, so nothing can be stored in it; make both writable", path.display())]
+    #[non_exhaustive]
+    ReadOnlyDatabase { path: PathBuf },
+
+    #[error("nothing was pruned, since these focals are missing from the source: {}", first_few(names))]
+    #[non_exhaustive]
+    MissingFocals { names: Vec<String> },
+
+    #[error("nothing was pruned, since these files do not parse: {}", first_few(files))]
+    #[non_exhaustive]
+    UnparsedFiles { files: Vec<String> },
+
     #[error("no function is defined at line {line} of a file named {file}; check both, or name the function")]
     #[non_exhaustive]
     NoFunctionAt { file: String, line: u32 },
@@ -234,6 +250,14 @@ fn nearest_advice(nearest: &[String]) -> String {
 
 fn built_advice(nearest: &[String]) -> String {
     if nearest.is_empty() { String::new() } else { format!(" (built with a like name: {})", nearest.join(", ")) }
+}
+
+fn first_few(names: &[String]) -> String {
+    const SHOWN: usize = 8;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest)) if !rest.is_empty() => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
 }
 
 fn listed(places: &[Place]) -> String {

@@ -5,6 +5,7 @@ pub(crate) mod document;
 pub(crate) mod error;
 pub(crate) mod graph;
 pub(crate) mod model;
+pub(crate) mod output;
 pub(crate) mod progress;
 pub(crate) mod record;
 pub(crate) mod rows;

@@ -20,6 +20,13 @@ pub fn after(error: &Error) -> String {
         Error::AmbiguousFunction { .. } => ", or pick one with --file",
         Error::ForeignDatabase { .. } => "; pass another file with --db",
         Error::NewerDatabase { .. } => ", or pass another file with --db",
+        Error::DamagedDatabase { .. } => {
+            "\nrun `focal export --records-only --out records.jsonl`, move the database away, build again with your \
+             flags, and run `focal import records.jsonl`"
+        }
+        Error::ReadOnlyDatabase { .. } => ", or pass a copy with --db",
+        Error::MissingFocals { .. } => "\nbring them back, or pass --force if they were renamed or removed on purpose",
+        Error::UnparsedFiles { .. } => "\ncorrect them, or pass --force, which keeps all records of those files",
         Error::UnknownId { what: "hint", .. } => "; `focal hints` lists the open ones",
         Error::UnknownId { .. } => "; `focal annotations` lists them",
         Error::TicketNotBuilt => ", or check --db",

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use focal::{Error, ExportOptions, ExportReport, Purpose};
+use focal::{Error, ExportOptions, ExportReport, Project, Purpose};
 
 use super::Common;
 use super::output::{self, counted};
@@ -36,8 +36,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.records_only && matches!(arguments.format, Format::Neo4j) {
         clap::Error::raw(ErrorKind::ArgumentConflict, "--records-only needs --format jsonl\n").exit();
     }
-    let purpose = if arguments.records_only { Purpose::Read } else { Purpose::Query };
-    let (project, progress, mut options) = (common.open_to(purpose)?, StderrProgress::new(), ExportOptions::default());
+    let (project, progress, mut options) =
+        (open(common, arguments.records_only)?, StderrProgress::new(), ExportOptions::default());
     options.records_only = arguments.records_only;
     let report = match (arguments.format, &arguments.out) {
         (Format::Neo4j, Some(folder)) => project.export_neo4j(folder, &progress)?,
@@ -51,6 +51,19 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     };
     output::print(common, &report, write_text)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The records alone need no project.
+fn open(common: &Common, records_only: bool) -> anyhow::Result<Project> {
+    match common.open_to(if records_only { Purpose::Read } else { Purpose::Query }) {
+        Err(error @ Error::NoProject { .. }) if common.db.as_ref().is_some_and(|db| db.is_file()) => {
+            anyhow::ensure!(records_only, "{error}; pass an existing folder with --project, or use --records-only");
+            let mut options = common.open_options();
+            options.project = None;
+            Ok(Project::open(&options)?)
+        }
+        opened => Ok(opened?),
+    }
 }
 
 fn write_text(out: &mut dyn Write, report: &ExportReport) -> io::Result<()> {

@@ -28,6 +28,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
 fn write_text(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
     writeln!(out, "imported {} and {}", counted(report.records, "record"), counted(report.conditions, "condition"))?;
+    if report.to_confirm > 0 {
+        writeln!(out, "to be confirmed, since the lines do not fit: {}", counted(report.to_confirm, "record"))?;
+    }
     if report.links > 0 {
         writeln!(out, "added {}", counted(report.links, "link"))?;
     }

@@ -173,7 +173,7 @@ enum Command {
     Status,
     /// Print the exact prompts and replies about a function or a roll-up
     Log(log::Arguments),
-    /// Remove the records, answers and logs that no built function, roll-up or hint uses
+    /// Remove the records, answers and logs of code that is no longer in the tree
     Prune(prune::Arguments),
 }
 

@@ -13,11 +13,14 @@ pub struct Arguments {
     /// Remove nothing, and print how much would go
     #[arg(long)]
     dry_run: bool,
+    /// Go on though a focal is missing, which is then forgotten, or a file does not parse, whose records all stay
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut options = PruneOptions::default();
-    options.dry_run = arguments.dry_run;
+    (options.dry_run, options.force) = (arguments.dry_run, arguments.force);
     let report = common.open_to(Purpose::Read)?.prune(&options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| {
         let verb = if report.dry_run { "would remove" } else { "removed" };

@@ -137,7 +137,12 @@ impl Workspace {
         self.update(Update::default(), progress).map(drop)
     }
 
-    pub fn update(&self, update: Update, progress: &dyn Progress) -> Result<Updated> {
+    pub fn update(&self, mut update: Update, progress: &dyn Progress) -> Result<Updated> {
+        if let Some(problem) = self.store.take_backup_problem() {
+            progress.warn(&problem);
+        }
+        // Roll-ups rest on the index, which a database that has come from the backup lacks.
+        update.index |= self.store.keeps_rollups()?;
         if !update.index && update.focals.is_none() && self.store.metadata("basis")?.is_none() {
             return Ok(Updated::default());
         }

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::model::{Place, SymbolId};
 use crate::base::selector::{self, Selector};
 use crate::base::source::git;
-use crate::store::Store;
+use crate::store::{Store, has_backup, is_read_only_folder};
 
 const OWN_FOLDER: &str = ".focal";
 const DATABASE_NAME: &str = "focal.db";
@@ -39,7 +39,7 @@ pub enum Purpose {
     Write,
     /// To ask the index. The database is made only in a folder that was named, or is marked as a project's already.
     Query,
-    /// To read what is stored. The database is not made.
+    /// To read what is stored. The database is made only if git's folder has a backup of it.
     Read,
 }
 
@@ -74,7 +74,8 @@ impl Workspace {
             std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }
         let store = Store::open(&db_path)?;
-        let root = match (given_root, store.metadata("repo")?) {
+        // A damaged database opens all the same, so that its records can be exported.
+        let root = match (given_root, store.metadata("repo").unwrap_or_default()) {
             (Some(root), _) => root,
             (None, Some(remembered)) => {
                 let here = existing_folder(Path::new(".")).ok();
@@ -88,6 +89,19 @@ impl Workspace {
     /// Where the database is, or would be if a temporary one did not stand in.
     pub fn lasting_db_path(&self) -> PathBuf {
         if self.scratch.is_some() { self.root.join(OWN_FOLDER).join(DATABASE_NAME) } else { self.db_path.clone() }
+    }
+
+    /// The same project with a copy of its database, which is removed when it is dropped.
+    pub fn temporary_copy(&self) -> Result<Self> {
+        let (root, db_path, store) = (self.root.clone(), self.db_path.clone(), self.store.temporary_copy()?);
+        Ok(Self {
+            root,
+            db_path,
+            store,
+            disclose: self.disclose.clone(),
+            after_update: self.after_update,
+            scratch: None,
+        })
     }
 
     /// A path that is absolute or starts at the project's folder, as the database spells it. The folder itself is empty.
@@ -133,14 +147,16 @@ impl OpenOptions {
     fn wants_database_in(&self, root: &Path) -> bool {
         match self.purpose {
             Purpose::Write => true,
+            _ if root.join(OWN_FOLDER).is_dir() => true,
+            _ if is_read_only_folder(root) => false,
             Purpose::Query => self.project.is_some() || is_marked(root),
-            Purpose::Read => root.join(OWN_FOLDER).is_dir(),
+            Purpose::Read => has_backup(root),
         }
     }
 }
 
 fn is_marked(folder: &Path) -> bool {
-    folder.join(OWN_FOLDER).is_dir() || folder.join(".git").exists()
+    folder.join(OWN_FOLDER).is_dir() || folder.join(".git").exists() || has_backup(folder)
 }
 
 fn existing_folder(path: &Path) -> Result<PathBuf> {

@@ -24,6 +24,6 @@ impl Project {
     ///
     /// A violation, and tests that fail after they reach a function, are in the report and are not errors.
     pub fn verify(&self, tests: &Tests, options: &VerifyOptions, progress: &dyn Progress) -> Result<VerifyReport> {
-        verify::verify(&self.workspace, tests, options, progress)
+        verify::verify(self.writable()?, tests, options, progress)
     }
 }

@@ -12,12 +12,12 @@ use crate::{
 impl Project {
     /// Builds the closure of each focal function, beside those built before.
     pub fn build(&self, focals: &[Selector], options: &BuildOptions, progress: &dyn Progress) -> Result<BuildReport> {
-        self.workspace.build(focals, options, progress)
+        self.writable()?.build(focals, options, progress)
     }
 
     /// Builds every function in these files and folders. A relative path starts at the project's folder.
     pub fn build_in(&self, paths: &[String], options: &BuildOptions, progress: &dyn Progress) -> Result<BuildReport> {
-        self.workspace.build_in(paths, options, progress)
+        self.writable()?.build_in(paths, options, progress)
     }
 
     /// Builds the functions whose text differs from that in a git revision, and those of untracked files.
@@ -27,7 +27,7 @@ impl Project {
         options: &BuildOptions,
         progress: &dyn Progress,
     ) -> Result<BuildReport> {
-        self.workspace.build_changed(revision, options, progress)
+        self.writable()?.build_changed(revision, options, progress)
     }
 
     /// The calls that lead to a function. Like every query, this makes the index if there is none.
@@ -62,13 +62,13 @@ impl Project {
 
     /// Fills the whole-project tables. From then on, every call that reads source keeps them up to date.
     pub fn index(&self, options: &IndexOptions, progress: &dyn Progress) -> Result<IndexReport> {
-        self.workspace.index(options, progress)
+        self.writable()?.index(options, progress)
     }
 
     /// Adds an edge, which built closures follow at once and indexing leaves alone.
     /// `origin` is [`Origin::Manual`] or [`Origin::Model`].
     pub fn link(&self, from: &LinkSource, callee: &Selector, origin: Origin, progress: &dyn Progress) -> Result<Link> {
-        self.workspace.link(from, callee, origin, progress)
+        self.writable()?.link(from, callee, origin, progress)
     }
 
     /// Removes the links from a function or a hint: those to `callee`, or all.
@@ -79,7 +79,7 @@ impl Project {
         callee: Option<&Selector>,
         progress: &dyn Progress,
     ) -> Result<UnlinkReport> {
-        self.workspace.unlink(from, callee, progress)
+        self.writable()?.unlink(from, callee, progress)
     }
 
     /// Lists the project's symbols.

@@ -31,4 +31,10 @@ impl Project {
     pub fn database(&self) -> &Path {
         &self.workspace.db_path
     }
+
+    /// The workspace, for an operation whose purpose is to store something.
+    fn writable(&self) -> Result<&Workspace> {
+        self.workspace.store.check_writable()?;
+        Ok(&self.workspace)
+    }
 }

@@ -30,7 +30,7 @@ impl Project {
         expr: Option<&str>,
         progress: &dyn Progress,
     ) -> Result<Annotation> {
-        annotate::annotate(&self.workspace, function, kind, text, expr, progress)
+        annotate::annotate(self.writable()?, function, kind, text, expr, progress)
     }
 
     /// The manual and imported conditions of one built function, or all of them with the orphaned ones.
@@ -40,13 +40,13 @@ impl Project {
 
     /// Removes manual or imported conditions by their ids, all or none, and gives them.
     pub fn unannotate(&self, ids: &[i64]) -> Result<AnnotationsReport> {
-        annotate::unannotate(&self.workspace, ids)
+        annotate::unannotate(self.writable()?, ids)
     }
 
     /// Brings over the summaries and conditions in a JSONL export or a database of the semantic-indexer scripts, and
     /// builds the functions that they are about. The file is left as it was, and so is any current real record.
     pub fn import(&self, file: &Path, progress: &dyn Progress) -> Result<ImportReport> {
-        import::import(&self.workspace, file, progress)
+        import::import(self.writable()?, file, progress)
     }
 
     /// Hands out functions whose callees are described, under a lease that keeps them from other workers
@@ -67,7 +67,7 @@ impl Project {
     /// # Ok(()) }
     /// ```
     pub fn next(&self, options: &NextOptions, progress: &dyn Progress) -> Result<NextReport> {
-        next::next(&self.workspace, options, progress)
+        next::next(self.writable()?, options, progress)
     }
 
     /// Checks a record, given as JSON in the form of an [`Assignment`](crate::Assignment)'s schema, and stores it.
@@ -81,7 +81,7 @@ impl Project {
         options: &SubmitOptions,
         progress: &dyn Progress,
     ) -> Result<SubmitReport> {
-        submit::submit(&self.workspace, target, record, options, progress)
+        submit::submit(self.writable()?, target, record, options, progress)
     }
 
     /// One of the built-in clients. The key for OpenAI and servers like it comes from `OPENAI_API_KEY`.
@@ -100,7 +100,7 @@ impl Project {
         options: &SummarizeOptions,
         progress: &dyn Progress,
     ) -> Result<SummarizeReport> {
-        let plan = run::plan(&self.workspace, options, progress)?;
+        let plan = run::plan(self.writable()?, options, progress)?;
         Setup::new(&self.workspace, plan, client, options)?.summarize(progress).await
     }
 
@@ -115,10 +115,13 @@ impl Project {
         Setup::new(&self.workspace, plan, client, options)?.estimate()
     }
 
-    /// Removes the records, answers and logs that no built function, roll-up or hint uses, those of other branches among them.
-    /// A stale function keeps its last record, which a model may yet confirm.
+    /// Removes the records, answers, vectors and logs of code that is no longer in the tree, such as that of other
+    /// branches. Code that is not built or is excluded keeps its own, and a stale function keeps its last record.
+    ///
+    /// Unless it is forced, it refuses while a focal is missing or a file does not parse.
     pub fn prune(&self, options: &PruneOptions, progress: &dyn Progress) -> Result<PruneReport> {
-        prune::prune(&self.workspace, options, progress)
+        let workspace = if options.dry_run { &self.workspace } else { self.writable()? };
+        prune::prune(workspace, options, progress)
     }
 
     /// Has a model choose the targets of hints among real functions, and links those with the origin `model`.
@@ -132,6 +135,7 @@ impl Project {
         options: &ResolveOptions,
         progress: &dyn Progress,
     ) -> Result<ResolveReport> {
-        resolve::resolve_hints(&self.workspace, client, options, progress).await
+        let workspace = if options.dry_run { &self.workspace } else { self.writable()? };
+        resolve::resolve_hints(workspace, client, options, progress).await
     }
 }

@@ -31,7 +31,8 @@ impl Project {
     /// It needs a Tokio runtime with time and I/O, and the future is not `Send`. Each batch is committed as it arrives,
     /// so dropping the future loses only the requests in flight. A bad key and a spent budget are in the report.
     pub async fn embed(&self, options: &EmbedOptions, progress: &dyn Progress) -> Result<EmbedReport> {
-        vectors::embed(&self.workspace, options, progress).await
+        let workspace = if options.client.dry_run { &self.workspace } else { self.writable()? };
+        vectors::embed(workspace, options, progress).await
     }
 
     /// Searches names, comments, code, summaries and conditions as they are now. It indexes the project if need be.
@@ -43,6 +44,7 @@ impl Project {
     }
 
     /// Streams the graph and the records as JSON Lines, which [`Project::import`] reads.
+    /// The records alone can also be had from a damaged database, or one whose project is gone.
     pub fn export_jsonl(
         &self,
         out: &mut dyn Write,
@@ -52,7 +54,8 @@ impl Project {
         export::export_jsonl(&self.workspace, out, options, progress)
     }
 
-    /// The same into a file, which takes the place of an earlier one only when it is whole.
+    /// The same into a file, which replaces only an export, only when it is whole, and never one that has records
+    /// if it has none itself.
     pub fn export_jsonl_file(
         &self,
         file: &Path,
@@ -79,7 +82,7 @@ impl Project {
 
     /// Writes one HTML page that works offline, once what is built is up to date with the source.
     ///
-    /// A file that exists is replaced only if its name ends in `.html` or `.htm`.
+    /// It replaces only an earlier report, and only when it is whole.
     pub fn report(&self, out: &Path, options: &ReportOptions, progress: &dyn Progress) -> Result<ReportPage> {
         report::report(&self.workspace, out, options, progress)
     }

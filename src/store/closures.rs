@@ -52,8 +52,13 @@ impl Store {
     }
 
     pub fn set_requests(&self, requests: &[Request]) -> Result<()> {
-        self.db.execute("DELETE FROM focals", [])?;
-        let mut insert = self.db.prepare_cached("INSERT OR REPLACE INTO focals VALUES (?, ?, ?)")?;
+        // Only what differs is written, since the backup follows each write.
+        let ids = Json(requests.iter().map(|request| request.id).collect::<Vec<_>>());
+        self.db.execute("DELETE FROM focals WHERE function_id NOT IN (SELECT value FROM json_each(?))", [ids])?;
+        let mut insert = self.db.prepare_cached(
+            "INSERT INTO focals VALUES (?1, ?2, ?3)
+             ON CONFLICT DO UPDATE SET is_named = ?2, request_json = ?3 WHERE request_json != ?3",
+        )?;
         requests
             .iter()
             .try_for_each(|request| insert.execute(params![request.id, request.is_named, Json(request)]).map(drop))?;

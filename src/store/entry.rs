@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::model::{FactKind, Origin, SymbolId};
-use crate::base::record::Content;
+use crate::base::record::{Content, Evidence};
 use crate::store::Request;
+use crate::store::hints::{Answer, Choice};
 
 pub(crate) const FORMAT: &str = "focal";
 
@@ -29,6 +30,9 @@ pub(crate) enum Entry {
     Focal(Request),
     Condition(ConditionEntry),
     Link(LinkEntry),
+    Answer(AnswerEntry),
+    Choice(Choice),
+    Violation(ViolationEntry),
     /// The database has roll-ups, whose records are among the others.
     Rollups,
     /// `entries` counts the lines since the header that are not the graph's.
@@ -102,6 +106,29 @@ pub(crate) struct LinkEntry {
     pub origin: Origin,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AnswerEntry {
+    pub key: String,
+    pub is_fake: bool,
+    pub provider: String,
+    pub model: String,
+    pub prompts_hash: String,
+    pub created_at: String,
+    pub content: Answer,
+}
+
+/// A condition that was seen to be false. Without it, a refuted record would count as done where it is imported.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ViolationEntry {
+    pub function_id: SymbolId,
+    pub fingerprint: String,
+    pub kind: FactKind,
+    pub expr: String,
+    pub evidence: Evidence,
+    pub tests: String,
+    pub closure: String,
+}
+
 /// All that an import takes from one export.
 #[derive(Default)]
 pub(crate) struct Shard {
@@ -111,5 +138,8 @@ pub(crate) struct Shard {
     pub focals: Vec<Request>,
     pub conditions: Vec<ConditionEntry>,
     pub links: Vec<LinkEntry>,
+    pub answers: Vec<AnswerEntry>,
+    pub choices: Vec<Choice>,
+    pub violations: Vec<ViolationEntry>,
     pub has_rollups: bool,
 }

@@ -29,7 +29,7 @@ pub(crate) struct Answer {
 }
 
 /// A row of `hint_choices`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Choice {
     pub hint: i64,
     pub caller: SymbolId,
@@ -105,14 +105,8 @@ impl Store {
         Ok(self.db.query_row("SELECT coalesce(max(answer_id), 0) FROM hint_answers", [], |row| row.get(0))?)
     }
 
-    /// Counts, and with `delete` removes, all but the best answer under each of these keys.
-    pub fn prune_answers(&self, keys: &[String], delete: bool) -> Result<usize> {
-        let unused = "FROM hint_answers AS a WHERE key NOT IN (SELECT value FROM json_each(?)) OR answer_id !=
-                      (SELECT answer_id FROM hint_answers WHERE key = a.key ORDER BY is_fake, answer_id DESC LIMIT 1)";
-        if delete {
-            return Ok(self.db.execute(&format!("DELETE {unused}"), [Json(keys)])?);
-        }
-        Ok(self.rows(&format!("SELECT 1 {unused}"), [Json(keys)], |_| Ok(()))?.len())
+    pub fn choices(&self) -> Result<Vec<Choice>> {
+        self.rows(&format!("{CHOICE} ORDER BY hint_id, callee_id"), [], choice)
     }
 
     pub fn choices_of(&self, hint: i64) -> Result<Vec<Choice>> {

@@ -7,13 +7,6 @@ use crate::base::error::Result;
 use crate::base::model::SymbolId;
 use crate::base::record::LoggedRequest;
 
-/// What `prune` finds unused.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Unused {
-    pub records: usize,
-    pub requests: usize,
-}
-
 impl Store {
     /// The holder of an unexpired lease on `job`, and whether the lease has an expiry.
     pub fn lease(&self, job: &str) -> Result<Option<(String, bool)>> {
@@ -143,38 +136,5 @@ impl Store {
                    FROM requests WHERE provider != 'fake'";
         let totals: (i64, i64, i64) = self.db.query_row(sql, [], |row| row.try_into())?;
         Ok(<[i64; 3]>::from(totals).map(i64::unsigned_abs))
-    }
-
-    /// Counts, and with `delete` removes, all but these records and the requests of their jobs and of `open_jobs`.
-    pub fn prune(&self, records: &[i64], open_jobs: &[String], delete: bool) -> Result<Unused> {
-        const KEPT: &str = "(SELECT value FROM json_each(?1))";
-        let (records, open_jobs) = (Json(records), Json(open_jobs));
-        let unused_records = format!("FROM records WHERE record_id NOT IN {KEPT}");
-        let unused_requests = format!(
-            "FROM requests WHERE job NOT IN (SELECT value FROM json_each(?2))
-             AND job NOT IN (SELECT job FROM records WHERE record_id IN {KEPT})"
-        );
-        let count = |rows: &str, params: &[&dyn rusqlite::ToSql]| {
-            self.db.query_row(&format!("SELECT count(*) {rows}"), params, |row| row.get::<_, u32>(0))
-        };
-        let unused = Unused {
-            records: count(&unused_records, params![records])? as usize,
-            requests: count(&unused_requests, params![records, open_jobs])? as usize,
-        };
-        if delete {
-            self.db.execute(&format!("DELETE {unused_requests}"), params![records, open_jobs])?;
-            self.db.execute(&format!("DELETE {unused_records}"), [&records])?;
-            self.db.execute("DELETE FROM failures WHERE job NOT IN (SELECT value FROM json_each(?))", [&open_jobs])?;
-            self.db.execute_batch(
-                "DELETE FROM cycle_turns WHERE record_id NOT IN (SELECT record_id FROM records);
-                 DELETE FROM standings WHERE function_id NOT IN (SELECT function_id FROM built_functions);",
-            )?;
-        }
-        Ok(unused)
-    }
-
-    /// Gives the room of deleted rows back to the file system.
-    pub fn vacuum(&self) -> Result<()> {
-        Ok(self.db.execute_batch("VACUUM")?)
     }
 }

@@ -1,14 +1,12 @@
 //! Reads a database of the semantic-indexer scripts.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 
-use super::APPLICATION_ID;
+use super::open::{APPLICATION_ID, copy_files, temporary_file};
 use crate::base::error::{Error, Result};
 use crate::base::model::FactKind;
 use crate::base::record::{Content, Imported};
@@ -21,8 +19,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Imported>> {
         path: path.into(),
         problem: format!("{why}; pass a database that the semantic-indexer scripts wrote"),
     };
-    let scratch = tempfile::tempdir().map_err(Error::io("create a folder in", std::env::temp_dir()))?;
-    let copy = copy_into(scratch.path(), path).map_err(Error::io("copy", path))?;
+    let (_folder, copy) = temporary_file()?;
+    copy_files(path, &copy).map_err(Error::io("copy", path))?;
     let functions = || {
         let db = Connection::open(&copy)?;
         let is_focals = db.query_row("PRAGMA application_id", [], |row| row.get(0)) == Ok(APPLICATION_ID);
@@ -33,19 +31,6 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Imported>> {
         Ok(None) => Err(Error::OwnDatabase { path: path.into() }),
         Err(error) => Err(refused(&error.to_string())),
     }
-}
-
-/// Even a reader makes files beside a database in WAL mode, and one that is told not to misses what is in its log.
-fn copy_into(folder: &Path, database: &Path) -> io::Result<PathBuf> {
-    let database = database.canonicalize()?;
-    for suffix in ["", "-wal", "-journal"] {
-        let mut part = database.clone().into_os_string();
-        part.push(suffix);
-        if Path::new(&part).is_file() {
-            io::copy(&mut File::open(part)?, &mut File::create(folder.join(format!("old{suffix}")))?)?;
-        }
-    }
-    Ok(folder.join("old"))
 }
 
 fn functions(db: &Connection) -> rusqlite::Result<Vec<Imported>> {

@@ -34,9 +34,12 @@ impl Store {
         if let Some(id) = self.rows(sql, params![function, kind, text, expr], |row| row.get(0))?.pop() {
             return Ok((id, false));
         }
+        // A like condition may have followed an earlier function of this id to its new name.
         let mut insert = self.db.prepare_cached(
-            "INSERT INTO manual_conditions (kind, text, expr, origin, function_id, qualified_name, file, shape)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO manual_conditions
+                 (kind, text, expr, origin, function_id, qualified_name, file, shape, first_function_id)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, iif(count(*) = 0, ?5, random())
+             FROM manual_conditions WHERE first_function_id = ?5 AND kind = ?1 AND text = ?2 AND expr IS ?3",
         )?;
         let row = params![kind, text, expr, origin.as_str(), function, on.qualified_name, on.file, on.shape];
         Ok((insert.insert(row)?, true))

@@ -1,10 +1,10 @@
-//! Reads and writes what travels between databases: records, cycles' turns and links.
+//! Reads and writes what travels between databases: records, cycles' turns, links, answers and violations.
 
 use rusqlite::params;
 
 use super::{Json, Store, Word};
 use crate::base::error::Result;
-use crate::store::entry::{LinkEntry, RecordEntry, TurnEntry};
+use crate::store::entry::{AnswerEntry, LinkEntry, RecordEntry, TurnEntry, ViolationEntry};
 
 impl Store {
     /// Oldest first, which is an order that the ledger goes by.
@@ -99,5 +99,36 @@ impl Store {
     pub fn add_link_entry(&self, it: &LinkEntry) -> Result<bool> {
         let row = params![it.caller_id, it.callee_id, it.callee_file, it.hint_id, it.origin.as_str()];
         Ok(self.db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)", row)? > 0)
+    }
+
+    /// Oldest first.
+    pub fn answer_entries(&self) -> Result<Vec<AnswerEntry>> {
+        let sql = "SELECT key, is_fake, provider, model, prompts_hash, created_at, content_json
+                   FROM hint_answers ORDER BY answer_id";
+        self.rows(sql, [], |row| {
+            let (key, is_fake, provider, model, prompts_hash, created_at, Json(content)) = row.try_into()?;
+            Ok(AnswerEntry { key, is_fake, provider, model, prompts_hash, created_at, content })
+        })
+    }
+
+    /// A question that has an answer keeps it, unless that is fake and this one is not.
+    pub fn add_answer_entry(&self, it: &AnswerEntry) -> Result<()> {
+        let mut insert = self.db.prepare_cached(
+            "INSERT INTO hint_answers (key, is_fake, provider, model, prompts_hash, created_at, content_json)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
+             WHERE NOT EXISTS (SELECT 1 FROM hint_answers WHERE key = ?1 AND is_fake <= ?2)",
+        )?;
+        let content = Json(&it.content);
+        insert.execute(params![it.key, it.is_fake, it.provider, it.model, it.prompts_hash, it.created_at, content])?;
+        Ok(())
+    }
+
+    pub fn violation_entries(&self) -> Result<Vec<ViolationEntry>> {
+        let sql = "SELECT function_id, fingerprint, kind, expr, evidence_json, tests, closure
+                   FROM condition_checks WHERE status = 'violated' ORDER BY 1, 2, 3, 4";
+        self.rows(sql, [], |row| {
+            let (function_id, fingerprint, Word(kind), expr, Json(evidence), tests, closure) = row.try_into()?;
+            Ok(ViolationEntry { function_id, fingerprint, kind, expr, evidence, tests, closure })
+        })
     }
 }

@@ -61,8 +61,13 @@ impl Store {
 
     /// Starts a model afresh, without any vectors that were stored under its name.
     pub fn replace_embedding_model(&self, provider: &str, model: &str, probe: &[f32]) -> Result<i64> {
-        self.db.execute("DELETE FROM embedding_models WHERE provider = ? AND model = ?", [provider, model])?;
-        self.db.execute("DELETE FROM embeddings WHERE model_id NOT IN (SELECT model_id FROM embedding_models)", [])?;
+        // The vectors go first, since the backup knows them by their model.
+        let named = "FROM embedding_models WHERE provider = ? AND model = ?";
+        self.db.execute(
+            &format!("DELETE FROM embeddings WHERE model_id = (SELECT model_id {named})"),
+            [provider, model],
+        )?;
+        self.db.execute(&format!("DELETE {named}"), [provider, model])?;
         let row = params![provider, model, bytes(probe)];
         Ok(self.db.prepare("INSERT INTO embedding_models VALUES (NULL, ?, ?, ?)")?.insert(row)?)
     }
@@ -113,14 +118,5 @@ impl Store {
 
     pub fn has_vectors(&self) -> Result<bool> {
         Ok(self.db.query_row("SELECT EXISTS (SELECT 1 FROM embeddings)", [], |row| row.get(0))?)
-    }
-
-    /// Counts the vectors of texts that the project no longer has, and with `remove` deletes them.
-    pub fn prune_vectors(&self, remove: bool) -> Result<usize> {
-        const UNUSED: &str = "FROM embeddings WHERE text_key NOT IN (SELECT text_key FROM search_passages)";
-        if remove {
-            return Ok(self.db.execute(&format!("DELETE {UNUSED}"), [])?);
-        }
-        Ok(self.db.query_row(&format!("SELECT count(*) {UNUSED}"), [], |row| row.get::<_, u32>(0))? as usize)
     }
 }

@@ -20,7 +20,7 @@ pub fn sections(text: &str) -> Vec<(&str, String)> {
 pub struct Checkout {
     pub root: PathBuf,
     pub db: PathBuf,
-    _scratch: tempfile::TempDir,
+    scratch: tempfile::TempDir,
 }
 
 impl Checkout {
@@ -32,7 +32,7 @@ impl Checkout {
     pub fn in_folder(folder: &str, text: &str) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let outside = scratch.path().canonicalize().unwrap();
-        let checkout = Self { root: outside.join(folder), db: outside.join("focal.db"), _scratch: scratch };
+        let checkout = Self { root: outside.join(folder), db: outside.join("focal.db"), scratch };
         std::fs::create_dir_all(&checkout.root).unwrap();
         sections(text).into_iter().for_each(|(name, text)| checkout.write(name, text));
         checkout
@@ -61,6 +61,38 @@ impl Checkout {
         let mut command = focal(arguments);
         command.arg("--project").arg(&self.root).arg("--db").arg(&self.db).current_dir(self.db.parent().unwrap());
         command
+    }
+
+    /// With the signal ignored, a write past so many blocks of a file fails, as one to a full disk does.
+    #[cfg(unix)]
+    pub fn output_with_file_limit(&self, blocks: u32, arguments: &str) -> std::process::Output {
+        let (command, mut shell) = (self.command(arguments), Command::new("sh"));
+        shell.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""), "sh"]).arg(command.get_program());
+        shell.args(command.get_args()).current_dir(self.db.parent().unwrap()).output().unwrap()
+    }
+
+    /// Runs a command while all in the temporary folder but `path` can be written.
+    #[cfg(unix)]
+    pub fn output_with_read_only(&self, path: &Path, command: &Command) -> std::process::Output {
+        use std::os::unix::fs::MetadataExt;
+        use std::os::unix::process::CommandExt;
+
+        let scratch = self.scratch.path();
+        let chmod =
+            |mode, path| assert!(Command::new("chmod").args(["-R", mode]).arg(path).status().unwrap().success());
+        let mut bound = focal("");
+        if scratch.metadata().unwrap().uid() == 0 {
+            // Permissions do not bind root, so a copy of the binary runs as nobody.
+            let copy = scratch.join("focal");
+            assert!(Command::new("cp").arg("-u").arg(command.get_program()).arg(&copy).status().unwrap().success());
+            bound = Command::new(copy);
+            bound.env_clear().uid(65534);
+        }
+        chmod("a+rwX", scratch);
+        chmod("a-w", path);
+        let output = bound.args(command.get_args()).current_dir(command.get_current_dir().unwrap()).output().unwrap();
+        chmod("u+w", path);
+        output
     }
 
     /// What a command that must succeed prints.

@@ -153,10 +153,7 @@ fn a_full_disk_while_indexing_loses_nothing() {
     let checkout = summarized();
     let paid = paid_work(&checkout);
     grow(&checkout);
-    // With the signal ignored, a write past the limit fails, as one to a full disk does.
-    let (index, mut shell) = (checkout.command("index"), std::process::Command::new("sh"));
-    shell.args(["-c", "trap '' XFSZ; ulimit -f 2000; exec \"$@\"", "sh"]).arg(index.get_program());
-    let output = shell.args(index.get_args()).output().unwrap();
+    let output = checkout.output_with_file_limit(2000, "index");
     assert_eq!(output.status.code(), Some(1));
     assert_says(&String::from_utf8_lossy(&output.stderr), &["the disk has room"]);
     assert_recovers(&checkout, &paid);

@@ -1,5 +1,6 @@
 //! `build` and `index` through the binary, read back from the database as a pipeline would.
 
+mod backup;
 mod bad_input;
 mod brief;
 mod cases;
@@ -7,6 +8,7 @@ mod checkout;
 mod clangd;
 mod closures;
 mod conditions;
+mod damage;
 mod diffs;
 mod durability;
 mod edits;
@@ -20,7 +22,9 @@ mod languages;
 mod limits;
 #[cfg(unix)]
 mod links;
+mod outputs;
 mod privacy;
+mod prune;
 mod queries;
 #[cfg(feature = "default")]
 mod released;

@@ -164,6 +164,19 @@ async fn answers_follow_moved_code_and_a_new_candidate_is_a_new_question() {
 }
 
 #[tokio::test]
+async fn answers_and_what_was_unlinked_travel_in_an_export() {
+    let (there, here, model) = (project(), project(), Model::choosing(&["start", "stop"]).await);
+    let hints = model.hints("--type string_key_dispatch");
+    there.text(&hints);
+    there.text("unlink --from dispatch --to stop");
+    here.edit("saved.jsonl", |_| there.text("export --records-only"));
+    here.text(&format!("import {}", here.0.path().join("saved.jsonl").display()));
+    let report = here.json(&hints);
+    assert_eq!([&report["requests"], &report["links_added"]], [0, 0]);
+    assert_eq!(here.count(MODELS_EDGES), 1);
+}
+
+#[tokio::test]
 async fn what_is_unlinked_stays_so_through_edits_and_moves_until_it_is_linked_by_hand() {
     let (checkout, model) = (project(), Model::choosing(&["start", "stop"]).await);
     let hints = model.hints("--type string_key_dispatch");

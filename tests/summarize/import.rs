@@ -53,6 +53,25 @@ fn summaries_and_conditions_come_over_and_the_old_file_stays_as_it_was() {
 }
 
 #[test]
+fn a_summary_whose_lines_do_not_fit_is_shown_to_the_model_to_confirm() {
+    let (checkout, folder) = (cyclic(), tempfile::tempdir().unwrap());
+    rusqlite::Connection::open(folder.path().join("old.db")).unwrap().execute_batch(OLD).unwrap();
+    checkout.edit("ring.c", |text| text.replace("{ return n + 1; }", "{\n    return n + 2;\n}"));
+    let import = format!("import {}/old.db", folder.path().display());
+    let report = checkout.json(&import);
+    assert_eq!([&report["records"], &report["to_confirm"]], [5, 1]);
+    assert_eq!(checkout.count("functions WHERE name = 'helper' AND state = 'stale' AND summary = ''"), 1);
+    assert_eq!(checkout.json(&import)["records"], 0);
+
+    let work = checkout.json("next --count 9")["assignments"].take();
+    let helper = work.as_array().unwrap().iter().find(|it| it["name"] == "helper").unwrap();
+    assert!(helper["prompt"].as_str().unwrap().contains("Adds one."));
+    let ticket = format!("--ticket {}", helper["ticket"].as_str().unwrap());
+    assert_eq!(checkout.submit(&ticket, r#"{"confirms_previous": true}"#).0, 0);
+    assert_eq!(checkout.count("functions WHERE state = 'done' AND summary = 'Adds one.'"), 1);
+}
+
+#[test]
 fn a_file_of_another_kind_is_refused() {
     let checkout = cyclic();
     let folder = checkout.0.path();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::base::model::Place;
+use crate::base::output::Output;
 use crate::base::progress::Progress;
 
 const MANIFEST: &str = "support/manifest.json";
@@ -90,10 +91,10 @@ impl<'p> Folder<'p> {
                 std::fs::rename(&path, self.path.join(&aside)).map_err(Error::io("move", &path))?;
                 self.progress.warn(&format!("{name} is focal's to write, so your changes to it are now in {aside}"));
             }
-            std::fs::write(&path, text).map_err(Error::io("write", &path))?;
+            Output::replacing(&path)?.fill(text)?;
         }
         self.manifest.files.insert(name.into(), hash(text.as_bytes()));
         let manifest = serde_json::to_string_pretty(&self.manifest).unwrap_or_default() + "\n";
-        std::fs::write(self.path.join(MANIFEST), manifest).map_err(Error::io("write", self.path.join(MANIFEST)))
+        Output::replacing(&self.path.join(MANIFEST))?.fill(&manifest)
     }
 }

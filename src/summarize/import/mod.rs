@@ -1,7 +1,7 @@
 //! `import`: finds the functions that records from elsewhere are about, and stores those records.
 
 mod adopt;
-mod read;
+pub(crate) mod read;
 mod shards;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -25,7 +25,7 @@ use crate::index::renames;
 use crate::store::legacy;
 use crate::summarize::import::shards::merge_shards;
 use crate::summarize::refresh_records;
-use adopt::adopt;
+use adopt::{adopt, adopt_as_stale};
 
 /// What was brought over.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -33,7 +33,9 @@ use adopt::adopt;
 pub struct ImportReport {
     /// The records that were stored.
     pub records: usize,
-    /// The records that were not, as their function has one already.
+    /// Those of them that are stale until a model confirms them, since their function's length has changed.
+    pub to_confirm: usize,
+    /// The records that were not stored, as their function has one already.
     pub kept: usize,
     /// The conditions that were added.
     pub conditions: usize,
@@ -72,8 +74,12 @@ fn store_imported(workspace: &Workspace, entries: &[Imported], progress: &dyn Pr
     if !files.is_empty() {
         workspace.build_each(&|file| files.contains(file), &is_missing, &BuildOptions::default(), progress)?;
     }
-    let contents: HashMap<_, _> =
-        matched.iter().filter_map(|(&id, (_, entry))| Some((id, entry.content.as_ref()?))).collect();
+    let (mut fitting, mut doubtful) = (HashMap::new(), HashMap::new());
+    for (&id, (place, entry)) in &matched {
+        if let Some(content) = &entry.content {
+            if fits(entry, place) { &mut fitting } else { &mut doubtful }.insert(id, content);
+        }
+    }
     let report = workspace.store.write(|| {
         let mut conditions = 0;
         for (place, entry) in matched.values() {
@@ -83,8 +89,11 @@ fn store_imported(workspace: &Workspace, entries: &[Imported], progress: &dyn Pr
                     usize::from(workspace.store.add_condition(&anchor, *kind, text, None, Origin::Imported)?.1);
             }
         }
-        let records = adopt(&workspace.store, &contents)?;
-        Ok(ImportReport { records, kept: contents.len() - records, conditions, links: 0, unmatched })
+        // First, since the keys of their callers' records hold their revisions.
+        let to_confirm = adopt_as_stale(&workspace.store, &doubtful)?;
+        let records = to_confirm + adopt(&workspace.store, &fitting)?;
+        let kept = fitting.len() + doubtful.len() - records;
+        Ok(ImportReport { records, to_confirm, kept, conditions, links: 0, unmatched })
     })?;
     refresh_records(&workspace.store)?;
     Ok(report)
@@ -108,6 +117,11 @@ type Matched<'e> = BTreeMap<SymbolId, (Place, &'e Imported)>;
 
 fn slashed(path: &str) -> String {
     normalize(&path.replace('\\', "/"))
+}
+
+/// An old database has no source, so the number of lines is all that can show an edit. Moved code is the same code.
+fn fits(entry: &Imported, place: &Place) -> bool {
+    entry.start_line > 0 && entry.end_line.checked_sub(entry.start_line) == Some(place.end_line - place.start_line)
 }
 
 fn shared_lines(entry: &Imported, place: &Place) -> u32 {

@@ -28,10 +28,8 @@ pub(crate) fn read(file: impl Read, path: &Path) -> Result<Vec<Shard>> {
         path: path.into(),
         problem: format!("line {line}: {why}; nothing was imported"),
     };
-    // Some Windows shells turn redirected output into UTF-16.
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
     let (mut shards, mut open, mut last_line) = (Vec::new(), None::<Open>, 1);
-    for (number, line) in (1..).zip(BufReader::new(decoded).split(b'\n')) {
+    for (number, line) in (1..).zip(BufReader::new(decoded(file)).split(b'\n')) {
         let line = line.map_err(Error::io("read", path))?;
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         if line.is_empty() {
@@ -65,6 +63,11 @@ pub(crate) fn read(file: impl Read, path: &Path) -> Result<Vec<Shard>> {
         None if shards.is_empty() => Err(refused(last_line, NO_EXPORT.into())),
         None => Ok(shards),
     }
+}
+
+/// Some Windows shells turn redirected output into UTF-16.
+pub(crate) fn decoded(file: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
 }
 
 fn damaged(why: &str) -> String {
@@ -121,6 +124,9 @@ impl Open {
                 require(matches!(link.origin, Origin::Manual | Origin::Model), "its origin is not manual or model")?;
                 self.shard.links.push(link);
             }
+            Entry::Answer(answer) => self.shard.answers.push(answer),
+            Entry::Choice(choice) => self.shard.choices.push(choice),
+            Entry::Violation(violation) => self.shard.violations.push(violation),
             Entry::Rollups => self.shard.has_rollups = true,
             Entry::Unknown => {}
         }

@@ -8,9 +8,12 @@ use rayon::prelude::*;
 use crate::base::error::Result;
 use crate::base::model::SymbolId;
 use crate::base::progress::Progress;
+use crate::base::record::ConditionStatus;
 use crate::index::Workspace;
 use crate::index::update::Update;
 use crate::index::{self, Analyser};
+use crate::store::Store;
+use crate::store::checks::Checked;
 use crate::store::entry::{ConditionEntry, Shard};
 use crate::store::manual::Anchor;
 use crate::summarize::import::{ImportReport, Unmatched};
@@ -32,12 +35,10 @@ pub(crate) fn merge_shards(workspace: &Workspace, shards: &[Shard], progress: &d
     Ok(report)
 }
 
-/// The functions that the project has in the files that the shard's focals, conditions and links name.
+/// The functions that the project has in the files that the shard's focals and conditions name.
 fn functions_present(workspace: &Workspace, shard: &Shard, progress: &dyn Progress) -> Result<HashSet<SymbolId>> {
-    let files: HashSet<_> = (shard.focals.iter().map(|it| &it.file))
-        .chain(shard.conditions.iter().map(|it| &it.file))
-        .chain(shard.links.iter().map(|it| &it.callee_file))
-        .collect();
+    let files: HashSet<_> =
+        (shard.focals.iter().map(|it| &it.file)).chain(shard.conditions.iter().map(|it| &it.file)).collect();
     let files: Vec<_> = files.into_iter().collect();
     let functions: Vec<_> = workspace.analyse(progress, |analyser| {
         analyser.run(|languages| files.par_iter().flat_map_iter(|it| index::functions_in(languages, it)).collect())
@@ -54,7 +55,9 @@ fn build_like(
 ) -> Result<usize> {
     let new_links = Cell::new(0);
     let add_links = || {
-        for link in shard.links.iter().filter(|link| present.contains(&link.callee_id)) {
+        add_choices(&workspace.store, shard)?;
+        // A link to a function that the project lacks has no effect until that function is there.
+        for link in &shard.links {
             if workspace.store.add_link_entry(link)? {
                 new_links.set(new_links.get() + 1);
                 workspace.store.remove_built(link.caller_id)?;
@@ -68,6 +71,17 @@ fn build_like(
     };
     workspace.update(Update { focals: Some(&new_focals), change: Some(&add_links), ..Update::default() }, progress)?;
     Ok(new_links.get())
+}
+
+/// What has been chosen, linked or unlinked here stays as it is.
+fn add_choices(store: &Store, shard: &Shard) -> Result<()> {
+    for choice in &shard.choices {
+        let is_known = store.choices_of(choice.hint)?.iter().any(|own| own.callee == choice.callee);
+        if !is_known && !store.has_link(choice)? {
+            store.set_choice(choice)?;
+        }
+    }
+    Ok(())
 }
 
 fn store_shard(
@@ -85,6 +99,15 @@ fn store_shard(
             report.conditions += usize::from(added.1);
         } else {
             leave(&it.qualified_name, &it.file, "a condition of a function that the project does not have");
+        }
+    }
+    // Newest first, since only the first answer to a question is taken.
+    shard.answers.iter().rev().try_for_each(|answer| analyser.store.add_answer_entry(answer))?;
+    for it in &shard.violations {
+        let key = (it.function_id, it.fingerprint.as_str(), it.kind, it.expr.as_str());
+        if analyser.store.checked(key)?.is_none() {
+            let (status, tests, closure) = (ConditionStatus::Violated, it.tests.clone(), it.closure.clone());
+            analyser.store.set_checked(key, &Checked { status, tests, closure }, &it.evidence)?;
         }
     }
     let merged = merge(analyser, shard)?;

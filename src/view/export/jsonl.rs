@@ -1,17 +1,19 @@
 //! Writes JSON Lines: a header, the graph, what was paid for or written by hand, and an end.
 
-use std::collections::HashMap;
-use std::io::{self, BufWriter, Write};
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ExportReport;
 use crate::base::error::{Error, Result};
 use crate::store::Store;
-use crate::store::entry::{ConditionEntry, Entry, FORMAT, KEYS, VERSION};
+use crate::store::entry::{ConditionEntry, Entry, FORMAT, KEYS, StandingEntry, VERSION};
 use crate::store::graph::{Form, Sheet};
+use crate::summarize::import::read::decoded;
 use crate::summarize::merge;
 
 #[derive(Serialize)]
@@ -47,13 +49,22 @@ pub(crate) fn write(store: &Store, out: &mut dyn Write, name: &Path, with_graph:
     for sheet in Sheet::all().iter().filter(|_| with_graph) {
         report.count(sheet, store.each_row(sheet, |ids, values| lines.line(&graph_line(sheet, ids, values)))?);
     }
-    store.each_record(|record| lines.entry(Entry::Record(record.into())))?;
+    store.each_record(|record| {
+        if record.content.revision() != record.revision {
+            return Err(Error::DamagedDatabase { cause: format!("record {} does not match its hash", record.id) });
+        }
+        report.has_real_records |= !record.is_fake;
+        lines.entry(Entry::Record(record.into()))
+    })?;
     report.records = lines.entries;
     let entries = (store.turn_entries()?.into_iter().map(Entry::Turn))
-        .chain(merge::standings(store)?.into_iter().map(Entry::Standing))
+        .chain(standings(store)?.into_iter().map(Entry::Standing))
         .chain(store.requests()?.into_iter().map(Entry::Focal))
         .chain(conditions(store)?.into_iter().map(Entry::Condition))
         .chain(store.link_entries()?.into_iter().map(Entry::Link))
+        .chain(store.answer_entries()?.into_iter().map(Entry::Answer))
+        .chain(store.choices()?.into_iter().map(Entry::Choice))
+        .chain(store.violation_entries()?.into_iter().map(Entry::Violation))
         .chain(store.keeps_rollups()?.then_some(Entry::Rollups));
     for entry in entries {
         lines.entry(entry)?;
@@ -75,6 +86,19 @@ fn graph_line<'l>(sheet: &Sheet, ids: &'l [String], values: &[Value]) -> GraphLi
     }
 }
 
+/// Also the last record of each function that is not built, of which only the id is known.
+fn standings(store: &Store) -> Result<Vec<StandingEntry>> {
+    let (mut entries, mut last) = (merge::standings(store)?, BTreeMap::from_iter(store.last_records()?));
+    for entry in &entries {
+        last.remove(&entry.function_id);
+    }
+    for (function_id, stamp) in last {
+        let (qualified_name, file) = Default::default();
+        entries.push(StandingEntry { function_id, qualified_name, file, record: stamp.record_id, code: None });
+    }
+    Ok(entries)
+}
+
 fn conditions(store: &Store) -> Result<Vec<ConditionEntry>> {
     let shapes: HashMap<_, _> = store.anchors()?.into_iter().map(|it| (it.function_id, it.shape)).collect();
     let entries = store.annotations()?.into_iter().map(|it| ConditionEntry {
@@ -88,4 +112,33 @@ fn conditions(store: &Store) -> Result<Vec<ConditionEntry>> {
         origin: it.origin,
     });
     Ok(entries.collect())
+}
+
+/// As much of a line as is the same in every version of the format.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Outline {
+    r#type: String,
+    format: String,
+    is_fake: bool,
+}
+
+fn outlines(file: impl Read) -> impl Iterator<Item = io::Result<Outline>> {
+    BufReader::new(decoded(file)).split(b'\n').map(|line| Ok(serde_json::from_slice(&line?).unwrap_or_default()))
+}
+
+pub(super) fn is_export(file: File) -> io::Result<bool> {
+    let first = outlines(file.take(4096)).next().transpose()?;
+    Ok(first.is_some_and(|line| line.r#type == "header" && line.format == FORMAT))
+}
+
+/// Whether an export has a record that `counts`, which is told whether it is fake.
+pub(super) fn has_record(file: File, counts: impl Fn(bool) -> bool) -> io::Result<bool> {
+    for line in outlines(file) {
+        let line = line?;
+        if line.r#type == "record" && counts(line.is_fake) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

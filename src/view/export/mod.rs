@@ -4,16 +4,20 @@ pub(crate) mod jsonl;
 pub(crate) mod neo4j;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Write;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
+use crate::base::output::{Kind, Output};
 use crate::base::progress::Progress;
 use crate::index::Workspace;
+use crate::store::Store;
 use crate::store::graph::Sheet;
+
+/// An export of records that is larger than this waits in a temporary file.
+const SPOOL_BYTES: usize = 64 << 20;
 
 /// What a JSONL export holds.
 #[derive(Debug, Clone, Default)]
@@ -38,15 +42,25 @@ pub(crate) fn export_jsonl_file(
     options: &ExportOptions,
     progress: &dyn Progress,
 ) -> Result<ExportReport> {
-    if file.canonicalize().is_ok_and(|file| workspace.db_path.canonicalize().is_ok_and(|database| database == file)) {
-        return Err(Error::output_taken(file, "is the database"));
+    let kind = Kind { name: "a focal export", matches: &jsonl::is_export };
+    let mut output = Output::create(file, &kind, &workspace.db_path)?;
+    let report = write_jsonl(workspace, &mut output, file, options, progress)?;
+    if !report.has_real_records
+        && let Some(earlier) = output.earlier()
+    {
+        // Fake records may take the place of fake ones.
+        let counts = |is_fake: bool| !is_fake || report.records == 0;
+        if jsonl::has_record(earlier, counts).map_err(Error::io("read", file))? {
+            return Err(Error::output_taken(file, "has records, of which this export would have none"));
+        }
     }
-    replace_file(file, |out| write_jsonl(workspace, out, file, options, progress))
+    output.finish()?;
+    Ok(report)
 }
 
 pub(crate) fn export_neo4j(workspace: &Workspace, folder: &Path, progress: &dyn Progress) -> Result<ExportReport> {
     workspace.ensure_indexed(progress)?;
-    workspace.store.read(|| neo4j::write(&workspace.store, folder))
+    workspace.store.read(|| neo4j::write(&workspace.store, folder, &workspace.db_path))
 }
 
 fn write_jsonl(
@@ -56,14 +70,46 @@ fn write_jsonl(
     options: &ExportOptions,
     progress: &dyn Progress,
 ) -> Result<ExportReport> {
-    match if options.records_only { workspace.refresh(progress) } else { workspace.ensure_indexed(progress) } {
-        Err(error @ Error::CompileDatabaseGone { .. }) => {
-            progress.warn(&format!("the records are exported as they were last stored: {error}"));
+    let warn = |error: Error| progress.warn(&format!("the records are exported as they were last stored: {error}"));
+    if !options.records_only {
+        match workspace.ensure_indexed(progress) {
+            Err(error @ Error::CompileDatabaseGone { .. }) => warn(error),
+            updated => updated?,
         }
-        updated => updated?,
+        let has_graph = workspace.is_indexed()?;
+        return workspace.store.read(|| jsonl::write(&workspace.store, out, name, has_graph));
     }
-    let has_graph = !options.records_only && workspace.is_indexed()?;
-    workspace.store.read(|| jsonl::write(&workspace.store, out, name, has_graph))
+    // Damage may show only when some lines have been written.
+    let spool = |store: &Store| {
+        let mut lines = tempfile::spooled_tempfile(SPOOL_BYTES);
+        let report = store.read(|| jsonl::write(store, &mut lines, &std::env::temp_dir(), false))?;
+        Ok((lines, report))
+    };
+    let spooled = match workspace.refresh(progress) {
+        Ok(()) => spool(&workspace.store),
+        Err(error @ (Error::DamagedDatabase { .. } | Error::Cancelled)) => Err(error),
+        Err(error) => {
+            warn(error);
+            spool(&workspace.store)
+        }
+    };
+    let (mut lines, report) = match spooled {
+        Err(Error::DamagedDatabase { .. }) => spool(&salvage(&workspace.store, progress)?)?,
+        spooled => spooled?,
+    };
+    lines.rewind().map_err(Error::io("read a file in", std::env::temp_dir()))?;
+    io::copy(&mut lines, out).and_then(|_| out.flush()).map_err(Error::io("write to", name))?;
+    Ok(report)
+}
+
+fn salvage(store: &Store, progress: &dyn Progress) -> Result<Store> {
+    let (salvaged, incomplete) = store.salvage()?;
+    progress.warn(&if incomplete.is_empty() {
+        "the database is damaged, but only in what can be rebuilt".into()
+    } else {
+        format!("the database is damaged, and some rows of these tables cannot be read: {}", incomplete.join(", "))
+    });
+    Ok(salvaged)
 }
 
 /// What was written.
@@ -78,24 +124,12 @@ pub struct ExportReport {
     pub records: u64,
     /// For CSV files, the command that loads them when it is run in their folder.
     pub load_command: Option<String>,
+    #[serde(skip)]
+    has_real_records: bool,
 }
 
 impl ExportReport {
     fn count(&mut self, sheet: &Sheet, rows: u64) {
         (if sheet.is_node { &mut self.nodes } else { &mut self.relationships }).insert(sheet.kind.into(), rows);
     }
-}
-
-/// Has `fill` write a file, which takes the place of an earlier one only when it is whole.
-pub(crate) fn replace_file<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
-    // A link, a pipe or a device is written through.
-    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        return fill(&mut File::create(path).map_err(Error::io("write to", path))?);
-    }
-    let create = |partial: &Path| File::create_new(partial);
-    let partial = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create);
-    let mut partial = partial.map_err(Error::io("create", path))?;
-    let value = fill(partial.as_file_mut())?;
-    partial.persist(path).map_err(|failure| Error::io("create", path)(failure.error))?;
-    Ok(value)
 }

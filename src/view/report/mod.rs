@@ -3,6 +3,8 @@
 mod data;
 mod layout;
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde::Serialize;
@@ -10,6 +12,7 @@ use serde::Serialize;
 use crate::base::error::Error;
 use crate::base::error::Result;
 use crate::base::model::SymbolId;
+use crate::base::output::{Kind, Output};
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
 use crate::index::Workspace;
@@ -43,10 +46,6 @@ pub(crate) fn report(
     progress: &dyn Progress,
 ) -> Result<ReportPage> {
     let file = out.to_string_lossy().into_owned();
-    let is_html = out.extension().is_some_and(|end| ["html", "htm"].iter().any(|html| end.eq_ignore_ascii_case(html)));
-    if !is_html && out.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
-        return Err(Error::output_taken(out, "exists under a name that does not end in .html"));
-    }
     let data = match &options.function {
         Some(function) => {
             workspace.with_built(function, progress, |place| gather(workspace, Some(place.function_id)))?
@@ -56,8 +55,16 @@ pub(crate) fn report(
     if let Some(folder) = out.parent() {
         std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     }
-    std::fs::write(out, to_html(&data)).map_err(Error::io("write to", out))?;
+    let kind = Kind { name: "a focal report", matches: &is_report };
+    Output::create(out, &kind, &workspace.db_path)?.fill(&to_html(&data))?;
     Ok(ReportPage { file, total_functions: data.function_count() })
+}
+
+/// Every release's page has this title near its start.
+fn is_report(file: File) -> io::Result<bool> {
+    let mut start = Vec::new();
+    file.take(1024).read_to_end(&mut start)?;
+    Ok(start.starts_with(b"<!doctype html>") && memchr::memmem::find(&start, b"<title>focal report</title>").is_some())
 }
 
 const SKELETON: &str = include_str!("page/page.html");

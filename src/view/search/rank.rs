@@ -70,7 +70,7 @@ pub(crate) fn search(
     let config = Config::load(&workspace.root)?.embed;
     let located =
         match (!options.keywords_only).then(|| meaning::locate(&workspace.store, query, &options.client, &config)) {
-            Some(Err(reason)) if !matches!(reason, Error::Database(_)) => {
+            Some(Err(reason)) if !matches!(reason, Error::Database(_) | Error::DamagedDatabase { .. }) => {
                 warnings.push(format!("searched by keywords only: {reason}"));
                 None
             }
