@@ -84,6 +84,18 @@ fn each_mistake_is_named() {
 }
 
 #[test]
+fn members_that_focal_cannot_list_pass_if_they_may_exist() {
+    let files = "-- a.c --
+        #include <sys/stat.h>
+        #define SIZE(info) ((info)->st_size)
+        typedef struct common { int Total; } COMMON;
+        typedef struct { int Own; struct common; } DATA;
+        long f(DATA *Data, struct stat *Info) { return SIZE(Info); }";
+    let cases = [("Data->Total > Data->Own", ""), ("Info->st_size > 0", ""), ("Data->Ghost", "no member `Ghost`")];
+    assert_judged(files, "f", FactKind::Precondition, &cases);
+}
+
+#[test]
 fn members_and_qualified_names_are_looked_up_in_cpp() {
     let files = "-- a.cc --
         #include <memory>

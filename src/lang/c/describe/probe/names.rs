@@ -2,13 +2,17 @@
 //!
 //! System headers are not read, so a name of theirs counts only if it is a standard one or the function uses it too.
 
-use super::super::super::ir::{Entity, Path, Segment, Traits};
-use super::super::super::lex::{Class, Lexer};
-use super::super::super::parse::{Field, Kind, Node, spell};
-use super::super::super::resolve::{Found, Scope, Sort, Ty, Want};
-use super::super::{super::keywords, super::preprocess::Token, super::script::MacroKey, Subject};
+use super::super::Subject;
 use super::purity;
 use crate::base::words::listed;
+use crate::lang::c::ir::{Entity, Path, Segment, Traits};
+use crate::lang::c::keywords;
+use crate::lang::c::lex::{Class, Lexer};
+use crate::lang::c::parse::{Field, Kind, Node, spell};
+use crate::lang::c::preprocess::{self, Token};
+use crate::lang::c::resolve::{Found, Scope, Sort, Ty, Want};
+use crate::lang::c::script::{MacroKey, Script};
+use crate::lang::c::workspace::Item;
 use crate::lang::condition::PURE_METHODS;
 
 const STANDARD_NAMES: &str = "NULL nullptr true false errno EOF CHAR_BIT static_cast reinterpret_cast const_cast \
@@ -26,7 +30,7 @@ fn is_standard(name: &str) -> bool {
 /// A type, which is the default one where it is not known, or what is wrong.
 type Typed<'w> = Result<Ty<'w>, String>;
 
-impl<'w> Subject<'_, 'w> {
+impl<'s, 'w> Subject<'s, 'w> {
     /// Checks a part of a condition that has compiled.
     pub(super) fn checked_type(&self, node: Node) -> Typed<'w> {
         let operand = || node.children().next().map_or(Ok(Ty::default()), |inner| self.checked_type(inner));
@@ -155,10 +159,7 @@ impl<'w> Subject<'_, 'w> {
                 if !found.is_empty() {
                     return Ok(found.into_vec());
                 }
-                matches!(&class.item.entity, Entity::Class { bases, .. } if bases.is_empty())
-                    && !class.item.is_template()
-                    && !class.item.traits.has(Traits::BROKEN)
-                    && !self.item.traits.has(Traits::INACTIVE)
+                self.knows_all_members(class.item)
             }
             None => object.pointers > 0 || matches!(object.sort, Sort::Builtin(_) | Sort::Enum(_)),
         };
@@ -168,24 +169,41 @@ impl<'w> Subject<'_, 'w> {
         Err(format!("there is no member `{name}`"))
     }
 
+    fn knows_all_members(&self, class: Item) -> bool {
+        // A type or an unknown macro may stand by itself among the members, and lend its own.
+        let has_unnamed_part = |script: &Script| {
+            let text = script.text.get(class.span.start as usize..class.span.end as usize).unwrap_or_default();
+            let tokens: Vec<_> = Lexer::new(text).collect();
+            tokens.windows(3).any(|it| {
+                let stands_alone = matches!(it[0].text, "{" | ";" | "struct" | "union") || it[1].starts_line;
+                stands_alone && it[1].class == Class::Word && it[2].text == ";"
+            })
+        };
+        matches!(&class.entity, Entity::Class { bases, .. } if bases.is_empty())
+            && !class.is_template()
+            && !class.traits.has(Traits::BROKEN)
+            && !self.item.traits.has(Traits::INACTIVE)
+            && !self.workspace.files.with_script(class.span.file, has_unnamed_part).unwrap_or(true)
+    }
+
     fn may_be_member(&self, name: &str) -> bool {
         let mut named = self.item.unit.seen.iter().flat_map(|&file| self.workspace.named_in(file, name.into()));
         listed(PURE_METHODS, name)
             || matches!(name, "first" | "second")
-            || self.written_words().any(|(_, word)| word == name)
+            || self.expanded_text().iter().any(|token| token.text == name)
             || named.any(|item| item.parent().is_some_and(|parent| parent.is_type()))
     }
 
     /// Whether the function or one of its macros has the name, other than as a member.
     fn uses_name(&self, name: &str) -> bool {
-        self.item.body().is_some_and(|body| body.mentions.iter().any(|mention| mention.0 == name))
-            || self.written_words().any(|(before, word)| word == name && !matches!(before, "." | "->"))
+        let tokens = self.expanded_text();
+        let is_member = |at: usize| at > 0 && matches!(tokens[at - 1].text, "." | "->");
+        (0..tokens.len()).any(|at| tokens[at].text == name && !is_member(at))
+            || self.item.body().is_some_and(|body| body.mentions.iter().any(|mention| mention.0 == name))
     }
 
-    /// Each token of the function's text, after the one before it.
-    fn written_words(&self) -> impl Iterator<Item = (&str, &str)> {
+    fn expanded_text(&self) -> Vec<Token<'s>> {
         let text = self.script.text.get(self.item.span.start as usize..self.item.span.end as usize);
-        Lexer::new(text.unwrap_or_default())
-            .scan("", |before, token| Some((std::mem::replace(before, token.text), token.text)))
+        preprocess::expand_text(self.source, text.unwrap_or_default(), true, &|_| false)
     }
 }
