@@ -25,6 +25,10 @@ pub enum Error {
     #[non_exhaustive]
     UnknownFunction { name: String, nearest: Vec<String> },
 
+    #[error("`{name}` seems to be defined in {file}, which was not read whole: {reason}")]
+    #[non_exhaustive]
+    UnreadFunction { name: String, file: String, reason: String },
+
     #[error("`{name}` could be any of these:{}\nname one as FILE:LINE", listed(candidates))]
     #[non_exhaustive]
     AmbiguousFunction { name: String, candidates: Vec<Place> },

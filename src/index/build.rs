@@ -204,7 +204,7 @@ impl Workspace {
     }
 }
 
-fn report(Updated { focals, members, uses_flags, flags_file }: Updated) -> BuildReport {
+fn report(Updated { focals, members, broken_manifests, uses_flags, flags_file }: Updated) -> BuildReport {
     let edges = members.iter().flat_map(|(&id, member)| member.followed().map(move |callee| (id, callee)));
     let graph = CallGraph::new(members.keys().copied(), edges);
     let closure = graph.closure(focals.iter().map(|focal| focal.id).filter(|id| members.contains_key(id)));
@@ -230,7 +230,7 @@ fn report(Updated { focals, members, uses_flags, flags_file }: Updated) -> Build
         call_edges: closure.iter().map(|&id| graph.callees(id).count()).sum(),
         boundary: distinct(boundary),
         assumed_macros: distinct(reached().flat_map(|member| member.notes.assumed.iter().cloned())),
-        problems: distinct(problems),
+        problems: distinct(problems.chain(broken_manifests.iter().map(|(path, reason)| format!("{path}: {reason}")))),
         functions,
         cycle_sizes,
         uses_flags,

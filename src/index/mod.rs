@@ -12,6 +12,8 @@ pub(crate) mod link;
 mod members;
 pub(crate) mod query;
 mod refresh;
+#[cfg(all(test, feature = "default"))]
+mod released_tests;
 pub(crate) mod renames;
 mod select;
 mod survey;

@@ -46,7 +46,7 @@ pub(crate) fn find(languages: &Languages, selector: &Selector) -> Result<(Functi
     let Some(best) = found.first().map(|first| preference(first.0)) else {
         return Err(match selector.position() {
             Some((file, line)) => Error::NoFunctionAt { file: file.into(), line },
-            None => Error::UnknownFunction { name: selector.to_string(), nearest: nearest(languages, selector) },
+            None => not_found(languages, selector),
         });
     };
     found.retain(|(function, _)| preference(*function) == best);
@@ -103,19 +103,37 @@ pub(crate) fn alternatives(languages: &Languages, places: &[&Place]) -> Vec<Plac
     places.par_iter().flat_map_iter(of).map(|function| languages.place(function)).collect()
 }
 
-/// Outlines keep only hashes, so the names are read from the files again.
-fn nearest(languages: &Languages, selector: &Selector) -> Vec<String> {
-    let wanted = selector.name().unwrap_or_default();
+fn not_found(languages: &Languages, selector: &Selector) -> Error {
+    let (tree, name, wanted) = (languages.tree, selector.to_string(), selector.name().unwrap_or_default());
     let elsewhere = namesakes(languages, &Selector::new(wanted));
-    if !elsewhere.is_empty() {
-        return elsewhere.iter().take(5).map(|(_, place)| place.to_string()).collect();
+    for front_end in languages.all() {
+        for file in front_end.files_defining(wanted) {
+            let path = tree.path(file);
+            let is_read = elsewhere.iter().any(|(_, place)| place.file == path);
+            if is_read || !selector.allows_file(path) || tree.file(file).include_only {
+                continue;
+            }
+            if let (_, Some(reason)) = front_end.report(file, &|_| false).status() {
+                return Error::UnreadFunction { name, file: path.into(), reason };
+            }
+        }
     }
+    let mut nearest: Vec<_> = elsewhere.iter().take(5).map(|(_, place)| place.to_string()).collect();
+    if nearest.is_empty() {
+        nearest = similar_names(languages, wanted);
+    }
+    Error::UnknownFunction { name, nearest }
+}
+
+/// Outlines keep only hashes, so the names are read from the files again.
+fn similar_names(languages: &Languages, wanted: &str) -> Vec<String> {
     let defined_in = |file: FileId| {
         let (text, front_end) = (languages.tree.read(file).unwrap_or_default(), languages.covering(file));
         let before_parentheses = text
             .split('(')
             .filter_map(|part| part.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
-        let names: HashSet<_> = before_parentheses.filter(|name| name.len() * 2 > wanted.len()).collect();
+        let names: HashSet<_> =
+            before_parentheses.filter(|name| name.len() * 2 > wanted.len() && *name != wanted).collect();
         let is_defined =
             |name: &&str| front_end.is_some_and(|front_end| front_end.files_defining(name).contains(&file));
         selector::nearest(wanted, names.into_iter().filter(is_defined))

@@ -10,7 +10,7 @@ use crate::base::progress::Progress;
 use crate::base::source::tree_path;
 use crate::index::Workspace;
 use crate::index::{self, Analyser, Redo};
-use crate::lang::{Snapshot, UserChoices};
+use crate::lang::{self, Snapshot, UserChoices};
 use crate::store::Member;
 use crate::store::Request;
 use crate::store::Results;
@@ -38,6 +38,8 @@ pub(crate) struct Updated {
     pub focals: Vec<Request>,
     /// All built functions, if there were such focals.
     pub members: HashMap<SymbolId, Member>,
+    /// The manifests of their languages that do not parse, each with the reason.
+    pub broken_manifests: Vec<(String, String)>,
     pub uses_flags: bool,
     pub flags_file: Option<String>,
 }
@@ -174,7 +176,11 @@ impl Workspace {
             self.set_stored("basis", if snapshot.tree.has_changed() { &unknown } else { &basis })?;
             Ok(built)
         })?;
-        Ok(Updated { focals, members, uses_flags: self.uses_flags()?, flags_file })
+        let broken_manifests = match update.focals {
+            Some(_) => lang::broken_manifests(&snapshot.tree, members.values().map(|it| it.place.file.as_str())),
+            None => Vec::new(),
+        };
+        Ok(Updated { focals, members, broken_manifests, uses_flags: self.uses_flags()?, flags_file })
     }
 
     fn write_update(

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Analyser, Redo, analysing};
 use crate::base::error::Result;
 use crate::base::source::FileId;
-use crate::lang::{FileReport, questions};
+use crate::lang::{FileReport, broken_manifests, questions};
 use crate::store::Results;
 use crate::store::Store;
 
@@ -34,7 +34,11 @@ pub(crate) fn update_index(analyser: &mut Analyser, store: &Store, redo: &Redo) 
     }
     store.remove_passed_over()?;
     let skipped = |reason: &String| FileReport { skipped: Some(reason.clone()), ..FileReport::default() };
-    tree.passed_over.iter().try_for_each(|(path, reason)| store.insert_file(tree, path, &skipped(reason)))
+    let manifests = broken_manifests(tree, tree.files.iter().map(|file| file.path.as_str()));
+    tree.passed_over
+        .iter()
+        .chain(&manifests)
+        .try_for_each(|(path, reason)| store.insert_file(tree, path, &skipped(reason)))
 }
 
 fn write_files(analyser: &mut Analyser, store: &Store, files: &[FileId], redo: &Redo) -> Result<()> {

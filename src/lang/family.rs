@@ -1,5 +1,6 @@
 //! The families of languages. This is the one place that names them.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use super::catalog::{Catalog, Key};
@@ -44,6 +45,9 @@ pub(super) struct Input<'t> {
     pub catalog: Catalog,
 }
 
+/// Says why a manifest's text does not parse.
+pub(crate) type ManifestCheck = fn(&str) -> Result<(), String>;
+
 /// The languages that one front end serves.
 pub(super) trait Family: Sync {
     fn name(&self) -> &'static str;
@@ -78,6 +82,11 @@ pub(super) trait Family: Sync {
 
     /// `outlines` has one for each file of this family. Nothing is analysed until it is asked for.
     fn open<'t>(&'static self, input: Input<'t>, outlines: &[Option<&Outline>]) -> Box<dyn FrontEnd + 't>;
+
+    /// How to check a file that imports are resolved by, if this is the name of one.
+    fn manifest(&self, _name: &str) -> Option<ManifestCheck> {
+        None
+    }
 
     fn passing(&self, _type_text: &str) -> Passing {
         Passing::default()
@@ -170,4 +179,25 @@ fn named_by(path: &str) -> &'static dyn Family {
 /// What a parameter's type allows, as the file at `path` writes it.
 pub(crate) fn passing(path: &str, type_text: &str) -> Passing {
     named_by(path).passing(type_text)
+}
+
+/// The manifests that do not parse, each with the reason, of the families that some files belong to.
+pub(crate) fn broken_manifests<'p>(tree: &Tree, users: impl Iterator<Item = &'p str>) -> Vec<(String, String)> {
+    let in_use: BTreeSet<_> = users.filter_map(by_path).collect();
+    let mut broken = Vec::new();
+    for family in in_use.into_iter().map(|at| FAMILIES[at]) {
+        for file in tree.ids().filter(|file| !tree.file(*file).include_only) {
+            let path = tree.path(file);
+            if let Some(check) = family.manifest(name_of(path))
+                && family.foreign_folders().around(path).is_none()
+                && let Err(cause) = tree.read(file).and_then(|text| check(&text))
+            {
+                broken.push((
+                    path.into(),
+                    format!("it does not parse, so imports that go by it may not be followed: {cause}"),
+                ));
+            }
+        }
+    }
+    broken
 }

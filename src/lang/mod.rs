@@ -42,7 +42,7 @@ pub(crate) use anatomy::{Anatomy, CallUse, Declared, Needed, Passing};
 pub(crate) use c::runtime as probe_runtime;
 pub(crate) use changes::{Change, Changes, Memories, Outline, Stale};
 pub(crate) use condition::Condition;
-pub(crate) use family::passing;
+pub(crate) use family::{broken_manifests, passing};
 pub(crate) use snapshot::{Languages, Snapshot, UserChoices};
 
 use c::is_auxiliary;

@@ -36,6 +36,7 @@ static GRAMMAR: Grammar = Grammar {
     overloads_by_count: true,
     has_extensions: true,
     exports_public: true,
+    default_marks: &['='],
     constructors: &[CONSTRUCTOR],
     library: &[
         (Gives::Itself, "ConfigureAwait Result Value GetAwaiter GetResult"),

@@ -8,7 +8,7 @@ mod heads;
 use tree_sitter::Node;
 
 use super::Hint;
-use super::family::ForeignFolders;
+use super::family::{ForeignFolders, ManifestCheck};
 use super::modular::grammar::{Dialect, Grammar, Sharing, Spelling};
 use super::modular::ir::{Binding, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
@@ -62,12 +62,23 @@ fn package_name(import: &str) -> &str {
     last.trim_start_matches("go-").trim_start_matches("go.").split(['.', '-']).next().unwrap_or(last)
 }
 
+fn module_path(manifest: &str) -> Option<&str> {
+    let path = manifest.lines().find_map(|line| line.trim().strip_prefix("module")?.split_whitespace().next())?;
+    Some(path.trim_matches('"'))
+}
+
+fn check_manifest(text: &str) -> Result<(), String> {
+    if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+        return Err("it has the markers of a merge conflict".into());
+    }
+    module_path(text).map(drop).ok_or_else(|| "it has no `module` line".into())
+}
+
 /// The path of the module that a folder is in, and the module's own folder.
 fn module_of(folder: &str, project: &dyn Surroundings) -> Option<(String, String)> {
     let declared = |root: &str| {
         let manifest = project.read(&joined(root, "go.mod"))?;
-        let path = manifest.lines().find_map(|line| line.trim().strip_prefix("module")?.split_whitespace().next())?;
-        Some((path.trim_matches('"').to_owned(), root.to_owned()))
+        Some((module_path(&manifest)?.to_owned(), root.to_owned()))
     };
     let find = || folders_above(&format!("{folder}/")).find_map(declared).into_iter().collect();
     project.table(&format!("module {folder}"), &find).first().cloned()
@@ -111,6 +122,10 @@ impl Language for Go {
     }
 
     /// In the file's own module, in another of the project's, or with no module at all, by the end of the path.
+    fn manifest(&self, name: &str) -> Option<ManifestCheck> {
+        (name == "go.mod").then_some(check_manifest)
+    }
+
     fn find_module(&self, file: &str, import: &str, project: &dyn Surroundings) -> Option<String> {
         let within = |folder: &str| {
             let (path, root) = module_of(folder, project)?;

@@ -8,7 +8,7 @@ use crate::base::source::folder_of;
 use crate::compile::Flags;
 use crate::lang::c::C;
 use crate::lang::catalog::Keys;
-use crate::lang::family::{Family, ForeignFolders, Input};
+use crate::lang::family::{Family, ForeignFolders, Input, ManifestCheck};
 use crate::lang::{FrontEnd, Outline, Passing};
 
 impl<L: Language + 'static> Family for L {
@@ -63,6 +63,10 @@ impl<L: Language + 'static> Family for L {
             packages,
             sharers,
         })
+    }
+
+    fn manifest(&self, name: &str) -> Option<ManifestCheck> {
+        Language::manifest(self, name)
     }
 
     fn passing(&self, type_text: &str) -> Passing {

@@ -125,6 +125,10 @@ pub(crate) struct Grammar {
     pub exports_public: bool,
     /// Whether a top-level name that a module does not export is known only there.
     pub hides_unexported: bool,
+    /// Whether a name with a `!` after it is a macro's.
+    pub has_macros: bool,
+    /// What in a list of parameters shows that one has a default.
+    pub default_marks: &'static [char],
     /// The methods that run when a class is called, and when an instance is.
     pub constructors: &'static [&'static str],
     pub call_method: &'static str,
@@ -163,6 +167,8 @@ impl Grammar {
         has_pointers: false,
         exports_public: false,
         hides_unexported: false,
+        has_macros: false,
+        default_marks: &[],
         constructors: &[],
         call_method: "()",
         library: &[],

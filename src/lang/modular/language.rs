@@ -7,8 +7,9 @@ use tree_sitter::Node;
 use super::grammar::Grammar;
 use super::ir::{Argument, Binding, Expr, Head, Route};
 use super::nodes::words_after;
-use crate::base::model::Target;
+use crate::base::model::{Definition, Target};
 use crate::lang::Hint;
+use crate::lang::family::ManifestCheck;
 
 /// What a look at a file's words finds, with no parse. Each list may have names too many.
 #[derive(Default)]
@@ -122,6 +123,16 @@ pub(crate) trait Language: Sync {
 
     /// The path, with no extension, of the module that an import in `file` names.
     fn find_module(&self, _file: &str, _import: &str, _project: &dyn Surroundings) -> Option<String> {
+        None
+    }
+
+    /// What a name means in the file at `path`, if it is defined by text that is not parsed, as a C macro is.
+    fn unparsed_definition(&self, _name: &str, _path: &str, _project: &dyn Surroundings) -> Option<Definition> {
+        None
+    }
+
+    /// How to check a file that imports are resolved by, if this is the name of one.
+    fn manifest(&self, _name: &str) -> Option<ManifestCheck> {
         None
     }
 

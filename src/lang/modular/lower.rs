@@ -11,7 +11,7 @@ use super::ir::{Binding, Expr, Head, Role, Route};
 use super::language::{Callee, Language, Surroundings};
 use super::module::{Bound, Def, Imported, Module, Site, Use};
 use super::nodes::{is_in_word, line_of, text_of};
-use super::syntax::{MAX_DEPTH, Syntax};
+use super::syntax::{MAX_DEPTH, MAX_EMBEDDING, Syntax};
 use crate::base::model::{SymbolId, Target};
 use crate::lang::Symbol;
 
@@ -49,7 +49,12 @@ pub(super) fn lower(source: &Source, read: Result<String, String>) -> Module {
     if let Some(syntax) = Syntax::parse(dialect, text) {
         let (error_lines, is_too_deep) = syntax.faults();
         lowerer.module.error_lines = error_lines;
-        lowerer.module.problem = is_too_deep.then(|| format!("nested deeper than the limit of {MAX_DEPTH} levels"));
+        if is_too_deep {
+            lowerer.module.problems.push(format!("nested deeper than the limit of {MAX_DEPTH} levels"));
+        }
+        if syntax.has_unread_embedding {
+            lowerer.module.problems.push(format!("macros are nested deeper than the limit of {MAX_EMBEDDING} levels"));
+        }
         lowerer.module.package = language.package(syntax.root(), text).into();
         lowerer.note_condition(0, syntax.root());
         syntax.definitions().into_iter().for_each(|(capture, node)| lowerer.take(capture, node));
@@ -235,7 +240,7 @@ impl Lowerer<'_> {
         }
         let Binding { target, value, role, within, kind, visibility } = binding;
         let is_inactive = is_inactive || self.def(scope).has("inactive");
-        let mut bound = Bound { within, is_inactive, ..Bound::new(value, scope, role) };
+        let mut bound = Bound { within, is_inactive, written: node.byte_range(), ..Bound::new(value, scope, role) };
         let (holder, name) = match target {
             Expr::Name(name) => (scope, name),
             Expr::Member(object, name) if self.def(scope).receiver.is_some_and(|it| *object == Expr::Name(it)) => {

@@ -232,6 +232,10 @@ impl FrontEnd for Modules<'_> {
         self.examine(&refs(functions), |subject| subject.detail())
     }
 
+    fn describe_v1(&self, functions: &[Function]) -> Vec<Detail> {
+        self.examine(&refs(functions), |subject| subject.detail_v1())
+    }
+
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
         self.examine(&refs(functions), |subject| subject.anatomy())
     }
@@ -249,21 +253,24 @@ impl FrontEnd for Modules<'_> {
         // A macro's calls are those of its users.
         let makes_calls = |def: &Def| !(def.sites.is_empty() && def.hints.is_empty() || def.is("macro"));
         let callers = self.refs(file).filter(|at| makes_calls(self.def(*at)) && wants_calls(self.def(*at).symbol.id));
+        let calls: Vec<_> = callers.map(|at| (self.def(at).symbol.id, self.calls_of(at))).collect();
+        let cut = calls.iter().flat_map(|it| &it.1.hints).find(|hint| hint.note.starts_with(calls::PAST_LIMIT));
+        let cut = cut.map(|hint| format!("resolving the call at line {} passes a limit", hint.line));
         FileReport {
             language: self.dialect(file).name,
             lines: module.defs[0].symbol.line_end,
             skipped: module.skipped.clone(),
-            problems: module.problem.iter().cloned().collect(),
+            problems: module.problems.iter().cloned().chain(cut).collect(),
             error_lines: module.error_lines.clone(),
             assumed: Vec::new(),
             symbols: self.refs(file).map(|at| self.symbol(at)).collect(),
-            calls: callers.map(|at| (self.def(at).symbol.id, self.calls_of(at))).collect(),
+            calls,
             imports: module.imports.iter().map(|import| self.import(file, import)).collect(),
             relations: self.refs(file).flat_map(|at| self.relations(at)).collect(),
         }
     }
 
     fn notes(&self, unit: FileId) -> (Vec<String>, Vec<String>) {
-        (Vec::new(), self.module(unit).problem.iter().cloned().collect())
+        (Vec::new(), self.module(unit).problems.clone())
     }
 }

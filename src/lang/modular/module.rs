@@ -21,13 +21,15 @@ pub(super) struct Bound {
     pub within: Option<Range<usize>>,
     /// Whether it is not compiled for the target.
     pub is_inactive: bool,
+    /// The bytes of the node that binds it. Empty for a parameter or a definition.
+    pub written: Range<usize>,
     /// The variable, constant or alias that it made.
     pub symbol: Option<u32>,
 }
 
 impl Bound {
     pub fn new(value: Expr, scope: u32, role: Role) -> Self {
-        Self { value, scope, role, within: None, is_inactive: false, symbol: None }
+        Self { value, scope, role, within: None, is_inactive: false, written: 0..0, symbol: None }
     }
 
     pub fn is_import(&self) -> bool {
@@ -160,6 +162,11 @@ impl Def {
         matches!(self.symbol.kind, "function" | "method")
     }
 
+    /// The bytes before its body.
+    pub fn head(&self) -> Range<usize> {
+        self.whole.start..if self.body.is_empty() { self.whole.end } else { self.body.start }
+    }
+
     pub fn is(&self, kind: &str) -> bool {
         self.symbol.kind == kind
     }
@@ -194,6 +201,6 @@ pub(super) struct Module {
     pub error_lines: Vec<u32>,
     /// Why it could not be read.
     pub skipped: Option<String>,
-    /// The limit that it passes.
-    pub problem: Option<String>,
+    /// The limits that it passes.
+    pub problems: Vec<String>,
 }

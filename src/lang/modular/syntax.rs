@@ -10,7 +10,7 @@ use super::grammar::{Dialect, LazyQuery};
 pub(super) const MAX_DEPTH: u32 = 1000;
 
 /// How deep embedded code may be in other embedded code.
-const MAX_EMBEDDING: usize = 12;
+pub(super) const MAX_EMBEDDING: usize = 12;
 
 pub(super) type Captures<'t> = Vec<(&'t str, Node<'t>)>;
 
@@ -19,20 +19,38 @@ pub(super) struct Syntax<'t> {
     text: &'t str,
     /// That of the file, and then one for each piece of embedded code.
     trees: Vec<Tree>,
+    pub has_unread_embedding: bool,
+}
+
+fn parser_for(dialect: &Dialect) -> Option<Parser> {
+    let mut parser = Parser::new();
+    parser.set_language(&(dialect.parser)()).ok()?;
+    Some(parser)
+}
+
+/// The file's own tree, with embedded code left as tokens.
+pub(super) fn parse_plain(dialect: &Dialect, text: &str) -> Option<Tree> {
+    parser_for(dialect)?.parse(text, None)
 }
 
 impl<'t> Syntax<'t> {
     pub fn parse(dialect: &'t Dialect, text: &'t str) -> Option<Self> {
-        let mut parser = Parser::new();
-        parser.set_language(&(dialect.parser)()).ok()?;
-        let mut syntax = Self { dialect, text, trees: vec![parser.parse(text, None)?] };
+        let mut parser = parser_for(dialect)?;
+        let mut syntax = Self { dialect, text, trees: vec![parser.parse(text, None)?], has_unread_embedding: false };
         let mut searched = 0;
-        for _ in 0..if dialect.definitions.0.contains("@embedded") { MAX_EMBEDDING } else { 0 } {
+        if !dialect.definitions.0.contains("@embedded") {
+            return Some(syntax);
+        }
+        for level in 0..=MAX_EMBEDDING {
             let mut found = Vec::new();
             syntax.trees[searched..]
                 .iter()
                 .for_each(|it| syntax.capture(&dialect.definitions, it.root_node(), &mut found));
             let ranges: Vec<_> = found.iter().filter(|it| it.0 == "embedded").map(|it| it.1.range()).collect();
+            if level == MAX_EMBEDDING {
+                syntax.has_unread_embedding = !ranges.is_empty();
+                break;
+            }
             searched = syntax.trees.len();
             for range in ranges {
                 parser.set_included_ranges(&[range]).ok()?;

@@ -1,5 +1,6 @@
 //! Objective-C, for the front end in `modular`. It is not preprocessed.
 
+mod constants;
 mod expressions;
 mod heads;
 mod noise;
@@ -13,6 +14,7 @@ use super::modular::ir::{Binding, ELEMENT, Expr, Head};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
 use super::modular::nodes::{first_word, hint_about, line_of, text_of, words_after, words_in};
 use super::modular::reader::Reader;
+use crate::base::model::Definition;
 use crate::base::source::{extension_of, name_of, shared_folders};
 
 pub(super) struct ObjectiveC;
@@ -110,6 +112,10 @@ impl Language for ObjectiveC {
 
     fn expression(&self, node: Node, text: &str) -> Expr {
         reader(text).value(node)
+    }
+
+    fn unparsed_definition(&self, name: &str, path: &str, project: &dyn Surroundings) -> Option<Definition> {
+        constants::find(name, path, project)
     }
 
     fn callee(&self, call: Node, text: &str) -> Option<Callee> {

@@ -26,6 +26,7 @@ static GRAMMAR: Grammar = Grammar {
     prefers_packages: true,
     asserts: &[("assert", "")],
     and_not: (" and ", "not "),
+    default_marks: &['='],
     constructors: heads::CONSTRUCTORS,
     call_method: "__call__",
     library: &[(Gives::Element, "get pop popleft setdefault"), (Gives::Elements, "values copy")],

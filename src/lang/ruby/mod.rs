@@ -33,6 +33,7 @@ static GRAMMAR: Grammar = Grammar {
     sees_members: true,
     reading_calls: true,
     separates_statics: true,
+    default_marks: &['=', ':'],
     constructors: &["initialize"],
     library: &[
         (Gives::Element, "first last pop shift fetch find detect sample"),

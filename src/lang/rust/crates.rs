@@ -66,6 +66,12 @@ pub(super) fn is_within(inner: &str, outer: &str) -> bool {
     inner == outer || folders_above(inner).any(|folder| folder == folders_of(stem(outer))[0])
 }
 
+pub(super) fn check_manifest(text: &str) -> Result<(), String> {
+    let Err(error) = text.parse::<toml::Table>() else { return Ok(()) };
+    let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+    Err(format!("{} on line {}", error.message().trim().replace('\n', ", "), before.matches('\n').count() + 1))
+}
+
 fn manifest(file: &str, project: &dyn Surroundings) -> Option<toml::Table> {
     folders_above(file).find_map(|folder| project.read(&joined(folder, "Cargo.toml")))?.parse().ok()
 }

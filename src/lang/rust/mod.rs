@@ -11,7 +11,7 @@ mod types;
 use tree_sitter::Node;
 
 use super::Hint;
-use super::family::ForeignFolders;
+use super::family::{ForeignFolders, ManifestCheck};
 use super::modular::grammar::{Dialect, Gives, Grammar};
 use super::modular::ir::{Argument, Binding, ELEMENT, Expr, Head, Route};
 use super::modular::language::{Callee, Language, Outlined, Surroundings};
@@ -64,6 +64,7 @@ static GRAMMAR: Grammar = Grammar {
     separator: "::",
     is_typed: true,
     has_pointers: true,
+    has_macros: true,
     has_extensions: true,
     exports_public: true,
     library: LIBRARY,
@@ -150,6 +151,10 @@ impl Language for Rust {
         let arguments = call.child_by_field_name("arguments").filter(|_| written.kind() == "scoped_identifier");
         let arguments = arguments.map(|all| reader.values(all).into_iter().map(Argument::plain).collect());
         Some(Callee { arguments, ..Callee::at(written, text, reader.called(written)) })
+    }
+
+    fn manifest(&self, name: &str) -> Option<ManifestCheck> {
+        (name == "Cargo.toml").then_some(crates::check_manifest)
     }
 
     fn find_module(&self, file: &str, import: &str, project: &dyn Surroundings) -> Option<String> {

@@ -83,6 +83,10 @@ impl Reader<'_, Script> {
                 let bind = |(at, it)| self.parameter(it, self.passed_to(node, at).unwrap_or(Expr::Unknown));
                 parameters(node).into_iter().enumerate().flat_map(bind).collect()
             }
+            "property_identifier" | "enum_assignment" => {
+                let member = self.word(node, "name").unwrap_or(self.text_of(node));
+                vec![Binding { kind: Some("constant"), ..Binding::named(member, Expr::outside(""), Role::Declared) }]
+            }
             "method_definition" => self.parameter_fields(node),
             // A definition binds its own name.
             _ if is_function(node) || value.is_some_and(|value| naming(value, self.text).is_some()) => Vec::new(),

@@ -9,7 +9,7 @@
 ] @function
 (interface_body (method_signature) @function)
 
-[(class_declaration) (abstract_class_declaration) (class) (interface_declaration) (object)] @class
+[(class_declaration) (abstract_class_declaration) (class) (interface_declaration) (enum_declaration) (object)] @class
 
 [
   (variable_declarator)
@@ -26,6 +26,7 @@
   (method_definition)
 ] @binding
 (interface_body (property_signature) @binding)
+(enum_body [(property_identifier) (enum_assignment)] @binding)
 
 (call_expression) @call
 (new_expression constructor: (_) @call)

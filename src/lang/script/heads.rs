@@ -47,7 +47,10 @@ pub(super) fn naming<'n, 't>(node: Node<'n>, text: &'t str) -> Option<Naming<'n,
     let reader = reader(text);
     let is_method = |it: Node| is_function(it.child_by_field_name("value").unwrap_or(it));
     let is_class = node.is_named()
-        && listed("class class_declaration abstract_class_declaration interface_declaration", node.kind());
+        && listed(
+            "class class_declaration abstract_class_declaration interface_declaration enum_declaration",
+            node.kind(),
+        );
     let is_object = node.kind() == "object" && children(node).into_iter().any(is_method);
     if !(is_class || is_object || is_function(node)) {
         return None;
@@ -138,7 +141,11 @@ pub(super) fn head<'t>(definition: Node<'t>, text: &str, is_member: bool) -> Opt
     let documented =
         tagged(&comment, "@param").map(|(name, value)| Binding::new(Expr::Name(name.into()), value, Role::Assigned));
     Some(Head {
-        kind: (definition.kind() == "interface_declaration").then_some("interface"),
+        kind: match definition.kind() {
+            "interface_declaration" => Some("interface"),
+            "enum_declaration" => Some("enum"),
+            _ => None,
+        },
         signature: is_function(definition).then(|| Signature::new(params, written(definition, "return_type"))),
         parameters: parameters(definition)
             .into_iter()

@@ -12,6 +12,7 @@ use tree_sitter::Node;
 use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
 use super::Hint;
+use super::family::ManifestCheck;
 use super::modular::grammar::{Dialect, Gives, Grammar, Spelling};
 use super::modular::ir::{Binding, Expr, Head, Route};
 use super::modular::language::{Language, Outlined, Surroundings};
@@ -36,6 +37,7 @@ static GRAMMAR: Grammar = Grammar {
     dialects: &DIALECTS,
     package_file: "index",
     hides_unexported: true,
+    default_marks: &['='],
     constructors: &["constructor"],
     library: &[(Gives::Element, "at find get pop shift"), (Gives::Elements, "concat filter reverse slice sort values")],
     asserts: &[("assert assert.ok console.assert invariant", "")],
@@ -99,6 +101,12 @@ impl Language for Script {
     }
 
     /// The empty import is the file itself, which stands for its namespaces.
+    fn manifest(&self, name: &str) -> Option<ManifestCheck> {
+        let is_configuration =
+            (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with(".json");
+        (is_configuration || name == "package.json").then_some(|text| paths::parse_json(text).map(drop))
+    }
+
     fn find_module(&self, file: &str, import: &str, project: &dyn Surroundings) -> Option<String> {
         let stem = |path: String| match GRAMMAR.dialect(&path) {
             Some(_) => path[..path.len() - extension_of(&path).len() - 1].to_owned(),

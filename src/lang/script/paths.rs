@@ -8,12 +8,13 @@ use crate::lang::modular::language::Surroundings;
 /// The tag of a file that a package may start at.
 pub(super) const ENTRY: &str = "entry";
 
-/// How many configurations are read through `extends` and `references`.
-const MAX_CONFIGURATIONS: usize = 16;
-
 /// These files may have comments and trailing commas.
+pub(super) fn parse_json(text: &str) -> Result<Option<Value>, String> {
+    jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default()).map_err(|error| error.to_string())
+}
+
 fn read_json(path: &str, project: &dyn Surroundings) -> Option<Value> {
-    jsonc_parser::parse_to_serde_value(&project.read(path)?, &jsonc_parser::ParseOptions::default()).ok()?
+    parse_json(&project.read(path)?).ok()?
 }
 
 fn strings(value: &Value) -> impl Iterator<Item = &str> {
@@ -26,8 +27,11 @@ fn strings(value: &Value) -> impl Iterator<Item = &str> {
 
 /// A configuration, and those that it extends or refers to, each with its folder. The first to set an option wins.
 fn configurations(first: String, project: &dyn Surroundings) -> Vec<(String, Value)> {
-    let (mut open, mut found) = (vec![first], Vec::new());
-    while let Some(path) = open.pop().filter(|_| found.len() < MAX_CONFIGURATIONS) {
+    let (mut open, mut found, mut seen) = (vec![first], Vec::new(), foldhash::HashSet::default());
+    while let Some(path) = open.pop() {
+        if !seen.insert(path.clone()) {
+            continue;
+        }
         let mut spellings = [path.clone(), format!("{path}.json"), joined(&path, "tsconfig.json")].into_iter();
         let Some((json, path)) = spellings.find_map(|path| Some((read_json(&path, project)?, path))) else { continue };
         let others = strings(&json["references"]).chain(strings(&json["extends"])).filter(|it| it.starts_with('.'));

@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Scripts;
 use super::head::Kind;
 use super::ir::{Operation, Ref, Site, Span};
+use super::{Scripts, slice};
 use crate::base::model::{Definition, Detail, Fact, FactKind};
 use crate::base::source::FileId;
 use crate::lang::{Anatomy, CallUse, Needed};
@@ -13,7 +13,7 @@ const MAX_DEFINITION_BYTES: usize = 6000;
 
 /// Describes routines, and reads each file that it quotes once.
 pub(super) struct Describer<'s> {
-    scripts: &'s Scripts<'s>,
+    pub scripts: &'s Scripts<'s>,
     texts: HashMap<FileId, String>,
 }
 
@@ -22,12 +22,12 @@ impl<'s> Describer<'s> {
         Self { scripts, texts: HashMap::default() }
     }
 
-    fn text(&mut self, file: FileId) -> &str {
+    pub fn text(&mut self, file: FileId) -> &str {
         self.texts.entry(file).or_insert_with(|| self.scripts.tree.read(file).unwrap_or_default())
     }
 
     /// The tables and views that it uses, those that it writes first, and the triggers that it fires.
-    fn context(&self, at: Ref) -> Vec<Ref> {
+    pub fn used_by(&self, at: Ref) -> Vec<Ref> {
         let scripts = self.scripts;
         let mut accesses: Vec<_> = scripts.def(at).uses.accesses.iter().collect();
         accesses.sort_by_key(|access| access.operation == Operation::Read);
@@ -37,30 +37,31 @@ impl<'s> Describer<'s> {
     }
 
     /// The statement that defines something, and those that alter it.
-    fn statements(&self, at: Ref) -> Vec<(FileId, &'s Span)> {
+    pub fn statements(&self, at: Ref) -> Vec<(FileId, &'s Span)> {
         let changes = self.scripts.fate(at).changes.into_iter().map(|(file, change)| (file, &change.span));
         let mut statements: Vec<_> = [(at.file, &self.scripts.def(at).span)].into_iter().chain(changes).collect();
         statements.dedup_by_key(|(file, span)| (*file, span.bytes.start));
         statements
     }
 
-    fn definition(&mut self, at: Ref) -> Definition {
+    pub fn whole_text(&mut self, at: Ref) -> String {
         let mut text = String::new();
         for (file, span) in self.statements(at) {
             text += self.text(file).get(span.bytes.clone()).unwrap_or_default();
             text += "\n";
         }
-        if text.len() > MAX_DEFINITION_BYTES {
-            text.truncate(text.floor_char_boundary(MAX_DEFINITION_BYTES));
-            text += " ...";
-        }
+        text
+    }
+
+    pub fn definition(&self, at: Ref, text: &str) -> Definition {
+        let (shown, rest) = text.trim_end().split_at(text.trim_end().floor_char_boundary(MAX_DEFINITION_BYTES));
         let symbol = &self.scripts.def(at).symbol;
         Definition {
             kind: symbol.kind.into(),
             name: symbol.qualified_name.clone(),
             file: self.scripts.tree.path(at.file).into(),
             line: symbol.line_start,
-            text: text.trim_end().into(),
+            text: format!("{shown}{}", if rest.is_empty() { "" } else { " ..." }).into(),
         }
     }
 
@@ -76,10 +77,21 @@ impl<'s> Describer<'s> {
     }
 
     pub fn detail(&mut self, at: Ref) -> Detail {
-        let (def, context, mut hasher) = (self.scripts.def(at), self.context(at), blake3::Hasher::new());
-        let statements = context.iter().flat_map(|it| self.statements(*it)).map(|(_, span)| span);
-        statements.chain([&def.span]).for_each(|span| _ = hasher.update(&span.digest.to_le_bytes()));
+        let (def, slice, mut hasher) = (self.scripts.def(at), self.slice(at), blake3::Hasher::new());
+        for digest in slice.iter().map(|(_, text)| slice::hash(text)).chain([def.span.digest]) {
+            hasher.update(&digest.to_le_bytes());
+        }
         def.comment.split_whitespace().for_each(|word| _ = hasher.update(word.as_bytes()).update(b" "));
+        Detail {
+            fingerprint: hasher.finalize().to_hex()[..32].into(),
+            context: slice.iter().map(|(it, text)| self.definition(*it, text)).collect(),
+            ..self.own_detail(at)
+        }
+    }
+
+    /// All but the context and the fingerprint.
+    pub fn own_detail(&mut self, at: Ref) -> Detail {
+        let def = self.scripts.def(at);
         let text = self.text(at.file);
         let indent = text.get(..def.span.bytes.start).unwrap_or_default().trim_end_matches([' ', '\t']).len();
         Detail {
@@ -87,9 +99,8 @@ impl<'s> Describer<'s> {
             signature: def.symbol.signature.clone().unwrap_or_default(),
             source: text.get(indent..def.span.bytes.end).unwrap_or_default().into(),
             comment: def.comment.clone(),
-            fingerprint: hasher.finalize().to_hex()[..32].into(),
-            context: context.into_iter().map(|it| self.definition(it)).collect(),
             facts: self.facts(at),
+            ..Detail::default()
         }
     }
 
@@ -108,7 +119,7 @@ impl<'s> Describer<'s> {
             }
         };
         // A test has to fill the tables that foreign keys name, and those that views read.
-        let mut needed: Vec<_> = self.context(at).into_iter().map(|it| (it, 0)).collect();
+        let mut needed: Vec<_> = self.used_by(at).into_iter().map(|it| (it, 0)).collect();
         let mut seen: HashSet<_> = needed.iter().map(|it| it.0).collect();
         let mut next = 0;
         while let Some(&(user, distance)) = needed.get(next) {
@@ -117,10 +128,9 @@ impl<'s> Describer<'s> {
             );
             next += 1;
         }
-        let need = |(it, distance)| Needed {
-            definition: self.definition(it),
-            comment: scripts.def(it).comment.clone(),
-            distance,
+        let need = |(it, distance)| {
+            let text = self.whole_text(it);
+            Needed { definition: self.definition(it, &text), comment: scripts.def(it).comment.clone(), distance }
         };
         Anatomy {
             branches: def.flow.branches(),

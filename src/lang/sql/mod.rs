@@ -23,10 +23,12 @@ mod report;
 mod resolve;
 mod routines;
 mod shape;
+mod slice;
 mod statements;
 mod tables;
 mod token;
 mod uses;
+mod v1;
 
 use std::sync::OnceLock;
 
@@ -168,15 +170,21 @@ impl FrontEnd for Scripts<'_> {
         functions.iter().map(|function| describer.detail(ref_of(function))).collect()
     }
 
+    fn describe_v1(&self, functions: &[Function]) -> Vec<Detail> {
+        let mut describer = Describer::new(self);
+        functions.iter().map(|function| describer.detail_v1(ref_of(function))).collect()
+    }
+
     fn dissect(&self, functions: &[Function]) -> Vec<Anatomy> {
         let mut describer = Describer::new(self);
         functions.iter().map(|function| describer.anatomy(ref_of(function))).collect()
     }
 
     fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>> {
-        let detail = Describer::new(self).detail(ref_of(&function));
-        let texts = detail.context.iter().map(|definition| &*definition.text).chain([&*detail.source]);
-        let exists = |name: &str| texts.clone().flat_map(identifiers).any(|word| word.eq_ignore_ascii_case(name));
+        let (mut describer, at) = (Describer::new(self), ref_of(&function));
+        let texts: Vec<_> = describer.used_by(at).into_iter().chain([at]).map(|it| describer.whole_text(it)).collect();
+        let exists =
+            |name: &str| texts.iter().flat_map(|it| identifiers(it)).any(|word| word.eq_ignore_ascii_case(name));
         Some(conditions.iter().map(|it| it.check_names(&condition::names(it.expr)?, exists)).collect())
     }
 

@@ -31,6 +31,7 @@ static GRAMMAR: Grammar = Grammar {
     overloads_by_count: true,
     has_extensions: true,
     exports_public: true,
+    default_marks: &['='],
     constructors: &["init"],
     call_method: "callAsFunction",
     library: &[

@@ -14,6 +14,8 @@ mod ruby;
 mod rust;
 #[cfg(feature = "javascript")]
 mod script;
+#[cfg(feature = "default")]
+mod slices;
 #[cfg(feature = "sql")]
 mod sql;
 #[cfg(feature = "swift")]

@@ -8,9 +8,6 @@ use super::targets::{Found, Otherwise};
 use crate::base::source::shared_folders;
 use crate::lang::Calls;
 
-/// How many macros are followed for one invocation.
-const MAX_MACROS: usize = 16;
-
 impl Modules<'_> {
     /// The macros that an invocation names: those in scope, or else the project's of that name.
     pub(in super::super) fn macros(&self, name: &Expr, scope: Ref) -> Vec<Ref> {
@@ -36,7 +33,7 @@ impl Modules<'_> {
             return self.add_site(&site, Found { otherwise: Otherwise::Library, ..Found::default() }, calls);
         }
         let mut reached = Vec::new();
-        while let Some(&definition) = macros.get(next).filter(|_| next < MAX_MACROS) {
+        while let Some(&definition) = macros.get(next) {
             next += 1;
             for site in &self.def(definition).sites {
                 if site.kind == Use::Macro {

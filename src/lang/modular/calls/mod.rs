@@ -5,11 +5,15 @@ mod macros;
 mod targets;
 
 use super::Modules;
+use super::ir::Expr;
 use super::module::{Ref, Site, Use};
 use super::resolve::distinct;
 use crate::base::model::ConnectionType;
 use crate::lang::{Call, Calls, Hint, Target};
 use targets::{Found, Otherwise};
+
+/// The note of a call that was not resolved for that reason.
+pub(super) const PAST_LIMIT: &str = "what it calls is past the limit of the search";
 
 impl Modules<'_> {
     pub(super) fn calls_of(&self, caller: Ref) -> Calls {
@@ -29,7 +33,8 @@ impl Modules<'_> {
         self.find(self.def(route).sites.first()?, route).named.first().copied()
     }
 
-    fn add_site(&self, site: &Site, Found { named, overriders, otherwise, is_doubtful }: Found, calls: &mut Calls) {
+    fn add_site(&self, site: &Site, found: Found, calls: &mut Calls) {
+        let Found { named, overriders, otherwise, is_doubtful, is_cut } = found;
         let (number, line) = (calls.next_site(), site.line);
         let call = |connection_type, name, target| Call::new(number, line, connection_type, name, target);
         // A class may have several steps of construction, and all of them run.
@@ -56,6 +61,11 @@ impl Modules<'_> {
             Otherwise::Native(name) => {
                 calls.native.push(calls.calls.len());
                 return calls.calls.push(call(ConnectionType::Direct, name, Target::External));
+            }
+            // A limit may only have cut the type of an object that no function of the project could be a method of.
+            _ if is_cut && !matches!(site.callee, Expr::Member(_, name) if self.files_with(&name).is_empty()) => {
+                let candidates = self.doubt(site, Otherwise::Unknown).unwrap_or_default();
+                Some(format!("{PAST_LIMIT}: {candidates}").trim_end_matches([':', ' ']).into())
             }
             _ => self.doubt(site, otherwise),
         };

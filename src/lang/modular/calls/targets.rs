@@ -30,6 +30,8 @@ pub(super) struct Found {
     pub otherwise: Otherwise,
     /// Whether even one target is only a possible one.
     pub is_doubtful: bool,
+    /// Whether a limit ended the search.
+    pub is_cut: bool,
 }
 
 impl Modules<'_> {
@@ -46,6 +48,7 @@ impl Modules<'_> {
         for (object, values) in resolver.named(&site.callee, caller) {
             Search { modules: self, resolver: &resolver, site, caller }.add(object, name, values, &mut found);
         }
+        found.is_cut = resolver.has_met_limit();
         found.named = distinct(found.named);
         // Two programs or libraries of one project may each define the same thing.
         let (all, from) = (found.named.clone(), self.tree.path(caller.file));

@@ -1,9 +1,12 @@
 //! A function's text, comment, facts and branches, by its language's `bodies` query.
 
 mod condition;
-mod context;
+mod excerpt;
 mod facts;
 mod guards;
+mod mentions;
+mod slice;
+mod v1;
 
 use tree_sitter::Node;
 
@@ -11,16 +14,21 @@ use super::Modules;
 use super::module::{Def, Ref};
 use super::nodes::{is_in_word, line_of, quoted, text_of};
 use super::syntax::{Captures, Syntax};
-use crate::base::model::{Detail, FactKind};
+use crate::base::model::{Definition, Detail, FactKind};
 use crate::base::selector::last_name;
 use crate::lang::{Anatomy, Branch, CallUse, Needed};
+use slice::{Slice, Sources};
 
 /// The kinds of node that only hold statements.
 const BLOCKS: &str = "statements statement_list compound_statement body_statement then";
 
+/// A longer definition is shown only up to here.
+const MAX_DEFINITION_BYTES: usize = 8000;
+
 /// One function, parsed again.
 pub(super) struct Subject<'s> {
     modules: &'s Modules<'s>,
+    sources: &'s Sources,
     at: Ref,
     text: &'s str,
     node: Node<'s>,
@@ -36,6 +44,7 @@ impl Modules<'_> {
         let text = self.tree.read(first.file).unwrap_or_default();
         let prepared = self.language.prepare(&text);
         let syntax = Syntax::parse(self.dialect(first.file), prepared.as_ref().unwrap_or(&text));
+        let sources = &Sources::default();
         let one = |&at: &Ref| {
             let (def, syntax) = (self.def(at), syntax.as_ref()?);
             let (node, body) = (syntax.node_at(&def.whole)?, syntax.node_at(&def.body));
@@ -45,7 +54,7 @@ impl Modules<'_> {
             captures.retain(|(capture, node)| {
                 matches!(*capture, "name" | "path") || !inner.iter().any(|body| body.contains(&node.start_byte()))
             });
-            Some(work(&Subject { modules: self, at, text: &text, node, captures, body }))
+            Some(work(&Subject { modules: self, sources, at, text: &text, node, captures, body }))
         };
         functions.iter().map(|at| one(at).unwrap_or_default()).collect()
     }
@@ -84,6 +93,42 @@ fn hash_tokens(node: Node, text: &str, hasher: &mut blake3::Hasher) {
     }
 }
 
+/// Code without the spacing and the last commas that do not change its meaning.
+fn normalized(code: &str) -> String {
+    let mut kept = String::new();
+    for line in code.lines() {
+        let (mut quote, mut is_spaced, mut is_escaped) = (None, true, false);
+        for letter in line.trim().chars() {
+            if quote.is_none() && letter.is_whitespace() {
+                is_spaced = true;
+                continue;
+            }
+            if std::mem::take(&mut is_spaced) && is_in_word(letter) && kept.ends_with(is_in_word) {
+                kept.push(' ');
+            }
+            if quote.is_none() && matches!(letter, '}' | '/') && kept.ends_with(',') {
+                kept.pop();
+            }
+            kept.push(letter);
+            quote = match quote {
+                Some(open) if open == letter && !is_escaped => None,
+                None if matches!(letter, '"' | '\'' | '`') => Some(letter),
+                same => same,
+            };
+            is_escaped = letter == '\\' && !is_escaped;
+        }
+    }
+    kept
+}
+
+fn abridged(mut definition: Definition) -> Definition {
+    if definition.text.len() > MAX_DEFINITION_BYTES {
+        let end = definition.text.floor_char_boundary(MAX_DEFINITION_BYTES);
+        definition.text = format!("{} ...", &definition.text[..end]).into();
+    }
+    definition
+}
+
 impl<'s> Subject<'s> {
     fn def(&self) -> &'s Def {
         self.modules.def(self.at)
@@ -93,25 +138,35 @@ impl<'s> Subject<'s> {
         self.captures.iter().filter(move |it| it.0 == wanted).map(|it| it.1)
     }
 
-    pub fn detail(&self) -> Detail {
-        let (context, essences): (Vec<_>, Vec<_>) = self.context().into_iter().unzip();
-        let (def, facts, mut hasher) = (self.def(), self.facts(), blake3::Hasher::new());
-        hash_tokens(self.node, self.text, &mut hasher);
-        let effects = facts.iter().filter(|fact| fact.kind == FactKind::Effect).map(|fact| fact.text.as_str());
-        // The comment and the decorators may stand outside its node.
-        let said = [&def.comment].into_iter().chain(&def.symbol.decorators).flat_map(|it| it.split_whitespace());
-        for word in essences.iter().flat_map(|essence| essence.split_whitespace()).chain(effects).chain(said) {
-            hasher.update(word.as_bytes());
-        }
+    /// All but the context and the fingerprint.
+    fn own_detail(&self) -> Detail {
+        let def = self.def();
         let line_start = self.text[..def.start].rfind('\n').map_or(0, |newline| newline + 1);
         Detail {
             language: self.modules.dialect(self.at.file).name.into(),
             signature: def.symbol.signature.clone().unwrap_or_default(),
             source: self.text[line_start..def.whole.end].trim_end().into(),
             comment: def.comment.clone(),
+            facts: self.facts(),
+            ..Detail::default()
+        }
+    }
+
+    pub fn detail(&self) -> Detail {
+        let (def, detail, mut hasher) = (self.def(), self.own_detail(), blake3::Hasher::new());
+        let slice = Slice::of(self.modules, self.sources, self.at).definitions(false);
+        hash_tokens(self.node, self.text, &mut hasher);
+        // Decorators may stand outside its node.
+        let decorators = self.text.get(def.start..def.whole.start).unwrap_or_default();
+        let effects = detail.facts.iter().filter(|fact| fact.kind == FactKind::Effect).map(|fact| &*fact.text);
+        let comment = detail.comment.split_whitespace().collect::<Vec<_>>().join(" ");
+        for text in slice.iter().map(|it| &*it.definition.text).chain([decorators, &comment]).chain(effects) {
+            hasher.update(normalized(text).as_bytes()).update(&[0]);
+        }
+        Detail {
             fingerprint: hasher.finalize().to_hex()[..32].into(),
-            context,
-            facts,
+            context: slice.into_iter().map(|it| abridged(it.definition)).collect(),
+            ..detail
         }
     }
 
@@ -139,14 +194,11 @@ impl<'s> Subject<'s> {
             let name = last_name(&callee.text).into();
             Some(CallUse { line: callee.line, name, reached_when: self.guards(node), result })
         };
+        let slice = Slice::of(self.modules, self.sources, self.at).definitions(true);
         Anatomy {
             branches: branches.map(branch).collect(),
             calls: self.captured("call").filter_map(call).collect(),
-            needs: self
-                .context()
-                .into_iter()
-                .map(|(definition, _)| Needed { definition, comment: String::new(), distance: 0 })
-                .collect(),
+            needs: slice.into_iter().map(|it| Needed { definition: abridged(it.definition), ..it }).collect(),
         }
     }
 }

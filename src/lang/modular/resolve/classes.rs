@@ -24,6 +24,8 @@ pub(in super::super) struct Lineage {
     pub(super) outside: Vec<Ustr>,
     /// The generic ancestors, each with its type arguments, nearest first.
     pub(super) applied: Values,
+    /// Whether there are more ancestors than were searched.
+    pub(super) is_cut: bool,
 }
 
 impl<'m> Resolver<'m> {
@@ -178,7 +180,7 @@ impl<'m> Resolver<'m> {
                     }
                 }
             }
-            Arc::new(lineage)
+            Arc::new(Lineage { is_cut: !open.is_empty(), ..lineage })
         };
         match self.stage {
             Stage::Bodies => {

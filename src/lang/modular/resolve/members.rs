@@ -44,6 +44,7 @@ impl Resolver<'_> {
             Value::Container(_) => (Lineage { outside: vec![ELEMENT.into()], ..Lineage::default() }.into(), 0),
             _ => return None,
         };
+        self.has_met_limit.update(|has| has || lineage.is_cut);
         let added = || lineage.outside.iter().filter_map(|name| self.outside_parts(*name));
         let search = |fits: Fits| {
             let own = lineage.classes.iter().skip(skipped).map(|class| self.parts(*class));

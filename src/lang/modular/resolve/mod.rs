@@ -4,6 +4,7 @@
 //! questions is worked out in stages, each of which uses only those before it, so none waits for itself.
 
 mod classes;
+mod declarations;
 mod generics;
 mod library;
 mod members;
@@ -18,6 +19,7 @@ use std::cell::{Cell, RefCell};
 use foldhash::HashMap;
 
 pub(super) use classes::Lineage;
+pub(super) use declarations::Declaration;
 pub(super) use names::View;
 pub(super) use shared::Sharers;
 pub(super) use value::{Value, Values};
@@ -47,8 +49,13 @@ pub(super) struct Resolver<'m> {
     cuts: Cell<u32>,
     /// Those that have been followed to their end.
     followed: RefCell<HashMap<*const Expr, Values>>,
-    /// The first variable, constant or alias that a name has led to.
+    /// The first variable, constant or alias that a name has led to, for `describe/v1.rs`.
     variable: Cell<Option<Ref>>,
+    /// Whether the bindings that are followed go into `declarations`.
+    is_noting: Cell<bool>,
+    declarations: RefCell<Vec<Declaration>>,
+    /// Whether a limit has cut an answer short.
+    has_met_limit: Cell<bool>,
 }
 
 pub(super) fn distinct<T: PartialEq>(all: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -68,8 +75,23 @@ fn preferring<T>(mut all: Vec<T>, better: impl Fn(&T) -> bool) -> Vec<T> {
 
 impl<'m> Resolver<'m> {
     pub fn new(modules: &'m Modules<'m>) -> Self {
-        let (steps, open, cuts, followed, variable) = Default::default();
-        Self { modules, stage: Stage::Bodies, steps, open, cuts, followed, variable }
+        let (steps, open, cuts, followed, variable, is_noting, declarations, has_met_limit) = Default::default();
+        Self {
+            modules,
+            stage: Stage::Bodies,
+            steps,
+            open,
+            cuts,
+            followed,
+            variable,
+            is_noting,
+            declarations,
+            has_met_limit,
+        }
+    }
+
+    pub fn has_met_limit(&self) -> bool {
+        self.has_met_limit.get()
     }
 
     /// For a question of its own.
@@ -90,6 +112,7 @@ impl<'m> Resolver<'m> {
     fn generic_value(&self, expr: &Expr, scope: Ref) -> Values {
         self.steps.update(|steps| steps + 1);
         if self.steps.get() > MAX_STEPS {
+            self.has_met_limit.set(true);
             return Vec::new();
         }
         let each = |inner: &Expr, next: &dyn Fn(Value) -> Values| {
@@ -273,7 +296,9 @@ impl<'m> Resolver<'m> {
         if let Some(values) = self.followed.borrow().get(&key) {
             return values.clone();
         }
-        if self.open.borrow().contains(&key) || self.open.borrow().len() == MAX_NESTING {
+        let is_too_deep = self.open.borrow().len() == MAX_NESTING;
+        if is_too_deep || self.open.borrow().contains(&key) {
+            self.has_met_limit.update(|has| has || is_too_deep);
             self.cuts.set(cuts + 1);
             return Vec::new();
         }
@@ -292,7 +317,7 @@ impl<'m> Resolver<'m> {
         self.variable.set(self.variable.get().or(symbol));
         let of = |is_declared| {
             let chosen = all.iter().filter(|it| (it.role == Role::Declared) == is_declared);
-            distinct(chosen.flat_map(|it| self.follow(&it.value, Ref { at: it.scope, ..holder })))
+            distinct(chosen.flat_map(|it| self.follow_binding(it, holder)))
         };
         let declared = of(true);
         let says_little = |it: &Value| it.is_outside() || matches!(it, Value::Container(all) if all.is_empty());

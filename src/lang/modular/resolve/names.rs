@@ -9,9 +9,6 @@ use super::{Resolver, Stage, Value, Values, distinct, preferring};
 use crate::base::source::FileId;
 use crate::lang::questions::Remembered;
 
-/// How many modules are searched through wildcard imports for one name.
-const MAX_WILDCARDS: usize = 256;
-
 /// Which of a name's bindings count.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in super::super) enum View {
@@ -160,8 +157,8 @@ impl<'m> Resolver<'m> {
     /// Searches breadth first.
     pub(super) fn through_wildcards(&self, holder: Ref, name: Ustr) -> Option<Values> {
         let (mut all, mut next): (Vec<_>, _) = (self.wildcards(holder).iter().collect(), 0);
-        let mut imported = None;
-        while let Some(&source) = all.get(next).filter(|_| next < MAX_WILDCARDS) {
+        let (mut imported, mut seen) = (None, foldhash::HashSet::default());
+        while let Some(&source) = all.get(next) {
             next += 1;
             let inner = match source {
                 Value::Module(path) => self.modules.file_at(path).map(Ref::top),
@@ -183,9 +180,8 @@ impl<'m> Resolver<'m> {
                 imported = Some(self.bound(bindings, inner));
             }
             if imported.as_ref().is_none_or(Vec::is_empty) {
-                for further in self.wildcards(inner) {
-                    all.extend((!all.contains(&further)).then_some(further));
-                }
+                seen.insert(source);
+                all.extend(self.wildcards(inner).iter().filter(|further| seen.insert(*further)));
             }
         }
         imported
