@@ -46,7 +46,7 @@ mod summarize;
 mod view;
 
 pub use base::error::{Error, Result};
-pub use base::model::{ConnectionType, Fact, FactKind, Origin, Outcome, Place, Settings, SymbolId, Target};
+pub use base::model::{ConnectionType, Fact, FactKind, Incidental, Origin, Outcome, Place, Settings, SymbolId, Target};
 pub use base::progress::{Progress, Silent, Upload};
 pub use base::record::{
     Condition, ConditionStatus, Evidence, LoggedRequest, Rollup, RollupKind, Scenario, SeenValue, State,

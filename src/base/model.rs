@@ -160,7 +160,7 @@ worded_enum! {
         Precondition = "precondition",
         /// Holds on return.
         Postcondition = "postcondition",
-        /// A return, with the guard that leads to it.
+        /// A return or a throw, with the guard that leads to it.
         Return = "return",
         /// A global or field that is read.
         Reads = "reads",
@@ -170,6 +170,16 @@ worded_enum! {
         Effect = "effect",
         /// A call whose result is thrown away.
         DiscardedResult = "discarded_result",
+    }
+}
+
+worded_enum! {
+    /// Why an effect is no part of a function's own work.
+    pub enum Incidental {
+        /// It comes from an assert.
+        Assert = "assert",
+        /// It comes from logging or tracing.
+        Logging = "logging",
     }
 }
 
@@ -189,6 +199,9 @@ pub struct Fact {
     pub line: u32,
     /// For an effect, the callee that it comes through.
     pub via: Option<String>,
+    /// For an effect, whether it comes only from asserts or from logging.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incidental: Option<Incidental>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -221,12 +234,13 @@ impl Param {
     }
 }
 
-/// A macro, type, constant or global that a function uses, as written.
+/// A macro, type, constant, global or prototype that a function uses. Its text is all from one file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Definition {
-    /// A word of `symbols.type`.
+    /// A word of `symbols.type`, or `include` or `conditional`.
     pub kind: String,
     pub name: String,
+    /// `<command line>` or `<built-in>` for a macro that no file defines, whose line is 0.
     pub file: String,
     pub line: u32,
     pub text: std::sync::Arc<str>,

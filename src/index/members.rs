@@ -6,8 +6,7 @@ use super::select::functions_in;
 use super::{Analyser, Redo, effects};
 use crate::base::error::Result;
 use crate::base::graph::CallGraph;
-use crate::base::model::{BuiltCall, Detail, SymbolId};
-use crate::base::source::Lines;
+use crate::base::model::{BuiltCall, Detail, Incidental, SymbolId};
 use crate::store::Member;
 use crate::store::Store;
 use crate::store::slices::EarlierSlice;
@@ -38,15 +37,14 @@ pub(super) fn still_current(
     redo: &Redo,
 ) -> Result<(Members, HashMap<SymbolId, Detail>)> {
     let tree = &analyser.snapshot.tree;
-    let (mut current, mut moved, mut texts) = (Members::default(), HashMap::default(), HashMap::default());
+    let (mut current, mut moved) = (Members::default(), HashMap::default());
     for (&id, member) in stored.iter().filter(|_| !redo.everything) {
         let Some(file) = tree.find(&member.place.file) else { continue };
         let mut member = member.clone();
         if let Some(kept) = redo.files.get(&file) {
             let Some(&lines) = kept.get(&id) else { continue };
             let mut detail = own_detail(store, &member)?;
-            let text = texts.entry(file).or_insert_with(|| tree.read(file).unwrap_or_default());
-            if member.shift(&mut detail, lines, text).is_none() {
+            if member.shift(&mut detail, lines, redo.new_lines.get(&file)).is_none() {
                 continue;
             }
             moved.insert(id, detail);
@@ -71,12 +69,10 @@ pub(super) fn still_current(
 }
 
 impl Member {
-    /// Moves it down by `lines` in its file, whose text is now `text`, unless what it uses there cannot be found again.
-    fn shift(&mut self, detail: &mut Detail, lines: i32, text: &str) -> Option<()> {
+    /// Moves it down by `lines` in its file, unless a definition that it uses there has no new line.
+    fn shift(&mut self, detail: &mut Detail, lines: i32, new_lines: Option<&HashMap<u32, u32>>) -> Option<()> {
         for definition in detail.context.iter_mut().filter(|definition| definition.file == self.place.file) {
-            let mut places = text.match_indices(&*definition.text).map(|found| found.0);
-            let offset = places.next().filter(|_| places.next().is_none())?;
-            definition.line = Lines::new(&text[..offset]).line_of(offset as u32);
+            definition.line = *new_lines?.get(&definition.line)?;
         }
         let facts = self.own_effects.iter_mut().chain(&mut detail.facts).map(|fact| &mut fact.line);
         let calls = self.calls.iter_mut().map(|call| &mut call.line);
@@ -125,7 +121,8 @@ pub(super) fn write(
         }
         store.remove_built(*id)?;
         store.insert_origin(member, detail.facts.len())?;
-        let effects = member.carried.iter().map(|fact| fact.text.as_str());
+        let effects =
+            member.carried.iter().flat_map(|fact| [fact.text.as_str(), fact.incidental.map_or("", Incidental::as_str)]);
         detail.fingerprint =
             blake3::hash([&*member.own_fingerprint].into_iter().chain(effects).collect::<String>().as_bytes()).to_hex()
                 [..32]

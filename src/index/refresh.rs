@@ -17,6 +17,8 @@ pub(crate) struct Redo {
     pub everything: bool,
     /// Each file to do again, with the functions in it whose results only need moving by some lines.
     pub files: HashMap<FileId, HashMap<SymbolId, i32>>,
+    /// See [`Stale::new_lines`].
+    pub new_lines: HashMap<FileId, HashMap<u32, u32>>,
     /// The files whose text has changed.
     pub edited: HashSet<FileId>,
 }
@@ -79,5 +81,5 @@ pub(crate) fn plan(
     files.extend(
         askers.iter().filter_map(|path| analyser.snapshot.tree.find(path)).map(|file| (file, HashMap::default())),
     );
-    Ok(Redo { everything: false, files, edited: edited.clone() })
+    Ok(Redo { everything: false, files, new_lines: stale.new_lines.clone(), edited: edited.clone() })
 }

@@ -43,6 +43,8 @@ pub(crate) struct Stale {
     pub keys: HashSet<Key>,
     /// The functions in those files that are as they were, each with the number of lines that it has moved.
     pub kept: HashMap<FileId, HashMap<SymbolId, i32>>,
+    /// In the files with such functions, the line that each definition now starts on, by the one that it started on.
+    pub new_lines: HashMap<FileId, HashMap<u32, u32>>,
 }
 
 impl Stale {
@@ -50,5 +52,6 @@ impl Stale {
         self.files.extend(other.files);
         self.keys.extend(other.keys);
         self.kept.extend(other.kept);
+        self.new_lines.extend(other.new_lines);
     }
 }

@@ -12,6 +12,7 @@ mod csharp;
 mod family;
 #[cfg(feature = "go")]
 mod go;
+pub(crate) mod incidental;
 #[cfg(feature = "objc")]
 mod objc;
 #[cfg(feature = "ruby")]

@@ -5,7 +5,7 @@ use rusqlite::{Row, params};
 use super::{Json, Store, Word};
 use crate::base::error::Result;
 use crate::base::graph::CallGraph;
-use crate::base::model::{BuiltCall, Definition, Detail, Fact, Origin, Outcome, Place, SymbolId};
+use crate::base::model::{BuiltCall, Definition, Detail, Fact, Incidental, Origin, Outcome, Place, SymbolId};
 
 const PLACE: &str = "function_id, name, qualified_name, file, start_line, end_line";
 
@@ -113,7 +113,8 @@ impl Store {
     }
 
     pub fn facts(&self, function: SymbolId) -> Result<Vec<Fact>> {
-        let sql = "SELECT kind, text, expr, origin, line, via FROM facts WHERE function_id = ? ORDER BY sequence_order";
+        let sql = "SELECT kind, text, expr, origin, line, via, incidental
+                   FROM facts WHERE function_id = ? ORDER BY sequence_order";
         self.rows(sql, [function], |row| {
             Ok(Fact {
                 kind: row.get::<_, Word<_>>(0)?.0,
@@ -122,6 +123,7 @@ impl Store {
                 origin: row.get::<_, Option<Word<_>>>(3)?.map(|word| word.0),
                 line: row.get(4)?,
                 via: row.get(5)?,
+                incidental: row.get::<_, Option<Word<_>>>(6)?.map(|word| word.0),
             })
         })
     }
@@ -187,7 +189,7 @@ impl Store {
                 Json(&context),
             ],
         )?;
-        let mut insert_fact = self.db.prepare_cached("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let mut insert_fact = self.db.prepare_cached("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         for (order, fact) in (0u32..).zip(&detail.facts) {
             let origin = fact.origin.map(Origin::as_str);
             insert_fact.execute(params![
@@ -198,7 +200,8 @@ impl Store {
                 fact.expr,
                 origin,
                 fact.line,
-                fact.via
+                fact.via,
+                fact.incidental.map(Incidental::as_str),
             ])?;
         }
         let mut insert_call =

@@ -67,6 +67,36 @@ fn definitions_are_followed_through_types_and_macros_in_the_active_arm() {
 }
 
 #[test]
+fn definitions_are_as_written_but_for_bodies_and_the_ends_of_long_tables() {
+    let (short, long) = ("{1, 2}, ".repeat(200), "3, ".repeat(5000));
+    let checkout = Checkout::new(&format!(
+        "-- a.cc --
+        namespace text {{ const char *const full = \"no room\"; }}
+        const int pairs[][2] = {{ {short} }};
+        const int threes[] = {{ {long} }};
+        struct Tank {{
+            Tank() : level{{7}} {{ level++; }}
+            const char *check(int at) {{ return pairs[at][0] + threes[at] > level ? text::full : nullptr; }}
+            int level;
+        }};"
+    ));
+    let texts = each(&brief(&checkout, "Tank::check")["definitions"], "/text").join("\n");
+    assert_says(&texts, &["no room", &short, "3, /* The rest is too long to show. */", "Tank() : level{7} { ... }"]);
+}
+
+#[test]
+fn a_call_through_a_pointer_to_the_system_s_allocator_can_fail() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        struct hooks { void *(*get)(size_t); } hooks = { malloc };
+        void *make(void) { return hooks.get(8); }",
+    );
+    let brief = brief(&checkout, "make");
+    assert_eq!(each(&brief["failure_points"], "/kind"), ["allocation"]);
+    assert_eq!(each(&brief["failure_points"], "/chain/0/callee"), ["malloc"]);
+}
+
+#[test]
 fn branches_know_the_tests_on_the_way_to_them() {
     let checkout = Checkout::new(
         "-- a.c --

@@ -1,6 +1,6 @@
 //! What is derived from a function's code, with no model.
 
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, assert_says};
 
 /// The facts of one kind about `run` in a C file, as `columns` of the `facts` table.
 fn facts(source: &str, kind: &str, columns: &str) -> Vec<String> {
@@ -164,4 +164,74 @@ void test_add(int times) { CHECK(times > 0); CHECK(add()); CHECK(count == 1); }
     );
     checkout.run("build test_add");
     assert_eq!(checkout.rows("SELECT expr FROM preconditions"), ["times > 0"]);
+}
+
+#[test]
+fn what_a_method_changes_is_written() {
+    let checkout = Checkout::new(
+        "-- a.cc --
+        struct Count { void add() { n++; } int get() const { return n; } int n; };
+        struct Row { int n; };
+        struct Log {
+            std::vector<int> pushed, cleared, indexed, last, sized;
+            std::vector<Row> rows;
+            Count added, got;
+            void run(std::string *out, std::vector<int> &list, std::vector<int> copy) {
+                pushed.push_back(sized.size());
+                cleared.clear();
+                indexed[0] = last.back() = got.get();
+                rows.front().n = 1;
+                added.add();
+                out->append(\"a\");
+                list.pop_back();
+                copy.clear();
+            }
+        };",
+    );
+    checkout.run("build run");
+    let sql = "SELECT text FROM facts JOIN functions USING (function_id) WHERE name = 'run' AND kind = 'writes'";
+    assert_eq!(checkout.rows(sql), ["*out", "added", "cleared", "indexed", "last", "list", "pushed", "rows"]);
+}
+
+#[test]
+fn throws_are_listed_with_their_guards() {
+    let checkout = Checkout::new("-- a.cc --\nint run(int n) { if (n < 0) throw Negative(n); return n; }");
+    assert_says(&checkout.run("brief run"), &["- Throws: `throw Negative(n)` when `n < 0`"]);
+    assert_says(&checkout.run("show run"), &["throw Negative(n) when n < 0"]);
+}
+
+#[test]
+fn a_pointer_has_the_effects_of_the_system_s_functions_that_the_product_puts_in_it() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        void *(*get)(size_t) = malloc;
+        void (*on_error)(void);
+        void *run(void) { on_error(); return get(1); }
+        -- tests/a_test.c --
+        extern void (*on_error)(void);
+        void set_up(void) { on_error = abort; }",
+    );
+    checkout.run("build run");
+    assert_eq!(checkout.rows("SELECT text, via FROM facts WHERE kind = 'effect'"), ["allocates malloc"]);
+}
+
+#[test]
+fn an_effect_of_asserts_or_logging_alone_is_marked() {
+    let helpers = "#include <assert.h>
+        #define NEED(c) do { if (!(c)) abort(); } while (0)
+        #define LOG(text) say(text)
+        void say(const char *text) { puts(text); }
+        void checks(int n) { assert(n); }
+        void dies(void) { exit(1); }";
+    for (body, expected) in [
+        ("NEED(n);", &["aborts assert"][..]),
+        ("checks(n); LOG(\"a\");", &["aborts assert", "io logging"]),
+        ("NEED(n); abort();", &["aborts"]),
+        ("checks(n); dies(); LOG(\"a\"); say(\"b\");", &["aborts", "io"]),
+    ] {
+        assert_eq!(facts(&format!("{helpers}\nvoid run(int n) {{ {body} }}"), "effect", "text, incidental"), expected);
+    }
+    let checkout = Checkout::new(&format!("-- a.c --\n{helpers}\nvoid run(int n) {{ checks(n); LOG(\"a\"); }}"));
+    assert_says(&checkout.run("brief run"), &["Effect: aborts in an assert, through checks", "Effect: io in logging"]);
+    assert_says(&checkout.run("show run"), &["may abort in an assert, through checks", "may do I/O in logging"]);
 }

@@ -31,6 +31,7 @@ mod released;
 mod report;
 mod repositories;
 mod search;
+mod slice;
 mod source;
 mod sql;
 #[cfg(unix)]

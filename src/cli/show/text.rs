@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, Write};
 
-use focal::{Call, ClosureFunction, Condition, ConnectionType, Fact, FactKind, FunctionReport, Outcome, SymbolId};
+use focal::{
+    Call, ClosureFunction, Condition, ConnectionType, Fact, FactKind, FunctionReport, Incidental, Outcome, SymbolId,
+};
 
 use super::{boundary, distinct_calls};
 use crate::cli::advice::with_flags;
@@ -76,7 +78,12 @@ fn facts(facts: &[Fact]) -> Vec<String> {
             other => other,
         };
         let via = fact.via.as_ref().map(|callee| format!(", through {callee}")).unwrap_or_default();
-        format!("may {effect}{via} (line {})", fact.line)
+        let only = match fact.incidental {
+            Some(Incidental::Assert) => " in an assert",
+            Some(_) => " in logging",
+            None => "",
+        };
+        format!("may {effect}{only}{via} (line {})", fact.line)
     });
     let returns = of(FactKind::Return).map(|fact| {
         let guard = fact.expr.as_ref().map(|guard| format!(" when {guard}")).unwrap_or_default();

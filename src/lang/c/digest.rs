@@ -7,8 +7,9 @@ use super::ir::{Base, Decl, Entity, Op};
 use super::lex::Class;
 use super::lower::Origins;
 use super::outline::Topic;
+use super::parse;
 use super::preprocess::Token;
-use super::script::Script;
+use super::script::{Action, Script};
 use super::unit::Source;
 use crate::base::hash;
 use crate::base::model::SymbolId;
@@ -23,6 +24,8 @@ pub(super) struct Digests {
     pub answers: Vec<(Key, Digest)>,
     /// Each top-level function, with a hash of all that its own results rest on, and its first line.
     pub functions: Vec<(SymbolId, u64, u32)>,
+    /// In a unit's own file, a tag for each macro and outermost declaration, with its first line.
+    lines: Vec<(Digest, u32)>,
     /// Where the last chunk of the subject ended.
     #[serde(skip)]
     end: u32,
@@ -31,7 +34,7 @@ pub(super) struct Digests {
     latest: HashMap<Key, Digest>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Digest(#[serde(with = "postcard::fixint::le")] u32);
 
 /// Of the directives' text alone, not of where they stand.
@@ -41,13 +44,14 @@ pub(super) fn of_directives(script: &Script) -> u64 {
     hash((script.read_once, texts))
 }
 
-/// Literals count by their kind, since `__LINE__` changes whenever code moves.
-fn of_tokens(tokens: &[Token]) -> u64 {
+/// What a macro makes of `__LINE__` does not count, since it changes whenever code moves.
+fn of_tokens(source: &Source, tokens: &[Token]) -> u64 {
     let mut text = Vec::with_capacity(tokens.len() * 6);
     for token in tokens {
-        let is_generated_literal =
-            token.via().is_some() && !matches!(token.class, Class::Word | Class::Punct) && token.text != "0";
-        text.extend_from_slice(if is_generated_literal { b"#" } else { token.text.as_bytes() });
+        let is_line = token.via().is_some()
+            && matches!(token.class, Class::Number | Class::String)
+            && token.text.trim_matches('"').parse::<u32>().is_ok_and(|it| it == source.line(token.file, token.offset));
+        text.extend_from_slice(if is_line { b"#" } else { token.text.as_bytes() });
         text.push(token.class as u8);
     }
     xxhash_rust::xxh3::xxh3_64(&text)
@@ -77,14 +81,18 @@ impl Digests {
             .filter(|decl| !matches!(decl.entity, Entity::Lambda))
             .map(|decl| (decl.id, decl.traits))
             .collect();
-        let whole = hash((of_tokens(tokens), &marks));
+        let whole = hash((of_tokens(source, tokens), &marks));
         let is_function = first.function().is_some() && first.body().is_some();
+        // A function is described with the text of its own file's other declarations.
+        let is_in_unit = source.files.is_unit(span.file);
         let head = if is_function {
             self.functions.extend(is_own.then(|| (first.id, hash((whole, written)), first.span.first_line)));
-            hash((of_tokens(tokens.split(|token| token.text == "{").next().unwrap_or_default()), &marks))
+            // A constant's value may rest on the body of a function that it calls.
+            let open = parse::body_start(tokens).filter(|&open| !tokens[..open].iter().any(parse::is_constexpr));
+            let (head, end) = open.map_or((tokens, span.end), |open| (&tokens[..open], tokens[open].offset));
+            hash((of_tokens(source, head), &marks, is_in_unit.then(|| script.slice(span.start, end))))
         } else {
-            // A function is described with the text of its own file's other declarations.
-            hash((whole, source.files.is_unit(span.file).then_some(written)))
+            hash((whole, is_in_unit.then_some(written)))
         };
         let (head, whole) = (Digest(head as u32), Digest(whole as u32));
         for decl in decls {
@@ -108,7 +116,8 @@ impl Digests {
                 _ => {}
             }
             if !decl.name.is_empty() && (decl.parent.is_none() || !matches!(decl.entity, Entity::Variable { .. })) {
-                let (key, own) = (Topic::Declares.key(&decl.name), if decl.parent.is_none() { head } else { whole });
+                let (key, own) =
+                    (Topic::Declares.key(&decl.name), if decl.parent.is_some() && is_function { whole } else { head });
                 // The order of namesakes is part of the answer.
                 let earlier = self.latest.insert(key, own).filter(|earlier| *earlier != own);
                 self.answers.push((key, earlier.map_or(own, |earlier| Digest(hash((earlier.0, own.0)) as u32))));
@@ -120,13 +129,13 @@ impl Digests {
             let open = tokens.iter().position(|token| is_function && token.text == "{");
             let (head, rest) = tokens.split_at(open.map_or(0, |open| open + 1));
             for statement in rest.split(|token| token.text == ";").chain([head]) {
-                self.add_flows(statement, owners, &locals);
+                self.add_flows(source, statement, owners, &locals);
             }
         }
     }
 
     /// These say only that a statement is there. Whoever reads it goes on to ask for its function's whole body.
-    fn add_flows(&mut self, tokens: &[Token], owners: u64, locals: &HashSet<&str>) {
+    fn add_flows(&mut self, source: &Source, tokens: &[Token], owners: u64, locals: &HashSet<&str>) {
         let mut keys = Vec::new();
         for (at, pair) in tokens.windows(2).enumerate() {
             match (pair[0].class, pair[0].text, pair[1].text) {
@@ -146,12 +155,33 @@ impl Digests {
             }
         }
         if !keys.is_empty() {
-            let digest = Digest(hash((owners, of_tokens(tokens))) as u32);
+            let digest = Digest(hash((owners, of_tokens(source, tokens))) as u32);
             self.answers.extend(keys.into_iter().map(|key| (key, digest)));
         }
     }
 
-    pub fn finish(mut self) -> Self {
+    /// Where the macros and outermost declarations have moved to. The directives must be as they were `before`.
+    pub fn lines_since(&self, before: &Self) -> HashMap<u32, u32> {
+        let now: HashMap<_, _> = self.lines.iter().copied().collect();
+        let moves = || before.lines.iter().filter_map(|(tag, line)| Some((*line, *now.get(tag)?)));
+        let mut moved: HashMap<_, _> = moves().collect();
+        // Two that shared a line may have parted.
+        for (old, new) in moves() {
+            if moved.get(&old) != Some(&new) {
+                moved.remove(&old);
+            }
+        }
+        moved
+    }
+
+    pub fn finish(mut self, source: &Source, decls: &[Decl]) -> Self {
+        let (subject, script) = (source.view.subject, source.script(source.view.subject));
+        if source.files.is_unit(subject) {
+            let outermost = decls.iter().filter(|decl| decl.parent.is_none() && decl.span.file == subject);
+            self.lines.extend(outermost.map(|decl| (Digest(decl.id.get() as u32), decl.span.first_line)));
+            let macros = (0..).zip(&script.directives).filter(|(_, it)| matches!(it.action, Action::Define(_)));
+            self.lines.extend(macros.map(|(at, it)| (Digest(at), script.lines().line_of(it.start))));
+        }
         self.answers.sort_unstable();
         self.answers.dedup();
         self.answers.shrink_to_fit();

@@ -161,6 +161,8 @@ pub(super) enum Op {
     Lambda,
     /// What a lambda returns.
     Yield,
+    /// `sizeof`, in a whole body.
+    Size,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

@@ -203,6 +203,7 @@ impl Workspace<'_> {
                 was.get(&id).filter(|was| was.0 == digest).map(|was| (id, line as i32 - was.1 as i32))
             };
             stale.kept.insert(unit.view.subject, unit.digests.functions.iter().filter_map(moved_by).collect());
+            stale.new_lines.insert(unit.view.subject, unit.digests.lines_since(before));
         }
         stale
     }

@@ -225,7 +225,7 @@ impl<'a> Source<'a> {
         for (arm, tokens) in &self.inactive {
             self.lower_inactive(&self.output.arms[*arm], tokens, &mut lowerer, &mut unit);
         }
-        unit.digests = std::mem::take(&mut unit.digests).finish();
+        unit.digests = std::mem::take(&mut unit.digests).finish(self, &lowerer.decls);
         unit.directives = digest::of_directives(self.script(self.view.subject));
         unit.decls = lowerer.decls;
         unit.decls.shrink_to_fit();

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::describe::{Purities, Texts};
+use super::describe::{Parts, Purities};
 use super::files::Files;
 use super::ir::{self, Decl, Name, Traits};
 use super::resolve::Memos;
@@ -88,8 +88,10 @@ impl Hash for Item<'_> {
 pub(crate) struct Workspace<'t> {
     pub(super) files: Files<'t>,
     pub(super) memos: Memos,
-    pub(super) texts: Texts,
     pub(super) purities: Purities,
+    /// For the declarations that are too long to show, by unit and place.
+    pub(super) whole_hashes: questions::Memo<(FileId, u32), blake3::Hash>,
+    parts: Vec<OnceLock<Parts>>,
     units: Vec<Slot<Box<Unit>>>,
     /// For each file, the units that hold its declarations.
     views: Vec<OnceLock<SmallVec<[FileId; 2]>>>,
@@ -102,14 +104,19 @@ impl<'t> Workspace<'t> {
             units: ids().map(|_| Slot::default()).collect(),
             views: ids().map(|_| OnceLock::new()).collect(),
             memos: Memos::default(),
-            texts: Texts::default(),
             purities: Purities::default(),
+            whole_hashes: questions::Memo::default(),
+            parts: ids().map(|_| OnceLock::new()).collect(),
             files,
         }
     }
 
     pub(super) fn unit(&self, file: FileId) -> &Unit {
         self.units[file.index()].get_or_init(|| questions::unrecorded(|| unit::analyse(&self.files, file).into()))
+    }
+
+    pub(super) fn parts(&self, unit: &Unit, cut: impl FnOnce() -> Parts) -> &Parts {
+        self.parts[unit.view.subject.index()].get_or_init(cut)
     }
 
     pub(super) fn free_unused(&mut self, reported: FileId) {

@@ -69,7 +69,15 @@ impl<'s> Describer<'s> {
         let def = self.scripts.def(at);
         let accesses = def.uses.accesses.iter().map(|access| {
             let kind = if access.operation == Operation::Read { FactKind::Reads } else { FactKind::Writes };
-            Fact { kind, text: access.table.qualified(), expr: None, origin: None, line: access.line, via: None }
+            Fact {
+                kind,
+                text: access.table.qualified(),
+                expr: None,
+                origin: None,
+                line: access.line,
+                via: None,
+                incidental: None,
+            }
         });
         let mut seen = HashSet::default();
         let all = def.flow.facts.iter().cloned().chain(accesses);

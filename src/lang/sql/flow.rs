@@ -179,7 +179,7 @@ impl<'a> Walk<'a> {
     fn fact(&mut self, kind: FactKind, text: String, expr: Option<String>, at: usize) {
         let origin = (kind == FactKind::Precondition).then_some(Origin::Assert);
         if self.flow.facts.iter().filter(|fact| fact.kind == kind).count() < MAX_EXITS {
-            self.flow.facts.push(Fact { kind, text, expr, origin, line: self.line(at), via: None });
+            self.flow.facts.push(Fact { kind, text, expr, origin, line: self.line(at), via: None, incidental: None });
         }
     }
 

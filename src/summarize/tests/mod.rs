@@ -139,7 +139,7 @@ impl Bench {
 }
 
 fn fact(kind: FactKind, text: &str, expr: Option<&str>) -> Fact {
-    Fact { kind, text: text.into(), expr: expr.map(Into::into), origin: None, line: 2, via: None }
+    Fact { kind, text: text.into(), expr: expr.map(Into::into), origin: None, line: 2, via: None, incidental: None }
 }
 
 fn open(folder: &tempfile::TempDir) -> Project {

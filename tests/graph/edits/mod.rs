@@ -162,6 +162,22 @@ fn a_literal_that_a_macro_passes_on() {
 }
 
 #[test]
+fn definitions_that_move_within_a_function_s_file() {
+    let (types, function) =
+        ("#define N 2\nstruct s { int a[N], *b; long c; };\n", "int a(struct s *p) { return p->a[0]; }\n");
+    follows(&[
+        &format!("-- app/a.c --\n{types}{function}"),
+        &format!("-- app/a.c --\n\nint b;\n{types}\n\n{function}"),
+    ]);
+}
+
+#[test]
+fn a_file_that_is_ignored_and_then_no_longer() {
+    let project = "-- app/a.c --\nint b(void);\nint a(void) { return b(); }\n-- b.c --\nint b(void) { return 1; }\n";
+    follows(&[&format!("{project}-- .git/HEAD --\n"), "-- .gitignore --\nb.c\n", "-- .gitignore --\n"]);
+}
+
+#[test]
 fn overloads_that_change_places() {
     let (int, long) = ("void b(int) {}\n", "void b(long) {}\n");
     let project = |first, second| format!("-- app/a.cc --\n{first}{second}void a() {{ b(unknown); }}\n");

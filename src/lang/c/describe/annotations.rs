@@ -34,7 +34,7 @@ impl<'w> Subject<'_, 'w> {
         let params = self.item.decl().function().map_or(&[][..], |function| &function.params);
         let mut said = Vec::new();
         for &item in [&self.item].into_iter().chain(prototypes) {
-            said.extend(self.with_text(item, |script| {
+            said.extend(self.with_text(item.span.file, |script| {
                 let head: Vec<_> = Lexer::within(&script.text, item.span.start, item.span.end)
                     .take_while(|token| token.text != "{")
                     .collect();

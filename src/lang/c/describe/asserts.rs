@@ -127,7 +127,11 @@ impl Subject<'_, '_> {
     /// Whether an assert is written at this place in the function.
     pub(super) fn starts_assert(&self, offset: u32) -> bool {
         let first = Lexer::within(&self.script.text, offset, self.item.span.end).next();
-        first.is_some_and(|word| self.assertion(word.text, None, 0).is_some())
+        first.is_some_and(|word| self.is_assert(word.text))
+    }
+
+    pub(super) fn is_assert(&self, name: &str) -> bool {
+        self.assertion(name, None, 0).is_some()
     }
 
     /// `near` is the file of the macro that uses this one, where an arm that is not compiled may define it.

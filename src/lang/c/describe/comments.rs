@@ -10,7 +10,7 @@ impl<'w> Subject<'_, 'w> {
     pub(super) fn comment(&self, prototypes: &[Item<'w>]) -> String {
         let mut comments: Vec<String> = Vec::new();
         for &item in prototypes.iter().chain([&self.item]) {
-            let found = self.with_text(item, |script| [above(script, item.span.start), beside(script, item)]);
+            let found = self.with_text(item.span.file, |script| [above(script, item.span.start), beside(script, item)]);
             comments.extend(found.into_iter().filter(|comment| !comment.is_empty()));
         }
         comments.dedup();

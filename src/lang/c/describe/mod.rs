@@ -4,27 +4,26 @@ mod annotations;
 mod asserts;
 mod branches;
 mod comments;
-mod context;
 mod effects;
-mod needs;
 mod probe;
+mod slice;
 mod statements;
 mod v1;
 
 use std::ops::Range;
 
-pub(super) use context::Texts;
 pub(super) use effects::is_library_function;
 pub(crate) use probe::runtime;
 pub(super) use probe::{Purities, check_conditions, instrument};
+pub(super) use slice::Parts;
 pub(super) use v1::describe_v1;
 
 use super::ir::{Op, Span};
 use super::lex::{self, Lexer};
 use super::lower::Origins;
 use super::parse::{self, Field, Kind, Node, Syntax};
-use super::preprocess::Token;
-use super::resolve::Resolver;
+use super::preprocess::{Invocation, Token};
+use super::resolve::{Resolver, Scope, Want};
 use super::script::Script;
 use super::unit::{self, Source};
 use super::workspace::{Item, Workspace};
@@ -32,6 +31,7 @@ use crate::base::model::{Detail, Fact, FactKind, Origin};
 use crate::base::source::FileId;
 use crate::lang::catalog::Key;
 use crate::lang::{Anatomy, Function, questions};
+use slice::{Expansion, Slice};
 
 /// Longer code is cut where it is quoted in a fact.
 const MAX_TEXT_BYTES: usize = 240;
@@ -41,6 +41,7 @@ struct Subject<'s, 'w> {
     workspace: &'w Workspace<'w>,
     resolver: &'s Resolver<'w>,
     source: &'s Source<'s>,
+    expansion: &'s Expansion<'s>,
     item: Item<'w>,
     script: &'s Script,
     /// After expansion, with attributes still in place.
@@ -79,6 +80,7 @@ fn examine<'w, T: Default>(
             })
             .filter_map(|(tokens, cpp)| Some((source.span(tokens)?, tokens, cpp)))
             .collect();
+        let expansion = Expansion::new(source);
         let mut parsed: Option<(usize, Option<Syntax>)> = None;
         let describe = |&item: &Item<'w>| {
             let holds = |(span, tokens, _): &(Span, &[Token], bool)| {
@@ -115,7 +117,7 @@ fn examine<'w, T: Default>(
             let node = nodes.filter(|node| node.kind() == Kind::FunctionDefinition).find(is_it);
             let tokens = at.map_or(&[][..], |at| within(chunks[at].1, &item.span));
             let script = source.script(item.span.file);
-            work(&Subject { workspace, resolver: &resolver, source, item, script, tokens, node })
+            work(&Subject { workspace, resolver: &resolver, source, expansion: &expansion, item, script, tokens, node })
         };
         items.iter().map(describe).collect()
     });
@@ -143,62 +145,57 @@ fn tested<'s, 'a>(statement: Node<'s, 'a>) -> Option<Node<'s, 'a>> {
 }
 
 fn fact(kind: FactKind, text: impl Into<String>, line: u32) -> Fact {
-    Fact { kind, text: text.into(), expr: None, origin: None, line, via: None }
+    Fact { kind, text: text.into(), expr: None, origin: None, line, via: None, incidental: None }
 }
 
 fn condition(kind: FactKind, origin: Origin, text: impl Into<String>, expr: Option<String>, line: u32) -> Fact {
     Fact { expr, origin: Some(origin), ..fact(kind, text, line) }
 }
 
-/// A hash that white space and comments do not change.
-fn hash_tokens(text: &str, hasher: &mut blake3::Hasher) {
-    let mut joined = Vec::with_capacity(text.len());
-    Lexer::new(text).for_each(|token| joined.extend(token.text.bytes().chain([0])));
-    hasher.update(&joined);
-}
-
 impl<'s, 'w> Subject<'s, 'w> {
     fn detail(&self) -> Detail {
-        let span = self.item.span;
         let prototypes = self.resolver.prototypes(self.item);
-        let comment = self.comment(&prototypes);
-        let mut facts = self.annotations(&prototypes);
-        facts.extend(self.entry_asserts());
-        facts.extend(self.statement_facts());
-        let mut seen = foldhash::HashSet::default();
-        facts.retain(|fact| seen.insert((fact.kind, fact.text.clone(), fact.expr.clone())));
-
-        let mut hasher = blake3::Hasher::new();
-        hash_tokens(self.script.slice(span.start, span.end), &mut hasher);
-        comment.split_whitespace().for_each(|word| _ = hasher.update(word.as_bytes()));
-        let context = self.context(&mut hasher);
-        let arms = self
-            .source
-            .output
-            .arms
-            .iter()
-            .filter(|arm| arm.file == span.file && self.range().contains(&arm.text.start));
-        arms.for_each(|arm| _ = hasher.update(&[arm.active.into()]));
-        // Records are keyed by this, so to reword a fact is to have them paid for again.
-        for fact in &facts {
-            hash_tokens(
-                &format!("{} {} {}", fact.kind, fact.text, fact.expr.as_deref().unwrap_or_default()),
-                &mut hasher,
-            );
-        }
-
-        let line_end = self.script.text[span.end as usize..]
-            .find('\n')
-            .map_or(self.script.text.len() as u32, |rest| span.end + rest as u32);
-        Detail {
+        let Slice { context, cut } = self.slice();
+        let detail = Detail {
             language: if self.item.unit.view.cpp { "cpp" } else { "c" }.into(),
             signature: super::symbols::signature(self.item).unwrap_or_default(),
-            source: self.script.slice(self.script.lines().line_start(span.start), line_end).into(),
-            fingerprint: hasher.finalize().to_hex()[..32].into(),
-            comment,
+            source: self.source_text().into(),
+            comment: self.comment(&prototypes),
             context,
-            facts,
-        }
+            facts: self.facts(&prototypes),
+            fingerprint: String::new(),
+        };
+        Detail { fingerprint: slice::fingerprint(&detail, &cut), ..detail }
+    }
+
+    /// Its whole lines, but for other declarations on them.
+    fn source_text(&self) -> &'s str {
+        let (script, Span { start, end, .. }) = (self.script, self.item.span);
+        let line_start = script.lines().line_start(start);
+        let line_end =
+            script.text[end as usize..].find('\n').map_or(script.text.len() as u32, |rest| end + rest as u32);
+        let before = script.slice(line_start, start);
+        let follows_other = before.contains([';', '{', '}']) || before.contains("*/") && !before.contains("/*");
+        let precedes_other = Lexer::within(&script.text, end, line_end).any(|token| token.text != ";");
+        script.slice(if follows_other { start } else { line_start }, if precedes_other { end } else { line_end })
+    }
+
+    fn facts(&self, prototypes: &[Item<'w>]) -> Vec<Fact> {
+        let mut facts = self.annotations(prototypes);
+        facts.extend(self.entry_asserts());
+        facts.extend(self.statement_facts(&self.resolver.calls(self.item).calls, true));
+        let is_plain_effect = |fact: &&Fact| fact.kind == FactKind::Effect && fact.incidental.is_none();
+        let plain: Vec<_> = facts.iter().filter(is_plain_effect).map(|fact| fact.text.clone()).collect();
+        facts.retain(|fact| fact.incidental.is_none() || !plain.contains(&fact.text));
+        let mut seen = foldhash::HashSet::default();
+        facts.retain(|fact| seen.insert((fact.kind, fact.text.clone(), fact.expr.clone())));
+        facts
+    }
+
+    /// The macros that it uses, also through others.
+    fn invocations(&self) -> impl Iterator<Item = &Invocation<'s>> {
+        let all = self.source.output.invocations.iter();
+        all.filter(|it| it.file == self.item.span.file && self.range().contains(&it.start))
     }
 
     fn range(&self) -> Range<u32> {
@@ -232,13 +229,13 @@ impl<'s, 'w> Subject<'s, 'w> {
         text
     }
 
-    /// Lends the text of the file that a declaration is in.
-    fn with_text<T: Default>(&self, item: Item, work: impl FnOnce(&Script) -> T) -> T {
-        if item.span.file == self.item.span.file {
+    /// Lends the text of a file.
+    fn with_text<T: Default>(&self, file: FileId, work: impl FnOnce(&Script) -> T) -> T {
+        if file == self.item.span.file {
             return work(self.script);
         }
-        self.note_text(item.span.file);
-        self.workspace.files.with_script(item.span.file, work).unwrap_or_default()
+        self.note_text(file);
+        self.workspace.files.with_script(file, work).unwrap_or_default()
     }
 
     /// Says that the description rests on the very text of a file. Its own unit's is covered by that unit's digests.
@@ -246,6 +243,12 @@ impl<'s, 'w> Subject<'s, 'w> {
         if file != self.item.span.file || !self.workspace.files.is_unit(file) {
             questions::ask([Key::text(self.workspace.files.tree.path(file))]);
         }
+    }
+
+    /// The types and values that a bare name means there.
+    fn data_named(&self, name: &str, scope: &Scope<'w>, want: Want) -> impl Iterator<Item = Item<'w>> + use<'w> {
+        let found = self.resolver.find_name(name.into(), scope, want).into_iter();
+        found.map(|found| found.item).filter(|item| item.function().is_none())
     }
 
     fn is_local(&self, name: &str) -> bool {

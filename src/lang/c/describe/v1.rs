@@ -12,9 +12,9 @@ use super::super::resolve::{Scope, Want};
 use super::super::symbols;
 use super::super::workspace::{Item, Workspace};
 use super::Subject;
-use crate::base::model::{Definition, Detail, Fact};
+use crate::base::model::{ConnectionType, Definition, Detail, Fact};
 use crate::base::source::FileId;
-use crate::lang::Function;
+use crate::lang::{Function, Target};
 
 const MAX_VARIABLE_BYTES: usize = 600;
 
@@ -54,7 +54,9 @@ fn joined(text: &str) -> Vec<u8> {
 fn facts<'w>(subject: &Subject<'_, 'w>, prototypes: &[Item<'w>]) -> Vec<Fact> {
     let mut facts = subject.annotations(prototypes);
     facts.extend(subject.entry_asserts());
-    facts.extend(subject.statement_facts());
+    let mut calls = subject.resolver.calls(subject.item).calls;
+    calls.retain(|call| call.connection_type != ConnectionType::Indirect || call.target != Target::External);
+    facts.extend(subject.statement_facts(&calls, false).into_iter().map(|fact| Fact { incidental: None, ..fact }));
     let mut seen = HashSet::default();
     facts.retain(|fact| seen.insert((fact.kind, fact.text.clone(), fact.expr.clone())));
     facts
@@ -114,9 +116,8 @@ fn declarations<'w>(subject: &Subject<'_, 'w>) -> Vec<Item<'w>> {
         {
             continue;
         }
-        let found = resolver.find_name(token.text.into(), &scope, want).into_iter().map(|found| found.item);
         let whole = |it: Item<'w>| if matches!(it.entity, Entity::Enumerator) { it.parent().unwrap_or(it) } else { it };
-        items.extend(found.filter(|it| it.function().is_none()).map(whole).take(2));
+        items.extend(subject.data_named(token.text, &scope, want).map(whole).take(2));
     }
     let mut next = 0;
     while let Some(&item) = items.get(next) {
@@ -136,7 +137,7 @@ fn declarations<'w>(subject: &Subject<'_, 'w>) -> Vec<Item<'w>> {
 }
 
 fn text_of(subject: &Subject, item: Item) -> String {
-    let text = subject.with_text(item, |script| script.slice(item.span.start, item.span.end).to_owned());
+    let text = subject.with_text(item.span.file, |script| script.slice(item.span.start, item.span.end).to_owned());
     if matches!(item.entity, Entity::Variable { .. })
         && text.len() > MAX_VARIABLE_BYTES
         && let Some((head, rows)) = text.split_once('=')

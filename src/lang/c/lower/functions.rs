@@ -37,7 +37,7 @@ impl Lowerer<'_> {
             | Traits::PURE.when(ends_with("0"))
             | Traits::GENERATED.when(ends_with("default") || ends_with("delete"))
             | Traits::BROKEN.when(node.descendants().any(|it| it.kind() == Kind::Error));
-        let body_node = node.field(Field::Body).or(node.children().last().filter(|last| last.text() == "try"));
+        let body_node = block_of(node);
         let types: Vec<_> = params.iter().map(|param| param.spelt.as_str()).collect();
         let written_name = declarator
             .name
@@ -102,6 +102,10 @@ impl Lowerer<'_> {
         }
         (params, required, variadic)
     }
+}
+
+pub(super) fn block_of<'s, 'a>(definition: Node<'s, 'a>) -> Option<Node<'s, 'a>> {
+    definition.field(Field::Body).or(definition.children().last().filter(|last| last.text() == "try"))
 }
 
 fn is_part_of_type(word: &str) -> bool {

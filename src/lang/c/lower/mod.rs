@@ -4,7 +4,7 @@ mod body;
 mod functions;
 mod types;
 
-use super::ir::{self, Base, Decl, Entity, Name, Path, Rare, Span, Tag, TemplateParam, Traits};
+use super::ir::{self, Base, Body, Decl, Entity, Name, Path, Rare, Span, Tag, TemplateParam, Traits};
 use super::parse::{Field, Kind, Node, spell};
 use super::preprocess::{Invocation, Token};
 use crate::base::model::SymbolId;
@@ -57,13 +57,23 @@ impl Context {
 pub(super) struct Lowerer<'l> {
     pub decls: Vec<Decl>,
     pub cpp: bool,
+    /// Whether every expression of a body is kept.
+    keeps_all: bool,
     origins: &'l dyn Origins,
     ids: foldhash::HashMap<SymbolId, u32>,
 }
 
+/// A function's body with every expression in it, where its declaration has only what calls depend on.
+pub(super) fn whole_body(origins: &dyn Origins, function: &Decl, definition: Node) -> Option<Body> {
+    // Any operator of C++ may be a call, so its rules drop none.
+    let mut lowerer = Lowerer { keeps_all: true, ..Lowerer::new(Vec::new(), origins, true) };
+    let builder = BodyBuilder::new(&mut lowerer, Context::new(function.namespace, None, Traits::default()));
+    Some(builder.function(&function.function()?.params, definition, functions::block_of(definition)?))
+}
+
 impl<'l> Lowerer<'l> {
     pub fn new(decls: Vec<Decl>, origins: &'l dyn Origins, cpp: bool) -> Self {
-        Self { decls, cpp, origins, ids: Default::default() }
+        Self { decls, cpp, keeps_all: false, origins, ids: Default::default() }
     }
 
     pub fn namespace(&mut self, tokens: &[Token], path: Name, inherited: Traits) {

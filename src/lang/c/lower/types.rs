@@ -92,6 +92,8 @@ impl Lowerer<'_> {
                 .map_or(Base::Auto, |value| Base::Of(BodyBuilder::new(self, context.clone()).value(value).into())),
             Kind::StructSpecifier | Kind::ClassSpecifier | Kind::UnionSpecifier | Kind::EnumSpecifier => {
                 match (node.field(Field::Body), node.field(Field::Name)) {
+                    // The unit has the type already, under an index that is not known here.
+                    (Some(_), name) if self.keeps_all => name.map_or(Base::Unknown, |it| Base::Tag(it.text().into())),
                     (Some(body), _) => self.define_type(node, body, context).map_or(Base::Unknown, Base::Defined),
                     (None, Some(name)) if name.kind() == Kind::TypeIdentifier => Base::Tag(name.text().into()),
                     (None, name) => name.map(|name| self.base_type(name, context)).unwrap_or_default(),

@@ -9,7 +9,7 @@ mod thin;
 
 pub(super) use chunks::chunks;
 pub(super) use kinds::{Field, Kind};
-pub(super) use noise::{FILLER, TYPEOF, UNNAMED};
+pub(super) use noise::{FILLER, TYPEOF, UNNAMED, is_annotation};
 pub(super) use syntax::{Node, Syntax};
 
 use bumpalo::Bump;
@@ -75,6 +75,19 @@ pub(super) fn after_group(tokens: &[Token], open: usize) -> usize {
         }
     }
     tokens.len()
+}
+
+/// The first `{` that is in no other brackets.
+pub(super) fn body_start(tokens: &[Token]) -> Option<usize> {
+    let mut at = 0;
+    while tokens.get(at)?.text != "{" {
+        at = if matches!(tokens[at].text, "(" | "[") { after_group(tokens, at) } else { at + 1 };
+    }
+    Some(at)
+}
+
+pub(super) fn is_constexpr(token: &Token) -> bool {
+    matches!(token.text, "constexpr" | "consteval")
 }
 
 /// The index after the `>` that closes the `<` at `open`, if they look like template brackets.

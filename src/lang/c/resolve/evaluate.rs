@@ -97,6 +97,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
     fn evaluate(&mut self, at: usize) -> Ty<'w> {
         match self.op(at) {
             Op::Literal(builtin) => Ty { is_temporary: true, ..builtin.into() },
+            Op::Size => Ty { is_temporary: true, ..Builtin::UnsignedLong.into() },
             Op::Zero => Ty { is_temporary: true, ..Sort::Zero.into() },
             Op::Null => Sort::Null.into(),
             Op::Text => Ty { is_const: true, ..Ty::from(Builtin::Char).pointer() },

@@ -330,7 +330,7 @@ impl<'w> Resolver<'w> {
         self.find(&self.prefix(path, scope), path.last().name, scope, want)
     }
 
-    fn namespace_around(&self, scope: &Scope<'w>) -> Name {
+    pub(crate) fn namespace_around(&self, scope: &Scope<'w>) -> Name {
         let outermost = std::iter::successors(Some(scope.at), |item| item.parent()).last().unwrap_or(scope.at);
         if outermost.qualifier().is_none() || self.is_finding_owner(outermost) {
             outermost.namespace

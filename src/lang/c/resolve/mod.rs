@@ -12,6 +12,7 @@ mod objects;
 mod overload;
 mod pointers;
 mod sites;
+mod touched;
 mod types;
 mod uses;
 
@@ -25,6 +26,7 @@ use foldhash::HashMap;
 pub(super) use link::files_generating;
 pub(super) use lookup::{Found, Want};
 pub(super) use pointers::Stores;
+pub(super) use touched::Touched;
 pub(super) use types::{Scope, Sort, Ty};
 
 use super::ir::Name;

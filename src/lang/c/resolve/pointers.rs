@@ -8,8 +8,10 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
+use super::super::describe::is_library_function;
 use super::super::ir::{Base, Entity, Init, Name, Op, Tag, Traits};
 use super::super::outline::Topic;
+use super::super::platform;
 use super::super::unit::Unit;
 use super::super::workspace::Item;
 use super::Resolver;
@@ -27,6 +29,9 @@ use crate::lang::questions;
 const MAX_FILES: usize = 24;
 const MAX_SLOTS: usize = 256;
 
+/// A table of more of the system's functions than this says nothing of what one call through it does.
+const MAX_LIBRARY_TARGETS: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Slot {
     /// A field, or a variable that only its own unit can name.
@@ -40,6 +45,8 @@ pub(super) enum Slot {
 #[derive(Default)]
 pub(super) struct Sources {
     pub functions: Vec<Function>,
+    /// The system's functions, each with the file that names it.
+    library: Vec<(Name, FileId)>,
     slots: Vec<Slot>,
     /// The files that were read for it.
     read: Vec<FileId>,
@@ -77,6 +84,7 @@ impl<'w> Resolver<'w> {
             }
             let direct = self.workspace.memos.sources.get(slot, || Arc::new(self.sources_of(slot)));
             all.functions.extend(&direct.functions);
+            all.library.extend(&direct.library);
             all.slots.extend(direct.slots.iter().filter(|&&slot| seen.insert(slot)));
             all.is_partial |= direct.is_partial;
             read.extend(direct.read.iter().copied());
@@ -85,6 +93,16 @@ impl<'w> Resolver<'w> {
         all.functions.sort_unstable_by_key(|function| (function.unit, function.at));
         all.functions.dedup();
         all
+    }
+
+    /// The system's functions among a call's targets. What only a test installs is none for the product.
+    pub(super) fn library_targets(&self, targets: &Sources, caller: Item<'w>) -> Vec<Name> {
+        let is_test = |file| platform::is_test(self.workspace.files.tree.path(file));
+        let installed = targets.library.iter().filter(|(_, file)| !is_test(*file) || is_test(caller.span.file));
+        let mut names: Vec<_> = installed.map(|(name, _)| *name).collect();
+        names.sort_unstable();
+        names.dedup();
+        if names.len() > MAX_LIBRARY_TARGETS { Vec::new() } else { names }
     }
 
     fn sources_of(&self, slot: Slot) -> Sources {
@@ -378,7 +396,17 @@ impl<'w> Evaluation<'_, 'w> {
                 }) {
                     return sources.functions.push(function.handle());
                 }
-                for found in self.named(at) {
+                let named = self.named(at);
+                let is_outside = |found: &Found<'w>| {
+                    found.item.function().is_some() && self.resolver.definition(found.item).is_none()
+                };
+                if let Some(name) = self.body.name_at(at)
+                    && is_library_function(&name)
+                    && named.iter().all(is_outside)
+                {
+                    sources.library.push((name, self.scope.at.span.file));
+                }
+                for found in named {
                     match found.item.entity {
                         Entity::Function(_) => {
                             sources.functions.extend(self.resolver.definition(found.item).map(Item::handle))

@@ -75,6 +75,9 @@ impl<'w> Resolver<'w> {
                     let targets: Vec<_> =
                         found.functions.iter().map(|&target| self.workspace.item(target)).filter(takes_them).collect();
                     targets.iter().for_each(|&target| add(ConnectionType::Indirect, target.name, named(target)));
+                    for name in self.library_targets(&found, caller) {
+                        add(ConnectionType::Indirect, name, Target::External);
+                    }
                     let expression = spell(body, value);
                     if targets.is_empty() || found.is_partial {
                         add(ConnectionType::Indirect, expression.as_str().into(), Target::Unresolved);
@@ -180,7 +183,7 @@ impl<'w> Resolver<'w> {
     }
 }
 
-fn cpp_sites<'w>(evaluation: &mut Evaluation<'_, 'w>) -> Vec<Site<'w>> {
+pub(super) fn cpp_sites<'w>(evaluation: &mut Evaluation<'_, 'w>) -> Vec<Site<'w>> {
     let mut statement = 0;
     while let Some(expr) = evaluation.body.nodes.get(statement) {
         evaluation.ty(statement);

@@ -46,7 +46,8 @@ impl Subject<'_> {
     }
 
     pub(super) fn facts(&self) -> Vec<Fact> {
-        let fact = |kind, text: String, line| Fact { kind, text, expr: None, origin: None, line, via: None };
+        let fact =
+            |kind, text: String, line| Fact { kind, text, expr: None, origin: None, line, via: None, incidental: None };
         let mut facts = Vec::new();
         for (text, line) in self.entry_asserts() {
             let condition = fact(FactKind::Precondition, text.clone(), line);

@@ -58,9 +58,10 @@ function conditionOf({ text, expr, expr_problem, origin, status, line, evidence,
   ];
 }
 
-function factOf({ kind, text, expr, via, line }) {
+function factOf({ kind, text, expr, via, incidental, line }) {
   const label = kind !== "return" && quiet(`${kind.replace("_", " ")} `);
-  return [label, code(text), expr && [" when ", code(expr)], via && [" through ", code(via)], " ", lineLink(line)];
+  const only = { assert: " in an assert", logging: " in logging" }[incidental];
+  return [label, code(text), only, expr && [" when ", code(expr)], via && [" through ", code(via)], " ", lineLink(line)];
 }
 
 function showFunction(fn) {

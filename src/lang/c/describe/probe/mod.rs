@@ -65,7 +65,9 @@ pub(crate) fn check_conditions<'w>(
     let resolver = Resolver::new(workspace, item.unit);
     let check_all = |source: &Source| {
         let script = source.script(item.span.file);
-        let subject = Subject { workspace, resolver: &resolver, source, item, script, tokens: &[], node: None };
+        let expansion = &super::Expansion::new(source);
+        let subject =
+            Subject { workspace, resolver: &resolver, source, expansion, item, script, tokens: &[], node: None };
         let check = |condition: &Condition| {
             subject.parse_condition(condition.expr, |root| {
                 subject.compile(root, condition.kind, 0)?;

@@ -63,6 +63,7 @@ impl BodyBuilder<'_, '_> {
             Kind::CharLiteral => self.leaf(Op::Literal(Builtin::Char)),
             Kind::NumberLiteral => self.leaf(number(node.text())),
             Kind::StringLiteral | Kind::ConcatenatedString => self.leaf(Op::Text),
+            Kind::SizeofExpression if self.lowerer.keeps_all => _ = self.node(Op::Size, None, field(Field::Value)),
             Kind::SizeofExpression => self.leaf(Op::Literal(Builtin::UnsignedLong)),
             Kind::ParenthesizedExpression | Kind::ParameterPackExpansion if node.children().count() == 1 => {
                 node.children().for_each(|inner| self.expression(inner));

@@ -200,7 +200,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
             _ if self.lowerer.cpp => {
                 let at = self.body.nodes.len();
                 self.expression(node);
-                if !self.has_effect(at) {
+                if !self.lowerer.keeps_all && !self.has_effect(at) {
                     self.truncate(at);
                 }
             }
