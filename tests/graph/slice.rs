@@ -28,6 +28,7 @@ const STALE_IN_C: &[Case] = &[
     "#define «BIG|SMALL»\n#include \"z.h\"\nint f(t n) { return n; }\n\
      -- z.h --\n#pragma once\n#ifdef BIG\ntypedef long t;\n#else\ntypedef int t;\n#endif\n\
      -- z.c --\n#define BIG\n#include \"z.h\"",
+    "const int k = «1|2»;\n#define BOTH int f(void); int g(void) { return f(); } int f(void) { return k; }\nBOTH",
     "#define HEAD «int|char» tag\nstruct s { HEAD; int a; };\nint f(struct s *p) { return p->tag; }",
     "struct s { union { «int|char» a; long b; }; };\nint f(struct s *p) { return p->a; }",
     "struct t { «int|char» a; };\nstruct t *g(void);\nint f(void) { return g()->a; }",
@@ -55,6 +56,7 @@ const STALE_IN_CPP: &[Case] = &[
     "const int n = «1|2»;\nstruct A { std::array<int, n> all; int f() { return all.size(); } };",
     "template <class T> struct M { static const int most = «1|2»; };\nint f() { return M<int>::most; }",
     "struct R { «int|char» n; };\nint f(std::vector<R> &rows) { for (auto &row : rows) return row.n; }",
+    "#define CASE(name) struct name { void f(); }; void name::f()\nconst int k = «1|2»;\nCASE(A) { g(k); }",
     "struct f { f() {} int n = «1|2»; };",
 ];
 

@@ -5,6 +5,7 @@ mod asserts;
 mod branches;
 mod comments;
 mod effects;
+mod locate;
 mod probe;
 mod slice;
 mod statements;
@@ -21,7 +22,7 @@ pub(super) use v1::describe_v1;
 use super::ir::{Op, Span};
 use super::lex::{self, Lexer};
 use super::lower::Origins;
-use super::parse::{self, Field, Kind, Node, Syntax};
+use super::parse::{self, Field, Kind, Node};
 use super::preprocess::{Invocation, Token};
 use super::resolve::{Resolver, Scope, Want};
 use super::script::Script;
@@ -31,6 +32,7 @@ use crate::base::model::{Detail, Fact, FactKind, Origin};
 use crate::base::source::FileId;
 use crate::lang::catalog::Key;
 use crate::lang::{Anatomy, Function, questions};
+use locate::Locator;
 use slice::{Expansion, Slice};
 
 /// Longer code is cut where it is quoted in a fact.
@@ -64,77 +66,27 @@ fn examine<'w, T: Default>(
     functions: &[Function],
     work: impl Fn(&Subject<'_, 'w>) -> T,
 ) -> Vec<T> {
+    examine_by(locate::defines, workspace, functions, work)
+}
+
+fn examine_by<'w, T: Default>(
+    defines: locate::Defines,
+    workspace: &'w Workspace<'w>,
+    functions: &[Function],
+    work: impl Fn(&Subject<'_, 'w>) -> T,
+) -> Vec<T> {
     let items: Vec<_> = functions.iter().map(|&function| workspace.item(function)).collect();
     let Some(unit) = items.first().map(|first| first.unit) else { return Vec::new() };
-    let resolver = Resolver::new(workspace, unit);
+    let resolver = &Resolver::new(workspace, unit);
     let described = unit::preprocessed(&workspace.files, unit.view, true, |source| {
-        let streams = std::iter::once((&source.output.tokens, unit.view.cpp));
-        let streams = streams
-            .chain(source.inactive.iter().map(|(arm, tokens)| (tokens, source.is_cpp(&source.output.arms[*arm]))));
-        let chunks: Vec<_> = streams
-            .flat_map(|(tokens, cpp)| {
-                parse::chunks(tokens, cpp, Default::default())
-                    .into_iter()
-                    .filter(|it| !it.is_namespace)
-                    .map(move |it| (&tokens[it.tokens], cpp))
-            })
-            .filter_map(|(tokens, cpp)| Some((source.span(tokens)?, tokens, cpp)))
-            .collect();
-        let expansion = Expansion::new(source);
-        let mut parsed: Option<(usize, Option<Syntax>)> = None;
+        let (expansion, mut locator) = (&Expansion::new(source), Locator::new(source, defines));
         let describe = |&item: &Item<'w>| {
-            let holds = |(span, tokens, _): &(Span, &[Token], bool)| {
-                overlaps(span, &item.span) && tokens.iter().any(|it| item.name.ends_with(it.text))
-            };
-            let at = chunks.iter().position(holds);
-            if let Some(at) = at.filter(|&at| parsed.as_ref().is_none_or(|parsed| parsed.0 != at)) {
-                let class = item
-                    .parent()
-                    .filter(|class| !overlaps(&chunks[at].0, &Span { end: class.span.start + 1, ..class.span }));
-                parsed = Some((
-                    at,
-                    parse::parse(
-                        chunks[at].1,
-                        chunks[at].2,
-                        class.map(|class| class.name.as_str()),
-                        parse::Extent::Whole,
-                        source.arena,
-                    )
-                    .ok(),
-                ));
-            }
-            let nodes = parsed
-                .iter()
-                .filter(|_| at.is_some())
-                .flat_map(|parsed| &parsed.1)
-                .flat_map(|syntax| syntax.root().descendants());
-            let is_it = |node: &Node| {
-                source
-                    .span(node.tokens())
-                    .is_some_and(|span| span.end == item.span.end && span.start >= item.span.start)
-                    && node.tokens().iter().any(|it| item.name.ends_with(it.text))
-            };
-            let node = nodes.filter(|node| node.kind() == Kind::FunctionDefinition).find(is_it);
-            let tokens = at.map_or(&[][..], |at| within(chunks[at].1, &item.span));
-            let script = source.script(item.span.file);
-            work(&Subject { workspace, resolver: &resolver, source, expansion: &expansion, item, script, tokens, node })
+            let ((tokens, node), script) = (locator.locate(item), source.script(item.span.file));
+            work(&Subject { workspace, resolver, source, expansion, item, script, tokens, node })
         };
         items.iter().map(describe).collect()
     });
     described.unwrap_or_else(|_| items.iter().map(|_| T::default()).collect())
-}
-
-fn overlaps(a: &Span, b: &Span) -> bool {
-    a.file == b.file && a.start < b.end && b.start < a.end
-}
-
-fn within<'t, 'a>(tokens: &'t [Token<'a>], span: &Span) -> &'t [Token<'a>] {
-    let inside = |token: &Token| token.file == span.file && (span.start..span.end).contains(&token.offset);
-    tokens
-        .iter()
-        .position(inside)
-        .zip(tokens.iter().rposition(inside))
-        .map_or(&[], |(first, last)| &tokens[first..=last])
 }
 
 /// What a statement tests, without the parentheses that its syntax needs.

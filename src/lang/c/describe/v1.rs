@@ -24,7 +24,8 @@ type Hashes = RefCell<HashMap<(FileId, u32, u32), blake3::Hash>>;
 /// Only the fingerprint, the facts, and the kinds, names and files of the context are filled in.
 pub(crate) fn describe_v1<'w>(workspace: &'w Workspace<'w>, functions: &[Function]) -> Vec<Detail> {
     let hashes = Hashes::default();
-    super::examine(workspace, functions, |subject| detail(subject, &hashes))
+    // It took the first declaration that a macro gave with the name in it for the definition.
+    super::examine_by(|_, _| false, workspace, functions, |subject| detail(subject, &hashes))
 }
 
 fn detail(subject: &Subject, hashes: &Hashes) -> Detail {
