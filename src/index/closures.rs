@@ -117,6 +117,9 @@ fn build(
     }
     details.extend(walk.describe(&mut members)?);
     members::settle(&mut members);
+    if rules == Rules::V1 {
+        members.values_mut().flat_map(|member| &mut member.carried).for_each(|fact| fact.incidental = None);
+    }
 
     members::write(store, &stored, &members, details)?;
     store.set_requests(requests)?;
