@@ -15,7 +15,10 @@ from typing import Any
 
 # The spread of the delays' logarithm. At 0.6 the slowest reply in a hundred takes four times the median.
 SPREAD = 0.6
-FILLER = "It checks its arguments, updates the state that they point to, and reports a callee's failure. " * 3
+# With the reply's number, a summary has 40 words.
+FILLER = 2 * (
+    "It checks its arguments, updates the state that they point to, and then reports the failure of any callee. "
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Exchange:
     number: int
     seconds: float
     needs: frozenset[int]
-    prompt_tokens: int
+    characters: int
 
 
 def fill(schema: dict[str, Any], text: str) -> object:
@@ -60,14 +63,14 @@ class MockModel(ThreadingHTTPServer):
         seconds = random.Random(seed).lognormvariate(math.log(self.mean_delay) - SPREAD**2 / 2, SPREAD)
         needs = frozenset(int(number) for number in re.findall(r"<reply (\d+)>", prompt))
         with self.lock:
-            exchange = Exchange(len(self.exchanges), seconds, needs, len(prompt) // 4)
+            exchange = Exchange(len(self.exchanges), seconds, needs, len(prompt))
             self.exchanges.append(exchange)
         time.sleep(seconds)
         schema = request["response_format"]["json_schema"]["schema"]
         content = json.dumps(fill(schema, f"<reply {exchange.number}> {FILLER}"))
         return {
             "choices": [{"message": {"content": content}, "finish_reason": "stop"}],
-            "usage": {"prompt_tokens": exchange.prompt_tokens, "completion_tokens": len(content) // 4},
+            "usage": {"prompt_tokens": len(prompt) // 4, "completion_tokens": len(content) // 4},
         }
 
 
