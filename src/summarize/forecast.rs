@@ -18,8 +18,8 @@ const LONG_FUNCTIONS: &str = "functions that are read in parts";
 #[derive(Default)]
 pub(crate) struct Forecast {
     pub spending: Spending,
-    /// The prompt tokens of each section.
-    pub sections: BTreeMap<String, u64>,
+    /// The prompt tokens of each section, if they are wanted. They take a rendering each.
+    pub sections: Option<BTreeMap<String, u64>>,
     /// How many functions would be asked about.
     pub functions: usize,
     /// How many roll-ups would be, in whole or in part.
@@ -29,16 +29,27 @@ pub(crate) struct Forecast {
 impl Forecast {
     fn add_request(&mut self, sections: &[(&str, u32)], reply_tokens: u32) {
         self.spending.add_request(sections.iter().map(|section| section.1).sum(), reply_tokens);
+        let Some(totals) = &mut self.sections else { return };
         for &(name, tokens) in sections.iter().filter(|section| section.1 > 0) {
-            *self.sections.entry(name.into()).or_default() += u64::from(tokens);
+            *totals.entry(name.into()).or_default() += u64::from(tokens);
         }
     }
 }
 
-/// `confirms` says whether the model is taken to confirm every old record that it is shown, or none.
-pub(crate) fn forecast(setup: &Setup, confirms: bool) -> Result<Forecast> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The model confirms no old record.
+    Plain,
+    /// The same, with the size of each section.
+    BySection,
+    /// It confirms every old record that it is shown.
+    Confirming,
+}
+
+pub(crate) fn forecast(setup: &Setup, kind: Kind) -> Result<Forecast> {
+    let confirms = kind == Kind::Confirming;
     let ledger = setup.ledger()?;
-    let mut forecast = Forecast::default();
+    let mut forecast = Forecast { sections: (kind == Kind::BySection).then(BTreeMap::new), ..Forecast::default() };
     let mut is_asked = vec![false; setup.plan.functions.len()];
     for task in &setup.plan.tasks {
         let decision = ledger.decide(task)?;
@@ -96,7 +107,11 @@ fn add_requests(
     let question = Question::gather(ledger, task, members, setup.project())?;
     match question.fit(&setup.templates, window)? {
         Some(fitted) => {
-            forecast.add_request(&fitted.section_sizes(&setup.templates)?, USUAL_RECORD_TOKENS * members.len() as u32)
+            let sections = match forecast.sections {
+                Some(_) => fitted.section_sizes(&setup.templates)?,
+                None => vec![("all", fitted.request.prompt_tokens())],
+            };
+            forecast.add_request(&sections, USUAL_RECORD_TOKENS * members.len() as u32)
         }
         None if members.len() > 1 => {
             members.chunks(1).try_for_each(|member| add_requests(setup, ledger, task, member, forecast))?;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::force::Force;
-use super::forecast::{Forecast, forecast};
+use super::forecast::{Forecast, Kind, forecast};
 use super::job::{FunctionJob, Outcomes};
 use super::ledger::{Ledger, Policy};
 use super::plan::{Plan, REQUEST_WEIGHT};
@@ -109,14 +109,14 @@ impl<'a> Setup<'a> {
     }
 
     pub fn estimate(&self) -> Result<Estimate> {
-        let Forecast { spending, sections, functions, rollups } = forecast(self, false)?;
+        let Forecast { spending, sections, functions, rollups } = forecast(self, Kind::BySection)?;
         Ok(Estimate {
             total_functions: self.plan.functions.len(),
             to_summarize: functions,
             total_rollups: self.plan.rollups.iter().filter(|node| node.head.part_of.is_none()).count(),
             rollups_to_summarize: rollups,
-            requests_if_confirmed: forecast(self, true)?.spending.requests,
-            prompt_tokens_by_section: sections,
+            requests_if_confirmed: forecast(self, Kind::Confirming)?.spending.requests,
+            prompt_tokens_by_section: sections.unwrap_or_default(),
             spending: spending.priced(&self.config, self.client.model()),
         })
     }
@@ -129,7 +129,7 @@ impl<'a> Setup<'a> {
         // A run with nothing to ask should not need the server.
         if !self.is_settled()? {
             if let Some(host) = client.host() {
-                let estimate = forecast(self, false)?.spending.priced(config, client.model());
+                let estimate = forecast(self, Kind::Plain)?.spending.priced(config, client.model());
                 estimate.announce(&workspace.root, &host, limits.budget_tokens, progress)?;
             }
             window = options.window_of(&config.summarize, *client).await?;
