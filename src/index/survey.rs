@@ -58,7 +58,7 @@ impl Survey {
             let hash = (match &text {
                 Some(Ok(text) | Err(text)) => xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as i64,
                 None => it.changed ^ it.size as i64,
-            }) ^ i64::from(it.class());
+            }) ^ i64::from(it.include_only);
             let is_edited = known.get(&it.path).is_none_or(|stamp| stamp.hash != hash);
             let stamp = FileStamp {
                 size: size_of(it),

@@ -146,7 +146,7 @@ impl<'c> Censor<'c> {
         self.has_cut |= text != definition.text;
         self.shown.push(text.clone());
         definition.text = text;
-        true
+        !definition.text.is_empty()
     }
 
     /// Gives the text of each that may not be shown whole.
