@@ -140,7 +140,8 @@ impl<'c> Censor<'c> {
                     (definition.text, self.has_cut) = (note.into(), true);
                 }
                 // Even its name is text of that file, unless the function has it too.
-                return identifiers(&definition.name).all(|name| identifiers(self.source).any(|word| word == name));
+                return !definition.name.is_empty()
+                    && identifiers(&definition.name).all(|name| identifiers(self.source).any(|word| word == name));
             }
         };
         self.has_cut |= text != definition.text;
