@@ -326,6 +326,12 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The same over a project's own settings. What those exclude stays excluded, since it may be secret.
+    pub(crate) fn over_project(self, project: Self) -> Self {
+        let exclude = [&project.exclude[..], &self.exclude].concat();
+        Self { exclude, ..self.over(project) }
+    }
+
     /// These settings, and `below` for each that is not set.
     pub(crate) fn over(self, below: Self) -> Self {
         let list = |own: Vec<String>, below| if own.is_empty() { below } else { own };

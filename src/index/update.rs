@@ -96,9 +96,13 @@ impl Workspace {
             return Err(Error::NoProject { path: self.root.clone() });
         }
         let database = self.db_path.canonicalize().unwrap_or_else(|_| self.db_path.clone());
+        let mut own = Config::load(&self.root)?.index;
+        if !self.is_filtered {
+            (own.exclude, own.include) = Default::default();
+        }
         Snapshot::take(
             &self.root,
-            &remembered.clone().over(Config::load(&self.root)?.index),
+            &remembered.clone().over_project(own),
             UserChoices { settings: remembered, disclose: &self.disclose },
             &tree_path(&self.root, &database),
         )

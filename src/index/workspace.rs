@@ -47,6 +47,8 @@ pub(crate) struct Workspace {
     pub root: PathBuf,
     pub db_path: PathBuf,
     pub store: Store,
+    /// Whether the `exclude` and `include` of `focal.toml` count. Only a temporary copy may go without.
+    pub is_filtered: bool,
     pub(super) disclose: Vec<String>,
     /// Runs at the end of each transaction that changes what is built, so that the layers above can follow it.
     pub(super) after_update: fn(&Analyser) -> Result<()>,
@@ -83,7 +85,7 @@ impl Workspace {
             }
             (None, None) => enclosing_project()?,
         };
-        Ok(Self { root, db_path, store, disclose: options.disclose.clone(), after_update, scratch })
+        Ok(Self { root, db_path, store, is_filtered: true, disclose: options.disclose.clone(), after_update, scratch })
     }
 
     /// Where the database is, or would be if a temporary one did not stand in.
@@ -98,6 +100,7 @@ impl Workspace {
             root,
             db_path,
             store,
+            is_filtered: true,
             disclose: self.disclose.clone(),
             after_update: self.after_update,
             scratch: None,

@@ -45,7 +45,7 @@ pub(crate) fn info(workspace: &Workspace, progress: &dyn Progress) -> Result<Pro
             root: workspace.root.to_string_lossy().into(),
             database: workspace.lasting_db_path().to_string_lossy().into(),
             description: config.project.description,
-            settings: workspace.stored::<Settings>("settings")?.unwrap_or_default().over(config.index),
+            settings: workspace.stored::<Settings>("settings")?.unwrap_or_default().over_project(config.index),
             files_indexed: workspace.stored("files_indexed")?,
             total_symbols: workspace.stored("total_symbols")?,
             focals,

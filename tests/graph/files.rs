@@ -87,6 +87,8 @@ fn exclude_and_include_choose_the_files() {
     );
     assert_eq!(checkout.indexed("--exclude vendor --exclude '*.pb.c'"), ["b.c b", "src/a.c a"]);
     assert_eq!(checkout.indexed("--include 'src/**' --exclude ./src/vendor/"), ["src/a.c a", "src/a.pb.c pb"]);
+    checkout.write("focal.toml", "[index]\nexclude = ['*.pb.c']");
+    assert_eq!(checkout.indexed("--include 'src/**' --exclude vendor"), ["src/a.c a"]);
 }
 
 #[test]

@@ -56,15 +56,14 @@ pub(super) struct InTree {
 impl InTree {
     /// Unless `force`, it refuses while a file of the project does not parse.
     pub fn find(workspace: &Workspace, force: bool, progress: &dyn Progress) -> Result<Self> {
-        let copy = workspace.temporary_copy()?;
+        let mut copy = workspace.temporary_copy()?;
         let mut found = Self { newest_record: copy.store.newest_record_id()?, ..Self::default() };
         let remembered: Settings = copy.stored("settings")?.unwrap_or_default();
         let as_configured = Settings { exclude: Vec::new(), include: Vec::new(), ..remembered.clone() };
-        // An empty list would leave that of focal.toml in force, so these name no file and every file.
-        let unfiltered = Settings { exclude: vec![".git".into()], include: vec!["*".into()], ..remembered.clone() };
-        let mut all_settings = vec![remembered, as_configured, unfiltered];
-        all_settings.dedup();
-        for (at, settings) in all_settings.into_iter().enumerate() {
+        let mut views = vec![(remembered, true), (as_configured.clone(), true), (as_configured, false)];
+        views.dedup();
+        for (at, (settings, is_filtered)) in views.into_iter().enumerate() {
+            copy.is_filtered = is_filtered;
             let options = IndexOptions { settings, forget_settings: true, ..IndexOptions::default() };
             let troubled = copy.index(&options, progress)?.troubled_files;
             let unparsed = unparsed_files(&copy, &troubled, progress)?;
