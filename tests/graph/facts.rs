@@ -232,6 +232,9 @@ fn an_effect_of_asserts_or_logging_alone_is_marked() {
         assert_eq!(facts(&format!("{helpers}\nvoid run(int n) {{ {body} }}"), "effect", "text, incidental"), expected);
     }
     let checkout = Checkout::new(&format!("-- a.c --\n{helpers}\nvoid run(int n) {{ checks(n); LOG(\"a\"); }}"));
-    assert_says(&checkout.run("brief run"), &["Effect: aborts in an assert, through checks", "Effect: io in logging"]);
-    assert_says(&checkout.run("show run"), &["may abort in an assert, through checks", "may do I/O in logging"]);
+    assert_says(
+        &checkout.run("brief run"),
+        &["Effect: aborts, through checks", "only in an assert", "only in logging"],
+    );
+    assert_says(&checkout.run("show run"), &["may abort, through checks", "only in an assert", "only in logging"]);
 }

@@ -79,11 +79,11 @@ fn facts(facts: &[Fact]) -> Vec<String> {
         };
         let via = fact.via.as_ref().map(|callee| format!(", through {callee}")).unwrap_or_default();
         let only = match fact.incidental {
-            Some(Incidental::Assert) => " in an assert",
-            Some(_) => " in logging",
+            Some(Incidental::Assert) => ", only in an assert",
+            Some(_) => ", only in logging",
             None => "",
         };
-        format!("may {effect}{only}{via} (line {})", fact.line)
+        format!("may {effect}{via} (line {}){only}", fact.line)
     });
     let returns = of(FactKind::Return).map(|fact| {
         let guard = fact.expr.as_ref().map(|guard| format!(" when {guard}")).unwrap_or_default();
