@@ -102,11 +102,6 @@ impl<'s> Analyser<'s> {
         Ok(self.survey.get_or_init(|| survey))
     }
 
-    /// The hash of a file's contents, if the project has it.
-    pub fn hash_of(&self, path: &str) -> Result<Option<i64>> {
-        Ok(self.survey()?.hash(self.snapshot, path))
-    }
-
     /// Whether so much has changed that working out what still holds would not pay.
     pub fn is_mostly_new(&self) -> Result<bool> {
         Ok(self.survey()?.edit_count() > 100.max(self.snapshot.tree.files.len() / 3))

@@ -1,7 +1,5 @@
 //! The records that were stored under keys of the first version, and their move to today's keys.
 
-use std::collections::HashMap;
-
 use rusqlite::params;
 
 use super::Store;
@@ -45,15 +43,10 @@ impl Store {
         Ok(())
     }
 
-    /// The record's old key, if it has no other yet, and whether it was in use when the database was migrated.
-    pub fn pending_v1_key(&self, record_id: i64) -> Result<Option<(String, bool)>> {
-        let sql = "SELECT key, key IN v1_records FROM records WHERE record_id = ? AND key = v1_key";
-        Ok(self.rows(sql, [record_id], |row| row.try_into())?.pop())
-    }
-
-    /// The hash of each file when the database was migrated.
-    pub fn v1_files(&self) -> Result<HashMap<String, i64>> {
-        Ok(self.rows("SELECT path, hash FROM v1_files", [], |row| row.try_into())?.into_iter().collect())
+    /// The record's old key, if it has no other yet.
+    pub fn pending_v1_key(&self, record_id: i64) -> Result<Option<String>> {
+        let sql = "SELECT key FROM records WHERE record_id = ? AND key = v1_key";
+        Ok(self.rows(sql, [record_id], |row| row.get(0))?.pop())
     }
 
     pub fn rekey_records(&self, old: &str, new: &str) -> Result<()> {

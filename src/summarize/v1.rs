@@ -10,13 +10,13 @@ use super::ledger::{Ledger, Policy};
 use super::plan::{Component, Function, Plan};
 use super::survey;
 use crate::base::error::Result;
-use crate::base::model::{Definition, SymbolId};
+use crate::base::model::SymbolId;
 use crate::base::record::{Stamp, State, Turn, digest};
 use crate::index::{self, Analyser};
 use crate::store::Store;
 use crate::store::records::Standing;
 
-/// The key in `metadata` of a hash of the code that was left without records the last time.
+/// The key in `metadata` of a hash of the code that was left without records the last time. Empty if checks are to move.
 const TRIED: &str = "v1_tried";
 
 /// To be called in a write transaction, with the standings up to date. It leaves them so.
@@ -24,11 +24,8 @@ pub(super) fn migrate_if_due(analyser: &Analyser) -> Result<()> {
     let store = analyser.store;
     let hash = |functions: &[String]| digest(functions.iter().map(String::as_str));
     let awaiting = store.awaiting_new_keys()?;
-    let is_due = match store.metadata(TRIED)? {
-        Some(tried) => !awaiting.is_empty() && tried != hash(&awaiting),
-        None => !awaiting.is_empty() || !store.v1_files()?.is_empty(),
-    };
-    if is_due {
+    let tried = store.metadata(TRIED)?;
+    if tried.as_deref() == Some("") || !awaiting.is_empty() && tried != Some(hash(&awaiting)) {
         migrate(analyser)?;
         survey::rewrite(store)?;
         store.set_metadata(TRIED, &hash(&store.awaiting_new_keys()?))?;
@@ -42,9 +39,7 @@ pub(super) fn migrate(analyser: &Analyser) -> Result<HashMap<String, String>> {
     scratch.write(|| store.copy_v1_records(&scratch))?;
     let (old_plan, plan) = (Plan::load(&scratch, None)?, Plan::load(store, None)?);
     let mut migration = Migration {
-        analyser,
         old_standings: survey::survey_plan(&scratch, &old_plan)?.standings,
-        old_files: store.v1_files()?,
         scratch: &scratch,
         ledger: Ledger::new(store, &plan, Policy::ANY_RECORD)?,
         moved: HashSet::new(),
@@ -57,29 +52,24 @@ pub(super) fn migrate(analyser: &Analyser) -> Result<HashMap<String, String>> {
     Ok(old_plan.functions.iter().filter_map(pair).collect())
 }
 
-struct Migration<'a, 's> {
-    analyser: &'a Analyser<'s>,
+struct Migration<'a> {
     scratch: &'a Store,
     old_standings: HashMap<SymbolId, Standing>,
-    old_files: HashMap<String, i64>,
     ledger: Ledger<'a>,
     /// The records that have got a new key in this walk.
     moved: HashSet<i64>,
 }
 
-impl Migration<'_, '_> {
+impl Migration<'_> {
     fn migrate_component(&mut self, component: &Component) -> Result<()> {
         let (store, plan) = (self.ledger.store, self.ledger.plan);
         let mut finished = Vec::new();
         for member in component.functions.clone() {
             let Some(old) = self.old_standings.get(&plan.id(member)).cloned() else { continue };
-            let is_doubtful = self.uses_edited_value(plan.id(member))?;
-            if !is_doubtful {
-                store.rekey_checks(plan.id(member), &old.fingerprint, &plan.functions[member].fingerprint)?;
-            }
+            store.rekey_checks(plan.id(member), &old.fingerprint, &plan.functions[member].fingerprint)?;
             if let Some(record_id) = old.current_record()
                 && self.has_same_callee_records(member)?
-                && let Some(stamp) = self.rekey(member, record_id, is_doubtful)?
+                && let Some(stamp) = self.rekey(member, record_id)?
                 && old.state == State::Done
             {
                 finished.push((member, stamp));
@@ -100,11 +90,9 @@ impl Migration<'_, '_> {
     }
 
     /// Gives the record, if it then has the function's key.
-    fn rekey(&mut self, member: usize, record_id: i64, is_doubtful: bool) -> Result<Option<Stamp>> {
+    fn rekey(&mut self, member: usize, record_id: i64) -> Result<Option<Stamp>> {
         let (store, key) = (self.ledger.store, self.ledger.key(member));
-        if let Some((old_key, was_in_use)) = store.pending_v1_key(record_id)?
-            && !(was_in_use && is_doubtful)
-        {
+        if let Some(old_key) = store.pending_v1_key(record_id)? {
             store.rekey_records(&old_key, &key)?;
             self.moved.insert(record_id);
         }
@@ -128,20 +116,5 @@ impl Migration<'_, '_> {
             }
         }
         Ok(true)
-    }
-
-    /// Whether it uses a value that its old key left out, from a file that was edited after the old version last ran.
-    fn uses_edited_value(&self, function: SymbolId) -> Result<bool> {
-        let hashed = self.scratch.detail(function)?.context;
-        for Definition { kind, name, file, .. } in self.ledger.store.detail(function)?.context {
-            if matches!(&*kind, "constant" | "variable" | "enum")
-                && !hashed.iter().any(|it| it.name == name && it.file == file)
-                && let Some(&old_hash) = self.old_files.get(&file)
-                && self.analyser.hash_of(&file)? != Some(old_hash)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }

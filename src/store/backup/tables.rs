@@ -57,8 +57,6 @@ pub(in crate::store) const TABLES: &[Table] = &[
         ..shared("manual_conditions", &["it.first_function_id", "it.kind", "it.text", "it.expr"])
     },
     shared("condition_checks", &["it.function_id", "it.fingerprint", "it.kind", "it.expr"]),
-    own("v1_records", &["it.key"]),
-    own("v1_files", &["it.path"]),
     MODELS,
     Table {
         parent: Some(&MODELS),

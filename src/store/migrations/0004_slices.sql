@@ -5,11 +5,8 @@ UPDATE records SET v1_key = key;
 CREATE INDEX records_by_v1_key ON records (v1_key) WHERE v1_key IS NOT NULL;
 CREATE INDEX records_to_rekey ON records (function_id) WHERE key = v1_key;
 
--- The records that were in use, and the files as they were then.
-CREATE TABLE v1_records (key TEXT PRIMARY KEY) WITHOUT ROWID;
-INSERT INTO v1_records SELECT DISTINCT key FROM standings JOIN records USING (record_id);
-CREATE TABLE v1_files (path TEXT PRIMARY KEY, hash INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO v1_files SELECT path, hash FROM file_stamps JOIN files USING (file_id);
+-- Checks move too, even those of a function that has no record.
+INSERT INTO metadata SELECT 'v1_tried', '' WHERE EXISTS (SELECT 1 FROM condition_checks);
 
 -- Everything is analysed again.
 UPDATE metadata SET value = json_set(value, '$.version', '') WHERE key = 'basis';
