@@ -38,6 +38,8 @@ pub(crate) struct Limits {
 pub(crate) enum Halt {
     /// The budget cannot cover a request of this many tokens.
     Budget(u32),
+    /// A request that may take this many tokens is more than the whole budget.
+    OverBudget(u32),
     Fatal(String),
 }
 
@@ -46,6 +48,12 @@ impl Halt {
     pub fn message(self) -> String {
         match self {
             Self::Fatal(message) => message,
+            Self::OverBudget(tokens) => {
+                format!(
+                    "the next request may take {tokens} tokens, more than all of {}; raise it",
+                    Setting::BudgetTokens
+                )
+            }
             Self::Budget(tokens) => format!(
                 "the next request may take {tokens} tokens, more than is left of {}; run again to go on",
                 Setting::BudgetTokens
@@ -159,7 +167,8 @@ impl<'a, C: ?Sized> Dispatcher<'a, C> {
     ) -> Result<(Result<T, Fault>, Tokens, Duration), RequestError> {
         let most_tokens = most.total();
         if !self.unless_halted(self.budget.reserve(most_tokens.into())).await? {
-            return Err(self.halt(Halt::Budget(most_tokens)));
+            let could_fit = u64::from(most_tokens) <= self.budget.total;
+            return Err(self.halt(if could_fit { Halt::Budget(most_tokens) } else { Halt::OverBudget(most_tokens) }));
         }
         self.unless_halted(self.pacer.admit(most_tokens)).await?;
         let start = Instant::now();

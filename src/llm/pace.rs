@@ -96,6 +96,7 @@ impl Rate {
 
 /// Sets aside the most that each request can cost, so that requests in flight cannot overrun the limit together.
 pub(super) struct Budget {
+    pub total: u64,
     left: Cell<u64>,
     reserved: Cell<u64>,
     settled: Notify,
@@ -103,7 +104,8 @@ pub(super) struct Budget {
 
 impl Budget {
     pub fn new(tokens: Option<u64>) -> Self {
-        Self { left: tokens.unwrap_or(u64::MAX).into(), reserved: 0.into(), settled: Notify::new() }
+        let total = tokens.unwrap_or(u64::MAX);
+        Self { total, left: total.into(), reserved: 0.into(), settled: Notify::new() }
     }
 
     /// False if the budget cannot pay for `tokens`.

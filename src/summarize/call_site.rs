@@ -17,18 +17,22 @@ pub(super) fn excerpt(source: &str, line: usize, callee: &str) -> Option<String>
     let call = statement(&lines, line - first)?;
     let mut shown = vec![joined(&lines[call.clone()])];
     let arguments = code_of(&shown[0]);
-    let mut wanted: Vec<_> = variables(arguments.split_once(callee).map_or(&*arguments, |(_, rest)| rest)).collect();
-    let mut bytes = shown[0].len();
+    let mut open: Vec<_> = variables(arguments.split_once(callee).map_or(&*arguments, |(_, rest)| rest)).collect();
+    let (mut bytes, mut next) = (shown[0].len(), call.start);
     for at in (usize::from(first == 0)..call.start).rev() {
         let code = code_of(lines[at]);
-        let Some(found) = wanted.iter().position(|name| sets(&code, name)) else { continue };
-        let name = wanted[found];
-        wanted.retain(|other| *other != name);
-        let Some(set_up) = statement(&lines, at).map(|range| joined(&lines[range])) else { continue };
-        if shown.len() <= MOST_SET_UPS && bytes + set_up.len() <= MOST_BYTES && !shown.contains(&set_up) {
-            bytes += set_up.len();
-            shown.push(set_up);
+        if at >= next || !open.iter().any(|name| starts(&code, name) || may_change(&code, name)) {
+            continue;
         }
+        open.retain(|name| !starts(&code, name));
+        let Some(range) = statement(&lines, at) else { break };
+        let set_up = joined(&lines[range.start..range.end.min(next)]);
+        // What comes before a statement that is left out would mislead.
+        if shown.len() > MOST_SET_UPS || bytes + set_up.len() > MOST_BYTES {
+            break;
+        }
+        (bytes, next) = (bytes + set_up.len(), range.start);
+        shown.push(set_up);
     }
     shown.reverse();
     (bytes <= MOST_BYTES).then(|| shown.join("\n"))
@@ -102,20 +106,37 @@ fn variables(code: &str) -> impl Iterator<Item = &str> {
     names.filter(|name| name.starts_with(|first: char| is_in_name(first) && !first.is_ascii_digit()))
 }
 
-/// Whether a line assigns to the variable, declares it, or passes its address.
-fn sets(code: &str, name: &str) -> bool {
-    code.match_indices(name).any(|(at, _)| {
-        let (before, after) = (&code[..at], &code[at + name.len()..]);
-        if before.ends_with(|it| is_in_name(it) || it == '.' || it == '>') || after.starts_with(is_in_name) {
-            return false;
-        }
-        let after = after.trim_start();
+/// What stands before and after each use of a variable.
+fn uses<'c>(code: &'c str, name: &str) -> impl Iterator<Item = (&'c str, &'c str)> {
+    let around = code.match_indices(name).map(|(at, found)| (&code[..at], &code[at + found.len()..]));
+    let is_whole = |(before, after): &(&str, &str)| {
+        !before.ends_with(|it| is_in_name(it) || it == '.' || it == '>') && !after.starts_with(is_in_name)
+    };
+    around.filter(is_whole).map(|(before, after)| (before, after.trim_start()))
+}
+
+/// Whether a line declares the variable or gives it a new value, so that nothing before it matters.
+fn starts(code: &str, name: &str) -> bool {
+    uses(code, name).any(|(before, after)| {
         let is_assigned = after.starts_with(":=") || after.starts_with('=') && !after.starts_with("==");
         let is_type = |word: &str| !word.contains(['(', '=']) && !matches!(word, "return" | "delete" | "goto");
         let is_declared = before.starts_with(is_in_name)
             && before.split_whitespace().all(is_type)
             && after.starts_with([';', '[', '(', '{']);
-        is_assigned || is_declared || before.ends_with("(&")
+        is_assigned || is_declared
+    })
+}
+
+/// Whether a line changes the variable or a part of it, or only hands it to a function, which may fill it.
+fn may_change(code: &str, name: &str) -> bool {
+    const CHANGES: [&str; 8] = ["++", "--", "+=", "-=", "*=", "/=", "|=", "&="];
+    let head = code.split('(').next().unwrap_or_default().trim_end();
+    let is_bare_call = code.contains('(') && !head.contains([' ', '=']) && !code.ends_with(['{', ':']);
+    let is_bare_call = is_bare_call && !matches!(head, "if" | "while" | "for" | "switch" | "return");
+    uses(code, name).any(|(before, after)| {
+        let is_part_assigned = before.is_empty() && after.contains(" = ");
+        let is_passed = is_bare_call && after.starts_with([',', ')']);
+        is_part_assigned || is_passed || before.ends_with("(&") || CHANGES.iter().any(|it| after.starts_with(it))
     })
 }
 
@@ -144,6 +165,14 @@ mod tests {
         let expected = "char text[8];\nstart(&range, 16);\nint size = n * 2; /* no ) here */\n\
                         if (ready(\")\") && add(&range, text, size) == 0) {";
         assert_eq!(excerpt(CALLER, 10, "add").unwrap(), expected);
+    }
+
+    #[test]
+    fn what_fills_or_changes_an_argument_is_shown() {
+        let caller = "void f(int v) {\nchar text[8];\nfill(v, text);\nif (is_odd(text))\nlog();\nadd(text);\n}";
+        assert_eq!(excerpt(caller, 5, "add").unwrap(), "char text[8];\nfill(v, text);\nadd(text);");
+        let caller = "int f(int v) {\nint k = 1;\nk += v;\nreturn add(k);\n}";
+        assert_eq!(excerpt(caller, 3, "add").unwrap(), "int k = 1;\nk += v;\nreturn add(k);");
     }
 
     #[test]

@@ -65,7 +65,8 @@ pub(in crate::store) const TABLES: &[Table] = &[
     },
     Table { affects_closures: true, ..own("focals", &["it.function_id"]) },
     Table {
-        filter: "it.key IN ('settings', 'flags_file', 'keeps_rollups')",
+        // `git clean` takes a generated compile database with it, and a `compile_flags.txt` goes only by choice.
+        filter: "(it.key IN ('settings', 'keeps_rollups') OR it.key = 'flags_file' AND it.value NOT LIKE '%.txt_')",
         affects_closures: true,
         ..own("metadata", &["it.key"])
     },
