@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::Context;
 use focal::{BriefOptions, BuildOptions, OpenOptions, Project, Selector, Silent};
 
+#[allow(clippy::disallowed_methods)] // The ban is for the binary, which has one way to the terminal.
 fn main() -> anyhow::Result<()> {
     let mut arguments = std::env::args().skip(1);
     let (folder, revision) = arguments.next().zip(arguments.next()).context("usage: brief PROJECT REV")?;

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use tree_sitter::Parser;
 
+#[allow(clippy::disallowed_methods)] // The ban is for the binary, which has one way to the terminal.
 fn main() -> io::Result<()> {
     let lines = io::stdin().lines().collect::<io::Result<Vec<_>>>()?;
     let parse = |parser: &mut Parser, line: &String| {

@@ -46,7 +46,7 @@ fn write_status(out: &mut dyn Write, status: &Status) -> io::Result<()> {
         writeln!(out, "{}: {} summarized, {remaining} remaining", counted(total, "roll-up"), total - remaining)?;
     }
     for it in &status.unfinished_rollups {
-        writeln!(out, "  {:11} {}", it.rollup.state, format!("{}: {}", it.rollup, with_flags(&it.reason)))?;
+        writeln!(out, "  {:11} {}: {}", it.rollup.state, it.rollup, with_flags(&it.reason))?;
     }
     super::annotate::write_list(out, &status.orphaned_conditions)
 }

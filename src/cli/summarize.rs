@@ -71,7 +71,7 @@ fn write_report(out: &mut dyn Write, report: &SummarizeReport) -> io::Result<()>
     }
     let failed_rollups = report.rollups.as_ref().map_or(&[][..], |rollups| &rollups.failures);
     for failure in failed_rollups {
-        writeln!(out, "failed: {}", format!("{}: {}", failure.rollup, with_flags(&failure.reason)))?;
+        writeln!(out, "failed: {}: {}", failure.rollup, with_flags(&failure.reason))?;
     }
     if !report.failures.is_empty() || !failed_rollups.is_empty() {
         writeln!(out, "`focal log FUNC` shows the replies. The next run does only what is missing.")?;

@@ -1,6 +1,7 @@
 //! All that the store has for a function's question, apart from records. A run reads it together with the keys.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
@@ -107,11 +108,13 @@ fn stated(store: &Store, function: SymbolId) -> Result<Stated> {
 fn call_sites(store: &Store, callee: &Place, callers: &mut Callers) -> Result<Vec<CallSite>> {
     let (mut sites, mut calls) = (Vec::new(), BTreeSet::new());
     for (id, line) in store.first_calls_of(callee.function_id, CALLERS_TRIED)? {
-        if !callers.contains_key(&id) {
-            let Some(place) = store.built_function(id)? else { continue };
-            callers.insert(id, (place, store.built_source(id)?));
-        }
-        let (caller, source) = &callers[&id];
+        let (caller, source) = match callers.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unread) => {
+                let Some(place) = store.built_function(id)? else { continue };
+                unread.insert((place, store.built_source(id)?))
+            }
+        };
         let line = line.saturating_sub(caller.start_line) as usize;
         let Some(code) = call_site::excerpt(source, line, &callee.name) else { continue };
         // The same arguments teach nothing new, and neither does a call that a macro hides.

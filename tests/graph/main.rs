@@ -18,6 +18,7 @@ mod files;
 mod flags;
 #[cfg(target_os = "linux")]
 mod harness;
+#[cfg_attr(not(feature = "default"), allow(dead_code))]
 mod languages;
 mod limits;
 #[cfg(unix)]

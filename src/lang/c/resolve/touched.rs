@@ -62,6 +62,7 @@ impl<'w> Resolver<'w> {
                     _ => {}
                 }
             }
+            #[allow(clippy::mutable_key_type)] // An item is hashed by where it is.
             let mut seen = HashSet::default();
             touched
                 .callees

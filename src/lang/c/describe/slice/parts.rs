@@ -120,13 +120,15 @@ fn around<'t, 'a>(tokens: &'t [Token<'a>], inner: &[Token<'a>]) -> Option<(&'t [
 /// A token's file and offset, then its stream and its place in that.
 type Place = (FileId, u32, u32, u32);
 
+type Stretches<'s> = Rc<[&'s [Token<'s>]]>;
+
 struct Cutter<'e, 's> {
     expansion: &'e Expansion<'s>,
     /// The tokens that are compiled, then those of each arm that is not.
     streams: Vec<&'s [Token<'s>]>,
     places: Vec<Place>,
     /// One macro may give many declarations, which then share these.
-    stretches: HashMap<(FileId, u32, u32), Rc<[&'s [Token<'s>]]>>,
+    stretches: HashMap<(FileId, u32, u32), Stretches<'s>>,
     excerpts: HashMap<(usize, usize), Arc<Excerpt>>,
 }
 
