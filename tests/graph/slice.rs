@@ -39,6 +39,29 @@ const STALE_IN_C: &[Case] = &[
     "struct s { int a; «|int b;» };\nvoid f(struct s *p, struct s *q) { *p = *q; }",
     "struct s { «|int z;» int a; };\nint f(void) { struct s v = { 1 }; return v.a; }",
     "struct s { «|int z;» int a, b; };\nconst struct s t[] = { { 1, 2 } };\nint f(void) { return t[0].a; }",
+    "#include \"a.h\"\nint f(void) { return B; }\n\
+     -- a.h --\n#define ALL(X) «|X(Z)» X(A) X(B)\n#define NAME(n) n,\nenum e { ALL(NAME) COUNT };",
+    "#include \"a.h\"\nint f(void) { return COUNT; }\n\
+     -- a.h --\n#define ALL(X) «|X(Z)» X(A) X(B)\n#define NAME(n) n,\nenum e { ALL(NAME) COUNT };",
+    "#include \"a.h\"\nint f(void) { return OP_B; }\n-- l.h --\n#pragma once\n#define ALL «|X(Z)» X(A) X(B)\n\
+     -- a.h --\n#pragma once\n#include \"l.h\"\n#define X(n) OP_##n,\nenum e { ALL };",
+    "#include \"a.h\"\nint f(void) { return OP_B; }\n-- l.def --\n«|X(Z)» X(A) X(B)\n\
+     -- a.h --\n#pragma once\n#define X(n) OP_##n,\nenum e {\n#include \"l.def\"\n};",
+    "#include \"a.h\"\nint f(size_type n) { return n; }\n\
+     -- a.h --\n#pragma once\n#define TYPE(n, t) typedef t n##_type;\nTYPE(size, «int|char»)",
+    "#include \"a.h\"\nint f(void) { return most; }\n-- a.h --\n#pragma once\n\
+     #define ALL(X) X(least, 0) X(most, «1|2»)\n#define K(n, v) static const int n = v;\nALL(K)",
+    "#include <assert.h>\nvoid f(int n) { assert(n); }\n-- compile_flags.txt --\n«-DX|-DNDEBUG»",
+    "struct s { int a; «|int z;» };\nvoid *f(struct s *p) { return p + 1; }",
+    "struct s { int a; «|int z;» };\nlong f(struct s *p, struct s *q) { return p - q; }",
+    "struct s { «|int z;» int a; };\nint f(char *bytes) { return ((struct s *)(void *)(bytes + 4))->a; }",
+    "struct s { «|int z;» int a; };\nint f(struct s *p) { return *(unsigned char *)p; }",
+    "union u { short w; struct { «char lo; char hi;|char hi; char lo;» } b; };\n\
+     int f(union u *p) { p->w = 1; return p->b.hi; }",
+    "union u { short w; struct { «|char lo;» char hi; }; };\nint f(union u *p) { p->hi = 1; return p->w; }",
+    "#pragma pack(push, «1|2»)\nstruct s { char c; int a; };\n#pragma pack(pop)\nint f(void) { return sizeof(struct s); }",
+    "#include \"a.h\"\nint f(void) { return sizeof(t); }\n-- a.h --\n#pragma once\n#define N «1|2»\n\
+     #pragma pack(N)\n#pragma pack(push, 4)\n#pragma pack(pop)\ntypedef struct { char c; int a; } t;",
 ];
 
 const STALE_IN_CPP: &[Case] = &[
@@ -58,6 +81,13 @@ const STALE_IN_CPP: &[Case] = &[
     "struct R { «int|char» n; };\nint f(std::vector<R> &rows) { for (auto &row : rows) return row.n; }",
     "#define CASE(name) struct name { void f(); }; void name::f()\nconst int k = «1|2»;\nCASE(A) { g(k); }",
     "struct f { f() {} int n = «1|2»; };",
+    "struct P { «int a; int b;|int b; int a;» };\nint f(const P &p) { auto &[x, y] = p; return x - y; }",
+    "struct P { int a; «|int z;» bool operator==(const P &) const = default; };\nbool f(P &p, P &q) { return p != q; }",
+    "struct P { int a; «|int z;» friend auto operator<=>(const P &, const P &) = default; };\n\
+     bool f(P &p, P &q) { return p < q; }",
+    "struct P { «|int z;» int a; };\nint f(char *bytes) { return reinterpret_cast<P *>(bytes)->a; }",
+    "template <class T> int g() { return T::W; }\nstruct A { static const int W = «1|2»; };\nint f() { return g<A>(); }",
+    "template <class T> int g() { return T::«V|W»; }\nstruct A { enum { V, W }; };\nint f() { return g<A>(); }",
 ];
 
 const CURRENT_IN_C: &[Case] = &[
@@ -72,6 +102,10 @@ const CURRENT_IN_C: &[Case] = &[
     "«|\n\n»#define N « |  »(1 «/* One. */|» + 2)\nstruct s { int«|\n» a[N]; };\nint f(struct s *p) { return p->a[__LINE__]; }",
     "«static|» int g(int «a|b») { return «1|2»; } int f(void) { return g(1); }",
     "#define N «1|2»\nint f(void) {\n#if 0\nreturn N;\n#endif\nreturn 0; }",
+    "struct s { «|int z;» int a; };\nint f(void *p, struct s **all) { return ((struct s *)p)->a + (*(all + 1))[2].a; }",
+    "union u { int w; struct { «|int z;» int a; } b; };\nint f(union u *p, int c) { return c ? p->w : p->b.a; }",
+    "#pragma pack(«1|2»)\nstruct s { char c; int a; };\nint f(struct s *p) { return p->a; }",
+    "#pragma pack(push, «1|2»)\n#pragma pack(pop)\nstruct s { char c; int a; };\nint f(void) { return sizeof(struct s); }",
 ];
 
 const CURRENT_IN_CPP: &[Case] = &[
@@ -79,6 +113,7 @@ const CURRENT_IN_CPP: &[Case] = &[
     "namespace a { const int k = 1; }\nnamespace b { const int k = «2|3»; }\nint f() { return a::k; }",
     "int g(int);\nint g(char *, int = «1|2»);\nint f() { return g(1); }",
     "struct P { int a; «|int z;» };\nint g(const P &);\nint f(P &p) { return g(p) + p.a; }",
+    "struct P { int a; «|int z;» bool operator==(const P &) const; };\nbool f(P &p, P &q) { return p == q; }",
 ];
 
 /// Whether the edit changes the fingerprint of `f`. It must do to a stored function what a fresh start would.
@@ -168,6 +203,17 @@ fn each_definition_is_short_and_from_one_file() {
             "limits.h #define ROOM (4 * 2)",
         ]
     );
+}
+
+#[test]
+fn a_definition_says_no_more_and_no_less_than_its_source() {
+    let context = context(
+        "-- a.cc --
+        #include <cassert>
+        struct P { int a, b; static int g(int n); };
+        int f(P &p) { assert(p.a); return P::g(p.a); }",
+    );
+    assert_eq!(context, ["a.cc struct P { int a, b; static int g(int); };"]);
 }
 
 #[test]

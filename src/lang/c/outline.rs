@@ -37,6 +37,8 @@ pub(super) enum Topic {
     Hides,
     /// A word that a macro pastes to an argument.
     Pastes,
+    /// Declarations whose names only a macro's expansion shows, with no name.
+    Generates,
 }
 
 impl Topic {
@@ -171,6 +173,11 @@ fn macro_keys(definition: &[Lexeme], keys: &mut Keys) {
     let mut depth = 0;
     for (at, token) in body.iter().enumerate() {
         depth += i32::from(matches!(token.text, "{" | "(")) - i32::from(matches!(token.text, "}" | ")"));
+        // In an enum, a list such as `A, B` or `X(A) X(B)` looks like one enumerator.
+        let is_separator = token.text == "," || token.text == ")" && body.get(at + 1).is_some_and(is_name);
+        if depth == 0 && !function_like && is_separator {
+            link(Topic::Generates, "", Topic::Declares);
+        }
         if !is_name(token) {
             continue;
         }
@@ -302,6 +309,9 @@ impl<'a> Scanner<'a> {
             (Scope::Body, _) | (_, []) => {}
             (Scope::Enum, [name, rest @ ..]) => {
                 self.note(Topic::Declares, name.text);
+                if rest.first().is_some_and(|next| next.text != "=") {
+                    self.note(Topic::Generates, "");
+                }
                 for argument in rest.iter().take(2).filter(|it| is_name(it) && rest[0].text == "(") {
                     self.note(Topic::Argument, argument.text);
                 }
@@ -344,6 +354,13 @@ impl<'a> Scanner<'a> {
                 at == 0 && (after == "(" || !token.text.bytes().any(|byte| byte.is_ascii_lowercase()));
             if depth == 0 && after == "(" {
                 group_owner = token.text;
+            }
+            let is_macro_use = match after {
+                "(" => at == 0 || depth == 0 && super::parse::looks_like_macro(token.text),
+                _ => starts_with_macro && (after.is_empty() || keywords::is_keyword(after)),
+            };
+            if is_macro_use && !in_class {
+                self.note(Topic::Generates, "");
             }
             let has_body = opens_block || depth == 0 && starts_old_style_head(&head[at + 1..]);
             if has_body && (declarator && (after != "<" || text(0) == "template") || before_macro)

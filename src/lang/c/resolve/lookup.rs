@@ -109,6 +109,18 @@ impl<'w> Resolver<'w> {
         })
     }
 
+    /// The same for a name that is written nowhere as a declaration, since a macro in a header makes it.
+    pub(super) fn generated(&self, name: Name) -> Vec<Item<'w>> {
+        let files = self.cached(&self.generating_files, (), || {
+            let mut files = self.workspace.files.catalog.files(&[Topic::Generates.key("")]);
+            files.retain(|&file| self.unit.sees(file) && !self.unit.emitted.contains(&file));
+            files.into()
+        });
+        let mut items: Vec<_> = files.iter().flat_map(|&file| self.workspace.named_in(file, name)).collect();
+        items.retain(|&item| is_namespace_member(item) && !item.traits.has(Traits::INACTIVE));
+        items
+    }
+
     fn files_declaring(&self, name: Name) -> Vec<crate::base::source::FileId> {
         self.workspace.files.catalog.files(&[
             Topic::Declares.key(&name),

@@ -5,6 +5,7 @@
 mod calls;
 mod classes;
 mod evaluate;
+mod layout;
 mod library;
 mod link;
 mod lookup;
@@ -91,6 +92,7 @@ pub(super) struct Resolver<'w> {
     free_definitions: Cache<Item<'w>, Option<Item<'w>>>,
     named_types: Cache<(Item<'w>, Name), Ty<'w>>,
     directives: Cache<(), Rc<[Item<'w>]>>,
+    generating_files: Cache<(), Rc<[crate::base::source::FileId]>>,
     /// The declarations whose qualifiers are being resolved, which are looked up from where they are written.
     finding_owners: RefCell<Vec<Item<'w>>>,
 }
@@ -111,6 +113,7 @@ impl<'w> Resolver<'w> {
             free_definitions: Cache::default(),
             named_types: Cache::default(),
             directives: Cache::default(),
+            generating_files: Cache::default(),
             finding_owners: RefCell::default(),
         }
     }

@@ -19,7 +19,7 @@ pub(crate) struct Touched<'w> {
     pub members: Vec<Item<'w>>,
     /// The name after each `.` or `->` whose member was found.
     pub member_names: Vec<Name>,
-    /// The classes whose objects it measures, copies, makes or destroys.
+    /// The classes whose objects it measures, copies, makes or destroys, and whatever else it needs the layout of.
     pub wholes: Vec<Item<'w>>,
     /// In C++, the declarations that its calls choose.
     pub callees: Vec<Item<'w>>,
@@ -51,6 +51,7 @@ impl<'w> Resolver<'w> {
                 }
             }
         }
+        evaluation.add_layouts(&mut touched);
         if function.function().is_some_and(|it| matches!(it.role, Role::Constructor | Role::Destructor)) {
             touched.wholes.extend(self.class_of(function));
         }
@@ -77,6 +78,13 @@ impl<'w> Resolver<'w> {
             return Vec::new();
         }
         let mut items: Vec<_> = self.find_path(path, scope, want).into_iter().map(|found| found.item).collect();
+        if !items.iter().any(|&item| self.sees(item)) {
+            let mut generated = self.generated(path.last().name);
+            generated.retain(|it| (want == Want::Any || it.is_type()) && it.qualified_name().ends_with(&path.spelt()));
+            if !generated.is_empty() {
+                items = generated;
+            }
+        }
         if scope.at.unit.view.cpp && items.iter().all(|item| item.parent().is_none_or(|it| !it.is_class())) {
             let is_on_the_way = |item: &&Item| {
                 matches!(item.entity, Entity::Using(_) | Entity::NamespaceAlias(_))

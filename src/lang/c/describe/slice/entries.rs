@@ -1,9 +1,11 @@
 //! Joins the parts that a walk has reached into one entry for each outermost declaration.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::excerpt::Excerpt;
-use super::walk::{Extent, Id, Walk, id};
+use super::walk::{Extent, Id, Walk, fields, id};
 use crate::base::model::Definition;
 use crate::lang::c::ir::{Base, Entity, Span};
 use crate::lang::c::resolve::Resolver;
@@ -11,6 +13,9 @@ use crate::lang::c::symbols;
 use crate::lang::c::workspace::{Item, Workspace};
 use crate::lang::catalog::Key;
 use crate::lang::questions;
+
+/// Stands for the fields or enumerators that are not shown.
+pub(super) const OMITTED: &str = "/* ... */";
 
 /// The members that were reached of each class or enum, in order.
 type Members<'w> = HashMap<Id, Vec<Item<'w>>>;
@@ -109,10 +114,12 @@ impl<'w> Walk<'_, 'w> {
     fn text(&self, item: Item<'w>, members: &Members<'w>) -> String {
         let (part, is_whole) = (self.part(item), self.wholes.contains(&id(item)));
         let taken = |excerpt: &'w Excerpt| self.taken(excerpt).text.clone();
-        let Some(tail) = &part.tail else {
-            return taken(part.definition.as_ref().filter(|_| is_whole).unwrap_or(&part.head));
-        };
-        let mut pieces = vec![taken(&part.head)];
+        let mut head = taken(part.definition.as_ref().filter(|_| is_whole).unwrap_or(&part.head));
+        if let Some(alignment) = part.packing.as_ref().filter(|_| is_whole) {
+            head = format!("/* Under #pragma pack({alignment}): */ {head}");
+        }
+        let Some(tail) = &part.tail else { return head };
+        let mut pieces = vec![head];
         if let Some(inner) = part.inner {
             pieces.push(self.text(item.sibling(inner), members));
         } else {
@@ -121,13 +128,23 @@ impl<'w> Walk<'_, 'w> {
             pieces.dedup();
             if self.cut.contains(&item) {
                 pieces.push("/* The other members are too many to show. */".into());
-            } else if !is_whole || item.unit.view.cpp {
-                pieces.push("/* ... */".into());
+            } else if !is_whole && self.omits_some(item, members) {
+                pieces.push(OMITTED.into());
             }
         }
         pieces.push(taken(tail));
         pieces.retain(|piece| !piece.is_empty() && piece != ";");
         pieces.join(" ")
+    }
+
+    /// Whether a field is not shown, or any member of a type that has no fields.
+    fn omits_some(&self, item: Item<'w>, members: &Members<'w>) -> bool {
+        let shown = members.get(&id(item)).map_or(&[][..], Vec::as_slice);
+        let is_omitted = |member| !shown.iter().any(|&it| Arc::ptr_eq(&self.part(it).head, &self.part(member).head));
+        match fields(item).next() {
+            Some(_) => fields(item).any(is_omitted),
+            None => shown.len() < item.children().count(),
+        }
     }
 }
 

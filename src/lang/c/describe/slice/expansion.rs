@@ -158,17 +158,21 @@ impl<'s> Expansion<'s> {
             let is_predefined = std::ptr::eq(script, files.predefined(self.source.view.cpp));
             let is_annotation = parsed.body.is_empty() && name.starts_with('_');
             // focal's own stand-ins for `offsetof` and the like are not what a compiler has.
-            if is_annotation || is_predefined && parsed.params.is_some() {
+            let is_assert = std::ptr::eq(script, files.assert_header());
+            let uses_argument = parsed.body.iter().any(|piece| piece.param.is_some());
+            if is_annotation || is_predefined && parsed.params.is_some() || is_assert && uses_argument {
                 return None;
             }
-            let text = if std::ptr::eq(script, files.assumed_definition()) {
+            let text = if is_assert {
+                "/* NDEBUG is defined, so assert does nothing. */".into()
+            } else if std::ptr::eq(script, files.assumed_definition()) {
                 format!("#define {name} 1")
             } else {
                 format!("#define {}", lex::squeeze(script.slice(directive.rest, directive.end)))
             };
             let (path, line) = match file {
                 Some(file) => (files.tree.path(file), script.lines().line_of(directive.start)),
-                None if is_predefined || std::ptr::eq(script, files.assert_header()) => ("<built-in>", 0),
+                None if is_predefined || is_assert => ("<built-in>", 0),
                 None => ("<command line>", 0),
             };
             let definition =

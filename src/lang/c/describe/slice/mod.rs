@@ -10,6 +10,7 @@ mod excerpt;
 mod expansion;
 mod needs;
 mod overrides;
+mod packing;
 mod parts;
 mod walk;
 
@@ -25,6 +26,7 @@ use crate::lang::c::lex::Lexer;
 use crate::lang::c::lower;
 use crate::lang::c::outline::Topic;
 use crate::lang::c::resolve::{Scope, Touched, Want};
+use crate::lang::catalog::Key;
 use crate::lang::questions;
 use excerpt::{Excerpt, Rank};
 use walk::{Extent, Walk};
@@ -41,6 +43,8 @@ impl<'w> Subject<'_, 'w> {
         let walk = self.walk(Extent::Shown);
         // Another file's text is asked for whole. An edit to the function's own file must cost less than that.
         questions::ask(walk.reached.iter().map(|(item, _)| Topic::Declares.key(&item.name)));
+        let templates = walk.reached.iter().filter(|(item, _)| walk.part(*item).dependent_names.is_some());
+        questions::ask(templates.map(|(item, _)| Key::body(item.id)));
         walk.files().for_each(|file| self.note_text(file));
 
         let quoted = |rank| {
@@ -169,11 +173,11 @@ fn hash_words<'t>(words: impl Iterator<Item = &'t str>) -> blake3::Hash {
     blake3::hash(&joined)
 }
 
-/// The comments in an entry are focal's own notes, so they count.
+/// The comments in an entry are focal's own notes, so they count. `OMITTED` does not, or a first unused field would.
 fn hash_entry(text: &str) -> blake3::Hash {
     let (mut words, mut end) = (Vec::new(), 0);
     for (at, token) in Lexer::new(text).enumerate() {
-        words.extend(text[end..token.offset as usize].split_whitespace());
+        words.extend(text[end..token.offset as usize].split(entries::OMITTED).flat_map(str::split_whitespace));
         // `#define A (b)` is not `#define A(b)`.
         if at == 3 && token.text == "(" && token.after_space && text.starts_with('#') {
             words.push(" ");

@@ -8,8 +8,9 @@ use foldhash::HashMap;
 use super::excerpt::Excerpt;
 use super::expansion::Expansion;
 use super::overrides::Tested;
+use super::packing::Packing;
 use crate::base::source::FileId;
-use crate::lang::c::ir::{Base, Decl, Entity, Function, Span};
+use crate::lang::c::ir::{Base, Decl, Entity, Function, Name, Span};
 use crate::lang::c::lex::Class;
 use crate::lang::c::parse::{after_group, body_start, is_annotation, is_constexpr};
 use crate::lang::c::preprocess::Token;
@@ -31,6 +32,10 @@ pub(super) struct Part {
     pub counted_from: Option<u32>,
     /// The whole of a function that a constant's value may call.
     pub definition: Option<Arc<Excerpt>>,
+    /// For a function in a template, each `name` of a `T::name` in it, where `T` is a parameter.
+    pub dependent_names: Option<Vec<Name>>,
+    /// For a class, the alignment that `#pragma pack` gives its fields.
+    pub packing: Option<String>,
     pub has_value: bool,
     /// Its initializer gives values by their order.
     pub is_aggregate: bool,
@@ -56,6 +61,7 @@ impl Parts {
         let mut parts = vec![Part::default(); unit.decls.len()];
         // The tokens of each type that is cut into its members.
         let mut types = HashMap::<u32, &[Token]>::default();
+        let mut packings = HashMap::default();
         for (at, decl) in (0..).zip(&unit.decls) {
             let is_member =
                 |parent: &u32| matches!(unit.decls[*parent as usize].entity, Entity::Class { .. } | Entity::Enum);
@@ -68,10 +74,14 @@ impl Parts {
             let (mut head, mut tail) = (tokens, None);
             match &decl.entity {
                 Entity::Function(function) => {
-                    parts[at as usize] = Part { outer: part.outer, ..cutter.function(decl, function, tokens) };
+                    let dependent_names = dependent_names(Item { unit, at }, tokens);
+                    parts[at as usize] =
+                        Part { outer: part.outer, dependent_names, ..cutter.function(decl, function, tokens) };
                     continue;
                 }
                 Entity::Class { .. } | Entity::Enum => {
+                    let Span { file, start, .. } = decl.span;
+                    part.packing = packings.entry(file).or_insert_with(|| Packing::of(expansion, file)).at(start);
                     if let Some((open, close)) = cutter.braces(tokens) {
                         (head, tail) = (&tokens[..=open], Some(&tokens[close..]));
                         types.insert(at, tokens);
@@ -109,6 +119,16 @@ impl Parts {
         }
         Self(parts)
     }
+}
+
+fn dependent_names(function: Item, tokens: &[Token]) -> Option<Vec<Name>> {
+    let templates = std::iter::successors(Some(function), |item| item.parent());
+    let params: Vec<_> = templates.flat_map(|item| item.decl().template_params()).map(|it| it.name.as_str()).collect();
+    if params.is_empty() {
+        return None;
+    }
+    let dependent = tokens.windows(3).filter(|it| it[1].text == "::" && params.contains(&it[0].text));
+    Some(dependent.map(|it| it[2].text.into()).collect())
 }
 
 /// What stands before and after `inner`, if that is a stretch of `tokens`.
@@ -200,7 +220,7 @@ impl<'e, 's> Cutter<'e, 's> {
             let before = tokens[..name.unwrap_or(0)].iter().rposition(|token| matches!(token.text, ";" | "}"));
             tokens = &tokens[before.map_or(0, |at| at + 1)..];
         }
-        let prototype = prototype(tokens, function);
+        let prototype = prototype(tokens, function, decl.parent.is_some());
         let mut head = Excerpt::new(self.expansion, &prototype);
         if !head.text.ends_with(';') {
             head.text.push(';');
@@ -255,8 +275,8 @@ fn widened<'t, 'a>(tokens: &'t [Token<'a>], mut start: usize, mut end: usize) ->
     &tokens[start..end]
 }
 
-/// What a caller depends on: the head, without storage classes, annotations or the parameters' names.
-fn prototype<'a>(tokens: &[Token<'a>], function: &Function) -> Vec<Token<'a>> {
+/// What a caller depends on: the head, without linkage, annotations or the parameters' names.
+fn prototype<'a>(tokens: &[Token<'a>], function: &Function, is_member: bool) -> Vec<Token<'a>> {
     let text = |at: usize| tokens.get(at).map_or("", |token| token.text);
     let (mut kept, mut at, mut depth, mut in_default) = (Vec::<Token>::new(), 0, 0, false);
     while let Some(&token) = tokens.get(at) {
@@ -268,6 +288,7 @@ fn prototype<'a>(tokens: &[Token<'a>], function: &Function) -> Vec<Token<'a>> {
             "(" | "[" | "{" => depth += 1,
             ")" | "]" | "}" => depth -= 1,
             "=" | "," if depth == 1 => in_default = token.text == "=",
+            "static" if is_member => {}
             "static" | "extern" | "inline" | "__inline" | "__inline__" | "__forceinline" => continue,
             word if matches!(word, "__attribute__" | "__declspec") || is_annotation(word) => {
                 at = if text(at) == "(" { after_group(tokens, at) } else { at };

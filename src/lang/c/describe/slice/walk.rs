@@ -178,6 +178,8 @@ impl<'r, 'w> Walk<'r, 'w> {
         for excerpt in [&part.head].into_iter().chain(&part.tail) {
             self.follow(item, excerpt, holds_whole, distance + 1);
         }
+        // A caller chooses the template's arguments, and so what these names mean.
+        part.dependent_names.iter().flatten().for_each(|&name| self.add_member_name(name, distance + 1));
         match item.entity {
             Entity::Class { .. } | Entity::Enum if self.extent == Extent::Brief => {
                 item.children().for_each(|member| self.visit(member, false, distance));
@@ -251,7 +253,7 @@ impl<'r, 'w> Walk<'r, 'w> {
     }
 }
 
-fn fields(class: Item<'_>) -> impl Iterator<Item = Item<'_>> {
+pub(super) fn fields(class: Item<'_>) -> impl Iterator<Item = Item<'_>> {
     class.children().filter(move |member| {
         matches!(member.entity, Entity::Variable { .. })
             && !member.traits.has(Traits::STATIC)
