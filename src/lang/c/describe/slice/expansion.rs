@@ -17,7 +17,7 @@ use crate::lang::c::unit::Source;
 use crate::lang::incidental;
 
 /// The address of the directive, and the name, since all assumed macros share one.
-type MacroKey = (usize, String);
+type QuoteKey = (usize, String);
 
 /// A logging macro whose definitions are longer than this, all together, is only named.
 const MAX_LOGGING_BYTES: usize = 200;
@@ -39,7 +39,7 @@ pub(in crate::lang::c::describe) struct Expansion<'s> {
     arms: Vec<&'s Arm<'s>>,
     /// For each of `arms`, the place there of the one that it is in.
     outer_arms: Vec<Option<usize>>,
-    macros: RefCell<HashMap<MacroKey, Option<Arc<Quote>>>>,
+    macros: RefCell<HashMap<QuoteKey, Option<Arc<Quote>>>>,
     /// By a use's first invocation.
     cited: RefCell<HashMap<usize, Arc<[Cited]>>>,
 }
