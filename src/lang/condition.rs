@@ -2,14 +2,6 @@
 
 use crate::base::model::FactKind;
 
-/// The functions of C's library that a condition may call, and that GCC and Clang have under `__builtin_`.
-pub(crate) const PURE_BUILT_INS: &str = "strlen strcmp strncmp strchr strrchr strstr strpbrk strspn strcspn memcmp \
-    memchr abs labs llabs fabs isnan isinf isfinite";
-
-/// The others, which need their headers.
-pub(crate) const PURE_FUNCTIONS: &str = "strnlen isalpha isdigit isalnum isspace isupper islower isprint isxdigit \
-    toupper tolower floor ceil min max expect popcount popcountll clz clzll ctz ctzll";
-
 /// The methods of C++'s library that a condition may call.
 pub(crate) const PURE_METHODS: &str = "size empty length data get front back count contains c_str has_value capacity \
     compare find begin end operator== operator!= operator< operator-> operator*";

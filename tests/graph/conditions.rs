@@ -69,6 +69,10 @@ fn each_mistake_is_named() {
         ("TAKE", "side effect"),
         ("Count() > 0", "not known to be pure"),
         ("Size() > 0", "number of arguments"),
+        ("strlen(\"a\", 2)", "number of arguments"),
+        ("Range != nullptr", "no `nullptr`"),
+        ("sqrt(calls) > 1", "needs <math.h>"),
+        ("min(calls, 1)", "no `min`"),
         ("Range is valid", "one expression"),
         ("1; Grow(Range)", "at `;`"),
         ("Range->Used == \"open", "at `\"`"),
@@ -119,6 +123,36 @@ fn members_and_qualified_names_are_looked_up_in_cpp() {
         ("static_cast<Ghost>(n)", "no `Ghost`"),
     ];
     assert_judged(files, "Push", FactKind::Postcondition, &cases);
+}
+
+#[test]
+fn c23_has_nullptr() {
+    let files = "-- compile_flags.txt --\n-std=c2x\n-- a.c --\nint f(int *p) { return *p; }";
+    assert_judged(files, "f", FactKind::Precondition, &[("p != nullptr", "")]);
+}
+
+#[test]
+fn templates_and_casts_pass_in_cpp() {
+    let files = "-- a.cc --
+        #include <vector>
+        struct Base { virtual ~Base(); };
+        struct Leaf : Base { int id; };
+        template <class T, int ROOM> struct Array {
+          template <int STEP> void Push(Base *p) { used++; }
+          int used;
+          std::vector<T> items;
+        };";
+    let cases = [
+        ("used + STEP <= (ROOM) - 1 && sizeof(T) > T::least && (T)used == items[0]", ""),
+        ("used == std::max<size_t>(used, 1) && used < std::numeric_limits<int>::max()", ""),
+        ("dynamic_cast<Leaf *>(p) != nullptr && dynamic_cast<const Leaf *>(p)->id > 0", ""),
+        ("dynamic_cast<Leaf &>(*p).id", "may throw"),
+        ("items.at(0)", "`at` is not known to be pure"),
+        ("std::max<Ghost>(used, 1)", "no `Ghost`"),
+        ("std::max<int>(used)", "number of arguments"),
+        ("std::exchange<int>(used, 1)", "`exchange` is not known to be pure"),
+    ];
+    assert_judged(files, "Push", FactKind::Precondition, &cases);
 }
 
 #[test]

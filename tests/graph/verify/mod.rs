@@ -198,3 +198,36 @@ fn a_harness_can_be_the_tests() {
     );
     assert_says(&checkout.error("verify --harness nowhere"), &["has no Makefile", "focal harness"]);
 }
+
+#[test]
+fn the_library_needs_no_header_and_no_math_library() {
+    let checkout = Checkout::new(
+        "-- a.c --\ndouble f(double x, const char *s) { return s ? x : 0; }\nint main(void) { return f(-2.5, \"Ab\") > 0; }",
+    );
+    let exprs = [
+        "trunc(x) == -2 && round(x) == -3 && floor(x) == -3 && ceil(x) == -2 && round(0.49999999999999994) == 0",
+        "fmod(x, 1) == -0.5 && fmod(1e22, 7) == 4 && fmod(x, INFINITY) == x && isnan(fmod(x, 0)) && floor(1e300) == 1e300",
+        "fmin(x, NAN) == x && fmax(NAN, x) == x && fmax(x, 1) == 1 && x < HUGE_VAL && DBL_EPSILON < FLT_EPSILON",
+        "strcasecmp(s, \"aB\") == 0 && strncasecmp(s, \"ax\", 1) == 0 && isupper(*s) && strnlen(s, 1) == 1",
+        "errno == old(errno) && EINVAL != ERANGE",
+    ];
+    checkout.run("build f");
+    for expr in exprs {
+        checkout.run(&format!("annotate f --type postcondition --text '{expr}' --expr '{expr}'"));
+    }
+    for command in [STRICT_C, "c++ -x c++ -Wall -Werror a.c -o t && ./t"] {
+        assert_eq!(checkout.verify("", command)["conditions"]["held"], exprs.len(), "{}", checkout.findings());
+    }
+}
+
+#[test]
+fn a_check_leaves_errno_as_it_was() {
+    let checkout = Checkout::new(
+        "-- a.c --\n#include <errno.h>\n#include <math.h>\ndouble f(double x) { return x; }
+        int main(void) { volatile double x = -4; errno = 0; f(x); return errno; }",
+    );
+    checkout.state("f pre isnan(sqrt(x)) && pow(x, 2) == 16");
+    let report = checkout.verify("", "cc a.c -lm -o t && ./t");
+    assert_eq!(report["conditions"]["held"], 1, "{report}");
+    assert_eq!(report["tests"]["exit_code"], 0);
+}

@@ -5,14 +5,15 @@
 
 use super::super::super::parse::{Field, Kind, Node, spell};
 use super::super::{super::lex::Class, super::preprocess::Token, Subject};
-use crate::base::{model::FactKind, words::listed};
-use crate::lang::{condition::PURE_BUILT_INS, probe::MAX_VALUES};
+use super::{library, tokens::last_name};
+use crate::base::model::FactKind;
+use crate::lang::probe::MAX_VALUES;
 
 /// One bit is kept for each.
 const MAX_IMPLICATIONS: u32 = 64;
 
 const ALWAYS: &str = "1";
-const CASTS: [&str; 3] = ["static_cast", "reinterpret_cast", "const_cast"];
+const CASTS: [&str; 4] = ["static_cast", "dynamic_cast", "reinterpret_cast", "const_cast"];
 
 #[derive(Clone, Default)]
 pub(super) struct Operand {
@@ -133,7 +134,7 @@ impl Compiler<'_, '_, '_> {
             // The file may not include the header that has these.
             (None, "NULL" | "nullptr") => if is_cpp { "nullptr" } else { "0" }.into(),
             (None, "true" | "false") if !is_cpp => u8::from(name == "true").to_string(),
-            _ => name.into(),
+            _ => subject.standard_value(name).unwrap_or_else(|| name.into()),
         };
         Ok(Operand { value, is_defined: ALWAYS.into(), shown: name.into() })
     }
@@ -216,6 +217,9 @@ impl Compiler<'_, '_, '_> {
             (Kind::Identifier, name @ ("old" | "implies"), _) => {
                 return Err(format!("`{name}` has the wrong number of arguments"));
             }
+            (_, "dynamic_cast", _) if callee.tokens().iter().any(|token| token.text == "&") => {
+                return Err("a `dynamic_cast` to a reference may throw".into());
+            }
             (kind, name, &[inner])
                 if CASTS.contains(&name) && kind == Kind::TemplateFunction || kind == Kind::PrimitiveType =>
             {
@@ -224,16 +228,26 @@ impl Compiler<'_, '_, '_> {
             }
             _ => {}
         }
-        let name = callee.tokens().last().map_or("", |token| token.text);
+        let name = last_name(callee.tokens());
         let (function, mut is_defined) = match callee.kind() {
             Kind::Identifier if !self.subject.is_parameter(name) => {
-                let is_standard = self.subject.allow_function(name)?;
-                // In parentheses it can be neither a macro that focal has not seen nor implicitly declared.
-                let is_built_in = is_standard && listed(PURE_BUILT_INS, name);
-                (if is_built_in { format!("__builtin_{name}") } else { format!("({name})") }, ALWAYS.into())
+                if self.subject.allow_function(name)? {
+                    library::check_arguments(name, given.len())?;
+                    (self.subject.standard_callee(name)?, ALWAYS.into())
+                } else {
+                    // In parentheses it can be neither a macro that focal has not seen nor implicitly declared.
+                    (format!("({name})"), ALWAYS.into())
+                }
+            }
+            Kind::TemplateFunction => {
+                self.subject.allow_function(name)?;
+                (names(callee.tokens())?, ALWAYS.into())
             }
             Kind::FieldExpression | Kind::QualifiedIdentifier if self.subject.is_cpp() => {
                 self.subject.allow_any_named(name)?;
+                if matches!(callee.tokens(), [first, _, second, ..] if first.text == "std" && second.text == name) {
+                    library::check_arguments(name, given.len())?;
+                }
                 self.code(callee)?
             }
             _ => return Err(format!("`{}` is not known to be pure", spell(callee.tokens()))),
@@ -275,8 +289,9 @@ impl Compiler<'_, '_, '_> {
 
 /// A type or a qualified name. It may have no brackets, in which there could be code.
 fn names(tokens: &[Token]) -> Result<String, String> {
-    let is_allowed =
-        |it: &Token| it.class == Class::Word || matches!(it.text, "*" | "&" | "::" | "<" | ">" | ">>" | ",");
+    let is_allowed = |it: &Token| {
+        matches!(it.class, Class::Word | Class::Number) || matches!(it.text, "*" | "&" | "::" | "<" | ">" | ">>" | ",")
+    };
     if tokens.iter().all(is_allowed) {
         Ok(joined(tokens))
     } else {

@@ -4,6 +4,7 @@
 //! defined as a jump to its end, and a lambda in C++. `runtime.h` has the macros that the inserted text uses.
 
 mod expression;
+mod library;
 mod mutants;
 mod names;
 mod purity;
@@ -161,6 +162,11 @@ impl<'s, 'w> Subject<'s, 'w> {
     fn parameters(&self) -> impl Iterator<Item = &'w str> + use<'w> {
         let params = self.item.decl().function().into_iter().flat_map(|function| &function.params);
         params.filter(|param| !param.name.is_empty() && !param.spelt.contains("...")).map(|param| param.name.as_str())
+    }
+
+    fn is_template_parameter(&self, name: &str) -> bool {
+        let mut around = std::iter::successors(Some(self.item), |item| item.parent());
+        around.any(|item| item.template_params().iter().any(|param| param.name == name))
     }
 
     fn has_result(&self) -> bool {

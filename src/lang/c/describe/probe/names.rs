@@ -3,7 +3,7 @@
 //! System headers are not read, so a name of theirs counts only if it is a standard one or the function uses it too.
 
 use super::super::Subject;
-use super::purity;
+use super::tokens::last_name;
 use crate::base::words::listed;
 use crate::lang::c::ir::{Entity, Path, Segment, Traits};
 use crate::lang::c::keywords;
@@ -14,18 +14,6 @@ use crate::lang::c::resolve::{Found, Scope, Sort, Ty, Want};
 use crate::lang::c::script::{MacroKey, Script};
 use crate::lang::c::workspace::Item;
 use crate::lang::condition::PURE_METHODS;
-
-const STANDARD_NAMES: &str = "NULL nullptr true false errno EOF CHAR_BIT static_cast reinterpret_cast const_cast \
-    size_t ssize_t ptrdiff_t intptr_t uintptr_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
-const LIMITED_TYPES: &str = "CHAR UCHAR SHRT USHRT INT UINT LONG ULONG LLONG ULLONG SIZE PTRDIFF FLT DBL";
-
-fn is_standard(name: &str) -> bool {
-    let limited = name.strip_suffix("_MAX").or(name.strip_suffix("_MIN"));
-    limited.is_some_and(|it| listed(LIMITED_TYPES, it.trim_end_matches(|c: char| c.is_ascii_digit())))
-        || listed(STANDARD_NAMES, name)
-        || purity::is_standard(name)
-        || keywords::is_keyword(name)
-}
 
 /// A type, which is the default one where it is not known, or what is wrong.
 type Typed<'w> = Result<Ty<'w>, String>;
@@ -68,7 +56,7 @@ impl<'s, 'w> Subject<'s, 'w> {
     /// A name, a member or a type. `arguments` counts those that it is called with, if it is.
     fn named(&self, node: Node, arguments: Option<usize>) -> Typed<'w> {
         let (tokens, scope) = (node.tokens(), Scope::of(self.item));
-        let name = tokens.last().map_or("", |token| token.text);
+        let name = last_name(tokens);
         let found = match node.kind() {
             Kind::FieldExpression => self.members(node, name)?,
             Kind::Identifier if self.is_parameter(name) => {
@@ -119,6 +107,9 @@ impl<'s, 'w> Subject<'s, 'w> {
         if words.len() == 1 && !rooted && self.is_local(name) {
             return Err(format!("`{name}` is a local, which a caller cannot see"));
         }
+        if !rooted && self.is_template_parameter(words[0]) {
+            return Ok(Vec::new());
+        }
         let comes_later = |file, start| file == Some(own.file) && start > own.start;
         let segments = words.iter().map(|&word| Segment { name: word.into(), args: None }).collect();
         let mut found =
@@ -131,7 +122,12 @@ impl<'s, 'w> Subject<'s, 'w> {
         });
         let defined = self.source.output.macros.get(&MacroKey::of(name));
         let is_macro = defined.is_some_and(|it| !comes_later(it.file, it.directive.start));
-        if !found.is_empty() || is_macro || is_standard(name) || self.uses_name(name) {
+        if !found.is_empty()
+            || is_macro
+            || keywords::is_keyword(name)
+            || self.is_standard_name(name)
+            || self.uses_name(name)
+        {
             Ok(found)
         } else if words.len() > 1 {
             Err(format!("there is no member `{name}`"))
@@ -195,7 +191,7 @@ impl<'s, 'w> Subject<'s, 'w> {
     }
 
     /// Whether the function or one of its macros has the name, other than as a member.
-    fn uses_name(&self, name: &str) -> bool {
+    pub(super) fn uses_name(&self, name: &str) -> bool {
         let tokens = self.expanded_text();
         let is_member = |at: usize| at > 0 && matches!(tokens[at - 1].text, "." | "->");
         (0..tokens.len()).any(|at| tokens[at].text == name && !is_member(at))

@@ -10,16 +10,13 @@ use super::super::super::ir::{Reference, Traits};
 use super::super::super::parse::{Field, Kind, Node};
 use super::super::super::resolve::{Scope, Want};
 use super::super::{super::workspace::Item, Subject, effects, examine};
+use super::library::is_pure_function;
 use crate::base::{model::ConnectionType, words::listed};
-use crate::lang::condition::{PURE_BUILT_INS, PURE_FUNCTIONS, PURE_METHODS};
+use crate::lang::condition::PURE_METHODS;
 use crate::lang::{FrontEnd, Function, Target};
 
 /// A closure that is larger than this is not looked through.
 const MAX_FUNCTIONS: usize = 64;
-
-pub(super) fn is_standard(name: &str) -> bool {
-    listed(PURE_BUILT_INS, name) || listed(PURE_FUNCTIONS, name)
-}
 
 /// What one function calls in the project, unless it is impure itself.
 type Callees = Option<Vec<Function>>;
@@ -39,7 +36,7 @@ impl<'w> Subject<'_, 'w> {
             found.iter().map(|found| found.item.function().and_then(|_| self.resolver.definition(found.item)));
         match defined.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) {
             Some(all) => all.into_iter().try_for_each(|item| self.allow_call(item)).map(|()| false),
-            None if is_standard(name) && found.iter().all(|found| found.item.function().is_some()) => Ok(true),
+            None if is_pure_function(name) && found.iter().all(|found| found.item.function().is_some()) => Ok(true),
             None if found.is_empty() && !effects::is_library_function(name) => {
                 Err(format!("there is no `{name}`, or it is not known to be pure"))
             }
@@ -59,7 +56,7 @@ impl<'w> Subject<'_, 'w> {
         let named = workspace.files_defining(name).into_iter().flat_map(|file| workspace.named_in(file, name.into()));
         let all: Vec<_> =
             named.filter(|item| item.function().is_some() && item.body().is_some()).filter(is_near).collect();
-        if all.is_empty() && !listed(PURE_METHODS, name) && !is_standard(name) {
+        if all.is_empty() && !listed(PURE_METHODS, name) && !is_pure_function(name) {
             return Err(format!("`{name}` is not known to be pure"));
         }
         all.into_iter().try_for_each(|item| self.allow_call(item))
@@ -102,7 +99,7 @@ impl<'w> Subject<'_, 'w> {
             self.resolver.calls(self.item).calls.iter().filter(|call| call.connection_type != ConnectionType::Reference)
         {
             let name = call.name.rsplit("::").next().unwrap_or_default().trim_start_matches("__builtin_");
-            let is_harmless = is_standard(name)
+            let is_harmless = is_pure_function(name)
                 || call.name.contains("::") && listed(PURE_METHODS, name)
                 || effects::effects_of(name) == ["aborts"];
             match call.target {

@@ -40,9 +40,47 @@ int *focal_errno(void) FOCAL_SYSTEM("__error");
 int *focal_errno(void) FOCAL_SYSTEM("__errno_location");
 #endif
 
+/* The library's functions that conditions may call, under names that need no header. */
+int focal_isalpha(int) FOCAL_SYSTEM("isalpha");
+int focal_isdigit(int) FOCAL_SYSTEM("isdigit");
+int focal_isalnum(int) FOCAL_SYSTEM("isalnum");
+int focal_isspace(int) FOCAL_SYSTEM("isspace");
+int focal_isupper(int) FOCAL_SYSTEM("isupper");
+int focal_islower(int) FOCAL_SYSTEM("islower");
+int focal_isprint(int) FOCAL_SYSTEM("isprint");
+int focal_isxdigit(int) FOCAL_SYSTEM("isxdigit");
+int focal_toupper(int) FOCAL_SYSTEM("toupper");
+int focal_tolower(int) FOCAL_SYSTEM("tolower");
+__SIZE_TYPE__ focal_strnlen(const char *, __SIZE_TYPE__) FOCAL_SYSTEM("strnlen");
+int focal_strcasecmp(const char *, const char *) FOCAL_SYSTEM("strcasecmp");
+int focal_strncasecmp(const char *, const char *, __SIZE_TYPE__) FOCAL_SYSTEM("strncasecmp");
+
+/* The program may not link the math library. These give its results exactly. From 2^52 on, every double is whole. */
+FOCAL_SHARED double focal_trunc(double x) {
+    return __builtin_fabs(x) < 4503599627370496.0 ? __builtin_copysign((double)(__INT64_TYPE__)x, x) : x;
+}
+FOCAL_SHARED double focal_floor(double x) { return focal_trunc(x) > x ? focal_trunc(x) - 1 : focal_trunc(x); }
+FOCAL_SHARED double focal_ceil(double x) { return -focal_floor(-x); }
+FOCAL_SHARED double focal_round(double x) {
+    double whole = focal_trunc(x);
+    return __builtin_fabs(x - whole) >= 0.5 ? whole + __builtin_copysign(1.0, x) : whole;
+}
+FOCAL_SHARED double focal_fmin(double x, double y) { return y < x || x != x ? y : x; }
+FOCAL_SHARED double focal_fmax(double x, double y) { return y > x || x != x ? y : x; }
+FOCAL_SHARED double focal_fmod(double x, double y) {
+    double rest = __builtin_fabs(x), divisor = __builtin_fabs(y), step = divisor;
+    if (!(divisor > 0 && rest <= __DBL_MAX__)) return __builtin_nan("");
+    while (step <= rest - step) step *= 2;
+    for (; rest >= divisor; step /= 2)
+        if (rest >= step) rest -= step;
+    return __builtin_copysign(rest, x);
+}
+
 FOCAL_SHARED struct focal_slot *focal_log;
 /* Set while a check runs, so that the functions which it calls are neither checked nor mutated. */
 FOCAL_SHARED __thread int focal_is_busy;
+/* `errno` as it was before the check, since `sqrt` and `pow` may set it. */
+FOCAL_SHARED __thread int focal_saved_errno;
 
 FOCAL_SHARED struct focal_slot *focal_slots(void) {
     struct focal_slot *log = __atomic_load_n(&focal_log, __ATOMIC_ACQUIRE);
@@ -72,6 +110,7 @@ FOCAL_SHARED int focal_reach(int slot) {
 FOCAL_SHARED int focal_begin(int slot) {
     if (!focal_log[slot].is_on) return 0;
     __atomic_fetch_add(&focal_log[slot].begun, 1, __ATOMIC_RELAXED);
+    focal_saved_errno = *focal_errno();
     return focal_is_busy = 1;
 }
 
@@ -80,6 +119,7 @@ FOCAL_SHARED void focal_end(int slot, int outcome, focal_word armed) {
     if (outcome == FOCAL_PASSED && armed & ~__atomic_load_n(&focal_log[slot].armed, __ATOMIC_RELAXED))
         __atomic_fetch_or(&focal_log[slot].armed, armed, __ATOMIC_RELAXED);
     __atomic_fetch_add(&focal_log[slot].ended[outcome], 1, __ATOMIC_RELAXED);
+    *focal_errno() = focal_saved_errno;
     focal_is_busy = 0;
 }
 

@@ -40,6 +40,21 @@ fn is_constant(tokens: &[Token]) -> bool {
         && tokens.iter().any(|token| matches!(token.class, Class::Number | Class::Char | Class::String))
 }
 
+/// The name that a callee ends with, before any template arguments.
+pub(super) fn last_name<'t>(tokens: &[Token<'t>]) -> &'t str {
+    let mut depth = 0;
+    for token in tokens.iter().rev() {
+        match token.text {
+            ">" => depth += 1,
+            ">>" => depth += 2,
+            "<" => depth -= 1,
+            name if depth == 0 => return name,
+            _ => {}
+        }
+    }
+    ""
+}
+
 impl<'s> Subject<'s, '_> {
     pub(super) fn names_type(&self, name: &str) -> bool {
         let found = self.resolver.find_name(name.into(), &Scope::of(self.item), Want::Any);
@@ -87,7 +102,11 @@ impl<'s> Subject<'s, '_> {
                 [open, name, close, ..]
                     if (open.text, close.text) == ("(", ")") && name.class == Class::Word && !follows_name =>
                 {
-                    if keywords::is_keyword(name.text) || self.names_type(name.text) {
+                    // A template's parameter may be a value too, but then no operand follows it.
+                    let precedes_operand =
+                        expanded.get(at + 3).is_some_and(|it| it.class != Class::Punct || it.text == "(");
+                    let is_type_parameter = precedes_operand && self.is_template_parameter(name.text);
+                    if keywords::is_keyword(name.text) || self.names_type(name.text) || is_type_parameter {
                         tokens.extend([open, name.respelt("const", Class::Word), name, close]);
                     } else {
                         tokens.push(name);
