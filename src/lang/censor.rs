@@ -20,6 +20,9 @@ pub(super) const WITHHELD_STRING: &str = "\"<withheld>\"";
 /// What stands in the place of a quotation.
 const WITHHELD: &str = "(withheld)";
 
+/// The kind of a definition that a front end does not show, but that its facts may quote. The censor takes it out.
+pub(super) const UNSHOWN: &str = "unshown";
+
 /// Each definition without its literals, since many functions share one and a file may have to be parsed for it.
 pub(super) type Blanked = Mutex<HashMap<(Option<FileId>, Arc<str>), Arc<str>>>;
 
@@ -41,7 +44,7 @@ impl Languages<'_> {
         for (&function, anatomy) in functions.iter().zip(&mut anatomies) {
             let place = self.place(function);
             let source = self.tree.lines(&place.file, place.start_line, place.end_line);
-            let mut censor = Censor::new(self, function, &source);
+            let mut censor = Censor::new(self, function, &source, anatomy.needs.iter().map(|need| &need.definition));
             anatomy.needs.retain_mut(|need| {
                 if self.disclosure(&need.definition) != Disclosure::Everything {
                     need.comment.clear();
@@ -73,7 +76,7 @@ impl Languages<'_> {
     }
 
     pub fn censor(&self, function: Function, detail: &mut Detail) {
-        let mut censor = Censor::new(self, function, &detail.source);
+        let mut censor = Censor::new(self, function, &detail.source, detail.context.iter());
         detail.context.retain_mut(|definition| censor.cut(definition));
         for text in censor.cut_quoted_files() {
             let own_text = LazyCell::new(|| self.tree.quotable(&self.place(function).file));
@@ -97,15 +100,15 @@ impl Languages<'_> {
         }
     }
 
-    fn without_literals(&self, user: Function, definition: &Definition) -> Arc<str> {
+    fn without_literals(&self, user: Function, definition: &Definition, text: Arc<str>) -> Arc<str> {
         let file = self.tree.find(&definition.file);
         let front_end = self.owner(file.unwrap_or(user.unit));
         let lock = || self.blanked.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (file, definition.text.clone());
+        let key = (file, text);
         if let Some(known) = lock().get(&key) {
             return known.clone();
         }
-        let blanked: Arc<str> = front_end.without_literals(file, &definition.text).into();
+        let blanked: Arc<str> = front_end.without_literals(file, &key.1).into();
         lock().insert(key, blanked.clone());
         blanked
     }
@@ -117,34 +120,64 @@ struct Censor<'c> {
     function: Function,
     source: &'c str,
     shown: Vec<Arc<str>>,
+    /// What `FrontEnd::without_stringized` gave.
+    without_stringized: HashMap<Arc<str>, String>,
     /// The names and numbers in the definitions that give no text.
     hidden_words: HashSet<String>,
     has_cut: bool,
 }
 
 impl<'c> Censor<'c> {
-    fn new(languages: &'c Languages<'c>, function: Function, source: &'c str) -> Self {
-        Self { languages, function, source, shown: Vec::new(), hidden_words: HashSet::default(), has_cut: false }
+    fn new<'d>(
+        languages: &'c Languages<'c>,
+        function: Function,
+        source: &'c str,
+        definitions: impl Iterator<Item = &'d Definition>,
+    ) -> Self {
+        let definitions: Vec<_> = definitions.collect();
+        let mut without_stringized = HashMap::default();
+        if definitions.iter().any(|it| languages.disclosure(it) == Disclosure::WithoutLiterals) {
+            without_stringized = languages.of(function).without_stringized(source, &definitions);
+        }
+        Self {
+            languages,
+            function,
+            source,
+            shown: Vec::new(),
+            without_stringized,
+            hidden_words: HashSet::default(),
+            has_cut: false,
+        }
     }
 
     /// Cuts a definition, and says whether anything is left of it.
     fn cut(&mut self, definition: &mut Definition) -> bool {
         let text = match self.languages.disclosure(definition) {
             Disclosure::Everything => definition.text.clone(),
-            Disclosure::WithoutLiterals => self.languages.without_literals(self.function, definition),
+            Disclosure::WithoutLiterals => {
+                let text = self
+                    .without_stringized
+                    .get(&definition.text)
+                    .map_or(definition.text.clone(), |it| it.as_str().into());
+                self.languages.without_literals(self.function, definition, text)
+            }
             Disclosure::Nothing => {
                 let note = format!("({} is defined in a file that is excluded)", definition.name);
                 if *definition.text != note {
-                    let code = self.languages.without_literals(self.function, definition);
+                    let code = self.languages.without_literals(self.function, definition, definition.text.clone());
                     self.hidden_words.extend(identifiers(&code).map(String::from));
                     (definition.text, self.has_cut) = (note.into(), true);
                 }
                 // Even its name is text of that file, unless the function has it too.
-                return !definition.name.is_empty()
+                return definition.kind != UNSHOWN
+                    && !definition.name.is_empty()
                     && identifiers(&definition.name).all(|name| identifiers(self.source).any(|word| word == name));
             }
         };
         self.has_cut |= text != definition.text;
+        if definition.kind == UNSHOWN {
+            return false;
+        }
         self.shown.push(text.clone());
         definition.text = text;
         !definition.text.is_empty()
@@ -191,6 +224,9 @@ impl<'c> Censor<'c> {
         // Quotes that are escaped, raw or in a character do not pair up, and then every piece may be a string.
         let is_plain = !["\\\"", "'\"", "R\""].iter().any(|mark| quotation.contains(mark));
         let is_written = texts().any(|text| text.contains(quotation));
-        !is_written && !quotation.split('"').skip(1).step_by(if is_plain { 2 } else { 1 }).all(is_shown_string)
+        let lists_characters = quotation.contains("','") || quotation.contains("', '");
+        !is_written
+            && (lists_characters
+                || !quotation.split('"').skip(1).step_by(if is_plain { 2 } else { 1 }).all(is_shown_string))
     }
 }

@@ -48,7 +48,7 @@ pub(crate) use snapshot::{Languages, Snapshot, UserChoices};
 
 use c::is_auxiliary;
 
-use crate::base::model::{ConnectionType, Detail, Place, Signature, SymbolId, worded_enum};
+use crate::base::model::{ConnectionType, Definition, Detail, Place, Signature, SymbolId, worded_enum};
 use crate::base::source::FileId;
 use crate::compile::Compilation;
 
@@ -323,6 +323,15 @@ pub(crate) trait FrontEnd: Send + Sync {
     /// A definition's text without its strings and comments. One that a flag gave has no file.
     fn without_literals(&self, _file: Option<FileId>, _text: &str) -> String {
         String::new()
+    }
+
+    /// The new text, by its old one, of each of a function's definitions that has code which a macro makes a string of.
+    fn without_stringized(
+        &self,
+        _source: &str,
+        _definitions: &[&Definition],
+    ) -> foldhash::HashMap<std::sync::Arc<str>, String> {
+        foldhash::HashMap::default()
     }
 
     /// Whether each is one expression with no side effect, about things that exist. `None` if the file cannot be read.

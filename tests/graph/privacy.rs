@@ -213,6 +213,53 @@ pub fn in_rust() -> u32 {{ local::KEY.1 }}
 }
 
 #[test]
+fn a_string_is_withheld_however_it_is_spelt() {
+    let checkout = Checkout::new(
+        "-- .git/HEAD --\n-- .gitignore --\nlocal.h\n-- text.h --\n#define STR(x) #x\n#define XSTR(...) STR(__VA_ARGS__)
+        -- local.h --
+        #define QUOTE XSTR
+        #define DIRECT STR(hush one)
+        #define NESTED QUOTE(hush(two), hush)
+        #define BARE hush_three
+        #define PORT 8041
+        #define LETTERS (char[]){'^', '~'}
+        #define SEPARATOR ':'
+        #define NAMED(x) same(#x, 0) + (x)
+        #define TOTAL NAMED(visible)
+        static const char *made = XSTR(hush_four), *other = __STRING(hush_five);
+        static const char listed[] = {'^', /* and */ '~', 0};
+        #define LEAVE if (same(LETTERS, 0)) return same(DIRECT, LETTERS)
+        -- a.c --\n#include \"text.h\"\n#include \"local.h\"\nint same(const char *, const char *), visible;
+        int f(void) {
+            LEAVE;
+            return same(NESTED, XSTR(BARE) XSTR(PORT)) + same(made, other) + same(listed, 0) + SEPARATOR + TOTAL;
+        }",
+    );
+    for text in [checkout.run("next f"), checkout.run("brief f"), stored_text(&checkout)] {
+        assert_hidden(&text);
+        assert!(!text.contains("'^'") && !text.contains("'~'"), "{text}");
+        assert_says(&text, &["STR(\"<withheld>\")", "PORT 8041", "SEPARATOR ':'", "NAMED(visible)"]);
+    }
+}
+
+#[test]
+fn no_fact_repeats_what_is_behind_a_long_logging_macro() {
+    let padding = "(void)0; ".repeat(30);
+    let checkout = Checkout::new(&format!(
+        "-- .git/HEAD --\n-- .gitignore --\nlocal.h\n-- focal.toml --\n[index]\nexclude = [\"vault.h\"]
+        -- local.h --\n#define KEY \"hush\"
+        -- vault.h --\n#define LOG_HIDDEN(x) if ((x) == 777123 || hush_flag) return hush_code; {padding}
+        -- a.c --\n#include \"local.h\"\n#include \"vault.h\"\nint same(const char *);
+        #define LOG_OWN(x) if (same(KEY)) return same(KEY); {padding}
+        int f(int n) {{ LOG_HIDDEN(n); return 0; }}\nint g(int n) {{ LOG_OWN(n); return 0; }}"
+    ));
+    assert_hidden(
+        &(checkout.run("next f") + &checkout.run("next g") + &checkout.run("brief f") + &checkout.run("brief g")),
+    );
+    assert_hidden(&stored_text(&checkout));
+}
+
+#[test]
 fn only_the_user_can_have_more_shown() {
     let brief = |checkout: &Checkout, flags: &str| checkout.run(&format!("brief join {flags}"));
     let checkout = Checkout::new(PROJECT);

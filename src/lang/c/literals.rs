@@ -9,10 +9,15 @@ const MAX_ESCAPE_BYTES: usize = 13;
 pub(super) fn blank(text: &str) -> String {
     let (mut shown, mut from) = (String::new(), 0);
     let mut previous = "";
-    for token in Lexer::new(text) {
+    let mut lexer = Lexer::new(text);
+    while let Some(token) = lexer.next() {
         push_space(&text[from..token.offset as usize], &mut shown);
         from = token.end() as usize;
         let is_text = match token.class {
+            Class::Char if let Some(end) = skip_characters(&mut lexer) => {
+                from = end;
+                true
+            }
             Class::String => previous != "extern",
             Class::Char if token.text.contains('\\') => token.text.len() > MAX_ESCAPE_BYTES,
             Class::Char => token.text.chars().count() > "u8'x'".len(),
@@ -33,6 +38,17 @@ pub(super) fn blank(text: &str) -> String {
     push_space(&text[from..], &mut shown);
     shown.truncate(shown.trim_end().len());
     shown
+}
+
+/// Moves past the rest of a list such as `'a', 'b', 'c'`, which spells a string, and gives its end if there is any.
+fn skip_characters(lexer: &mut Lexer) -> Option<usize> {
+    let (mut ahead, mut end) = (lexer.clone(), None);
+    while ahead.next().is_some_and(|comma| comma.text == ",")
+        && let Some(next) = ahead.next().filter(|next| next.class == Class::Char)
+    {
+        (*lexer, end) = (ahead.clone(), Some(next.end() as usize));
+    }
+    end
 }
 
 /// Adds what is between two tokens. Of one with a comment, only a line end and the indent after it are kept.

@@ -25,6 +25,7 @@ mod preprocess;
 mod resolve;
 mod script;
 mod staleness;
+mod stringized;
 mod symbols;
 mod unit;
 mod workspace;
@@ -33,10 +34,12 @@ pub(crate) use describe::runtime;
 pub(super) use family::C;
 pub(super) use platform::is_auxiliary;
 
+use std::sync::Arc;
+
 use super::native::Native;
 use super::probe::{Instrumented, Probe};
 use super::{Access, Anatomy, Calls, Changes, Condition, Declared, FileReport, FrontEnd, Function, Preference, Stale};
-use crate::base::model::{Detail, Place, SymbolId};
+use crate::base::model::{Definition, Detail, Place, SymbolId};
 use crate::base::source::FileId;
 use crate::compile::Compilation;
 use ir::Traits;
@@ -170,6 +173,10 @@ impl FrontEnd for Workspace<'_> {
 
     fn without_literals(&self, _file: Option<FileId>, text: &str) -> String {
         literals::blank(text)
+    }
+
+    fn without_stringized(&self, source: &str, definitions: &[&Definition]) -> foldhash::HashMap<Arc<str>, String> {
+        stringized::blank(source, definitions)
     }
 
     fn check_conditions(&self, function: Function, conditions: &[Condition]) -> Option<Vec<Result<(), String>>> {

@@ -23,15 +23,16 @@ use super::ir::{Op, Span};
 use super::lex::{self, Lexer};
 use super::lower::Origins;
 use super::parse::{self, Field, Kind, Node};
-use super::preprocess::{Invocation, Token};
+use super::preprocess::{Defined, Invocation, Token};
 use super::resolve::{Resolver, Scope, Want};
 use super::script::Script;
 use super::unit::{self, Source};
 use super::workspace::{Item, Workspace};
-use crate::base::model::{Detail, Fact, FactKind, Origin};
+use crate::base::model::{Definition, Detail, Fact, FactKind, Incidental, Origin};
 use crate::base::source::FileId;
 use crate::lang::catalog::Key;
-use crate::lang::{Anatomy, Function, questions};
+use crate::lang::censor::UNSHOWN;
+use crate::lang::{Anatomy, Function, incidental, questions};
 use locate::Locator;
 use slice::{Expansion, Slice};
 
@@ -117,7 +118,29 @@ impl<'s, 'w> Subject<'s, 'w> {
             facts: self.facts(&prototypes),
             fingerprint: String::new(),
         };
-        Detail { fingerprint: slice::fingerprint(&detail, &cut), ..detail }
+        let fingerprint = slice::fingerprint(&detail, &cut);
+        let unshown = self.unshown_macros(&detail.context);
+        Detail { fingerprint, context: [detail.context, unshown].concat(), ..detail }
+    }
+
+    /// The slice only names a long logging macro, and the censor needs the text of all that is behind it.
+    fn unshown_macros(&self, context: &[Definition]) -> Vec<Definition> {
+        let is_logging =
+            |it: &Definition| it.kind == "macro" && incidental::of_macro(&it.name) == Some(Incidental::Logging);
+        if !context.iter().any(is_logging) {
+            return Vec::new();
+        }
+        let (mut seen, mut macros) = (foldhash::HashSet::default(), Vec::new());
+        for invocation in self.invocations() {
+            let Defined { script, directive, file } = invocation.definition;
+            let (name, text) = (invocation.name, script.slice(directive.rest, directive.end));
+            if seen.insert(text) {
+                let file = file.map_or("<command line>", |file| self.workspace.files.tree.path(file)).into();
+                let text = format!("#define {}", lex::squeeze(text));
+                macros.push(Definition { kind: UNSHOWN.into(), name: name.into(), file, line: 0, text: text.into() });
+            }
+        }
+        macros
     }
 
     /// Its whole lines, but for other declarations on them.
