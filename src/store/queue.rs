@@ -27,6 +27,10 @@ impl Store {
         Ok(self.metadata(MARK)? == Some(self.newest_record_id()?.to_string()))
     }
 
+    pub fn is_queue_empty(&self) -> Result<bool> {
+        Ok(!self.db.prepare_cached("SELECT 1 FROM queue")?.exists([])?)
+    }
+
     pub fn mark_queue_current(&self) -> Result<()> {
         self.set_metadata(MARK, &self.newest_record_id()?.to_string())
     }

@@ -51,7 +51,12 @@ pub(crate) fn refresh_records(store: &Store) -> Result<()> {
 /// The same in the transaction that changed what is built, so that no reader sees the one without the other.
 pub(crate) fn follow_update(analyser: &Analyser) -> Result<()> {
     analyser.store.mark_queue_outdated()?;
-    survey::rewrite(analyser.store)?;
+    // The first build walks every function anyway, which spares the first `next` a walk of its own.
+    if analyser.store.is_queue_empty()? {
+        queue::ensure(analyser.store)?;
+    } else {
+        survey::rewrite(analyser.store)?;
+    }
     v1::migrate_if_due(analyser)?;
     rollup::survey::refresh(analyser.store).map(drop)
 }

@@ -27,6 +27,7 @@ pub(super) fn migrate_if_due(analyser: &Analyser) -> Result<()> {
     let tried = store.metadata(TRIED)?;
     if tried.as_deref() == Some("") || !awaiting.is_empty() && tried != Some(hash(&awaiting)) {
         migrate(analyser)?;
+        store.mark_queue_outdated()?;
         survey::rewrite(store)?;
         store.set_metadata(TRIED, &hash(&store.awaiting_new_keys()?))?;
     }
