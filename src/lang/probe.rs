@@ -11,6 +11,12 @@ pub(crate) const FIRST_SLOT_LINE: u32 = 9_000_000;
 /// The most values that are kept of one violation.
 pub(crate) const MAX_VALUES: usize = 12;
 
+/// Room for the digits of a `long double`, in whole words.
+pub(crate) const MAX_TEXT: usize = 56;
+
+/// How many threads can each note in the log which check they are in. Later ones take turns.
+pub(crate) const LANES: usize = 1024;
+
 /// What to compile into one function. Its slots are its own, then its checks', then its mutants'.
 pub(crate) struct Probe {
     pub function: Function,

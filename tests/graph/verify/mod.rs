@@ -108,7 +108,7 @@ fn every_way_out_of_a_c_function_is_checked() {
 }
 
 #[test]
-fn threads_forks_exits_and_crashes_lose_no_check() {
+fn checks_outlast_threads_forks_exits_and_crashes() {
     let checkout = Checkout::new(
         "-- a.c --
         #define _POSIX_C_SOURCE 200809L
@@ -122,14 +122,22 @@ fn threads_forks_exits_and_crashes_lose_no_check() {
             pthread_t threads[3];
             if (fork() == 0) { work(0); _exit(0); }
             wait(0);
+            next(0);
+            if (fork() == 0) { next(-1); _exit(0); }
+            wait(0);
             for (int i = 0; i < 3; i++) pthread_create(&threads[i], 0, work, 0);
             for (int i = 0; i < 3; i++) pthread_join(threads[i], 0);
             abort();
         }",
     );
-    checkout.state("next post result == n + 1");
+    // Only the second child dies in the wild read, and its parent makes the same check afterwards.
+    checkout.state("next post result == n + 1\nnext post n >= 0 || *(int *)(long)(n + 8193) == 0");
     assert_ne!(checkout.verify("", STRICT_C)["tests"]["exit_code"], 0);
-    assert_eq!(checkout.findings(), "next held result == n + 1 -- 0/20000");
+    let findings = checkout.findings();
+    assert_says(&findings, &["next invalid n >= 0", "stopped the program", "next held result == n + 1 -- 0/"]);
+    // Threads that run at once may lose some of each other's counts.
+    let checks = findings.lines().find_map(|line| line.split_once("-- 0/")).unwrap().1;
+    assert!((5003..=20002).contains(&checks.parse::<u32>().unwrap()), "{findings}");
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub(super) struct Compiled<'w> {
     /// Those whose values on entry it needs.
     pub parameters: Vec<&'w str>,
     pub implications: u32,
+    /// Whether it calls a function, which may come to `sqrt` or `pow`.
+    pub may_set_errno: bool,
 }
 
 fn both(first: &str, second: &str) -> String {
@@ -252,6 +254,7 @@ impl Compiler<'_, '_, '_> {
             }
             _ => return Err(format!("`{}` is not known to be pure", spell(callee.tokens()))),
         };
+        self.out.may_set_errno |= !function.starts_with("__builtin_");
         let mut arguments = Vec::new();
         for argument in given {
             let argument = self.part(argument)?;

@@ -9,6 +9,7 @@ mod mutants;
 mod names;
 mod purity;
 mod tokens;
+mod writer;
 
 use std::path::Path;
 
@@ -18,10 +19,11 @@ use super::super::unit::{self, Source};
 use super::super::{lex::Lexer, resolve::Resolver, workspace::Workspace};
 use super::{Subject, examine};
 use crate::base::model::FactKind;
-use crate::lang::probe::{Check, FIRST_SLOT_LINE, Insertion, Instrumented, MAX_VALUES, Probe, Runtime, Shape};
+use crate::lang::probe::{Check, Instrumented, LANES, MAX_TEXT, MAX_VALUES, Probe, Runtime, Shape};
 use crate::lang::{Condition, Function};
 use expression::Compiled;
 pub(crate) use purity::Purities;
+use writer::Writer;
 
 /// What GCC may say of the inserted text. It cannot be told to ignore all warnings, as Clang can.
 const WARNINGS: &str = "pedantic declaration-after-statement long-long unused-variable unused-but-set-variable \
@@ -41,6 +43,8 @@ pub(crate) fn runtime(header: &Path, log: &Path, slots: u32) -> Option<Runtime> 
     let text = include_str!("runtime.h")
         .replace("FOCAL_IGNORED_WARNINGS\n", &ignored.collect::<String>())
         .replace("FOCAL_MAX_VALUES", &MAX_VALUES.to_string())
+        .replace("FOCAL_MAX_TEXT", &MAX_TEXT.to_string())
+        .replace("FOCAL_LANES", &LANES.to_string())
         .replace("FOCAL_SLOTS", &slots.to_string())
         .replace("FOCAL_LOG_PATH", &quoted(log)?);
     Some(Runtime { text, preamble: format!("#include {}\n#line 1\n", quoted(header)?) })
@@ -100,60 +104,6 @@ fn returns_a_sequence<'a>(words: impl Iterator<Item = &'a str>) -> bool {
     false
 }
 
-/// Gathers one function's insertions.
-struct Writer {
-    offset: u32,
-    insertions: Vec<Insertion>,
-}
-
-impl Writer {
-    /// On a line that is numbered for the slot.
-    fn code(&mut self, slot: u32, code: &str) {
-        self.raw(slot, format!("\n#line {}\n{code}", FIRST_SLOT_LINE + slot));
-    }
-
-    fn raw(&mut self, slot: u32, text: String) {
-        self.insertions.push(Insertion { offset: self.offset, slot, text });
-    }
-
-    fn check(&mut self, slot: u32, check: &Check, compiled: &Compiled) {
-        let Compiled { value, is_defined, .. } = compiled;
-        let keep = |(at, it): (usize, &expression::Operand)| {
-            format!("if ({}) FOCAL_KEEP({slot}, {at}, ({}));", it.is_defined, it.value)
-        };
-        let kept: String = compiled.operands.iter().enumerate().map(keep).collect();
-        let passed =
-            if compiled.implications > 0 { "focal_armed ? FOCAL_PASSED : FOCAL_VACUOUS" } else { "FOCAL_PASSED" };
-        let (wanted, gate) = match check.is_gate {
-            true => (
-                "focal_is_on",
-                "if (focal_outcome == FOCAL_FAILED || focal_outcome == FOCAL_UNDEFINED) focal_is_due = 0;",
-            ),
-            false => ("focal_is_due", ""),
-        };
-        let code = format!(
-            "if ({wanted} && focal_begin({slot})) {{ focal_word focal_armed = 0; \
-             int focal_outcome = !({is_defined}) ? FOCAL_UNDEFINED : !({value}) ? FOCAL_FAILED : {passed}; \
-             if (focal_outcome == FOCAL_FAILED && focal_claim({slot}, focal_line)) {{ {kept} }} \
-             focal_end({slot}, focal_outcome, focal_armed); {gate} }}"
-        );
-        self.code(slot, &code);
-    }
-
-    fn save_old_values(&mut self, slot: u32, compiled: &Compiled) {
-        for (name, old) in &compiled.old_values {
-            let code = format!(
-                "FOCAL_TYPE_OF(({value})) {name} FOCAL_ZERO; int {name}_is_set = 0; \
-                 if (focal_is_due && focal_begin({slot})) {{ if ({defined}) {{ {name} = ({value}); {name}_is_set = 1; }} \
-                 focal_end({slot}, FOCAL_SAVED, 0); }}",
-                value = old.value,
-                defined = old.is_defined
-            );
-            self.code(slot, &code);
-        }
-    }
-}
-
 impl<'s, 'w> Subject<'s, 'w> {
     fn is_cpp(&self) -> bool {
         self.item.unit.view.cpp
@@ -207,12 +157,9 @@ impl<'s, 'w> Subject<'s, 'w> {
         let (before, after): (Vec<_>, Vec<_>) = valid.into_iter().partition(|it| it.1.kind == FactKind::Precondition);
 
         let mut out = Writer { offset: start, insertions: Vec::new() };
-        let first_line = self.item.span.first_line;
-        out.code(
-            own,
-            &format!("int focal_is_on = focal_reach({own}), focal_is_due = focal_is_on, focal_line = {first_line};"),
-        );
+        out.code(own, &format!("FOCAL_ENTER({own}, {})", self.item.span.first_line));
         before.iter().for_each(|(slot, check, it)| out.check(*slot, check, it));
+        out.code(own, &format!("FOCAL_BEGAN({own})"));
         let (opening, closing) =
             if after.is_empty() { ("{".into(), "}".into()) } else { self.wrapping(body, start, end)? };
         for name in self.parameters().filter(|name| after.iter().any(|it| it.2.parameters.contains(name))) {
@@ -228,6 +175,9 @@ impl<'s, 'w> Subject<'s, 'w> {
 
         out.offset = end;
         out.code(own, &closing);
+        if !after.is_empty() {
+            out.code(own, "FOCAL_LEAVE");
+        }
         after.iter().for_each(|(slot, check, it)| out.check(*slot, check, it));
         if self.has_result() && !after.is_empty() {
             let is_moved = self.item.function().is_some_and(|function| function.returns_spelt.ends_with("&&"));

@@ -1,5 +1,6 @@
 /* What instrumented functions call. It includes nothing, since a system header would fix the feature macros too
- * early, and it needs nothing linked. The log is a shared mapping, so it survives a crash, a fork and an exit. */
+ * early, and it needs nothing linked. The log is a shared mapping, so it survives a crash, a fork and an exit.
+ * A check that passes makes no call and takes no lock: its steps are macros, which are inline at any optimization. */
 #if !defined(FOCAL_RUNTIME_H) && !defined(__ASSEMBLER__)
 #define FOCAL_RUNTIME_H
 
@@ -22,15 +23,46 @@ extern "C" {
 #endif
 
 typedef __UINT64_TYPE__ focal_word;
-enum { FOCAL_PASSED, FOCAL_FAILED, FOCAL_UNDEFINED, FOCAL_VACUOUS, FOCAL_SAVED, FOCAL_OUTCOMES };
-enum { FOCAL_OTHER, FOCAL_SIGNED, FOCAL_UNSIGNED, FOCAL_REAL, FOCAL_POINTER };
+#ifdef __SIZEOF_INT128__
+typedef unsigned __int128 focal_wide;
+#else
+typedef focal_word focal_wide;
+#endif
 
-/* src/verify/log.rs reads this. */
-struct focal_slot {
-    focal_word is_on, begun, ended[FOCAL_OUTCOMES], armed, line;
-    struct { focal_word kind, bits; } values[FOCAL_MAX_VALUES];
+enum { FOCAL_PASSED, FOCAL_FAILED, FOCAL_UNDEFINED, FOCAL_VACUOUS, FOCAL_UNKNOWN, FOCAL_OUTCOMES };
+enum { FOCAL_OTHER, FOCAL_SIGNED, FOCAL_UNSIGNED, FOCAL_REAL, FOCAL_POINTER, FOCAL_DIGITS };
+
+/* src/check/verify/log.rs reads these. */
+struct focal_slot { focal_word is_on, begun, ended[FOCAL_OUTCOMES], armed; };
+struct focal_value { focal_word kind, low, high; char text[FOCAL_MAX_TEXT]; };
+struct focal_log {
+    focal_word lanes_taken, padding[7];
+    /* Each thread has one, on a cache line of its own. It holds the slot of the check that the thread is in, or 0. */
+    struct { focal_word running, padding[7]; } lanes[FOCAL_LANES];
+    struct focal_slot slots[FOCAL_SLOTS];
+    struct { focal_word line; struct focal_value values[FOCAL_MAX_VALUES]; } failures[FOCAL_SLOTS];
 };
 
+#ifdef FOCAL_GENERATED
+/* The driver of generated inputs defines these, and none is called while a check runs but the last.
+ * A function is entered, and none of its checks has been made. */
+void focal_entered(int slot);
+/* A check has failed, or a precondition was undefined, and that is in the log. It need not return. */
+void focal_failed(int slot);
+/* A function's preconditions are past, whatever they gave. */
+void focal_began(int slot);
+/* The bytes from a pointer to the end of its block, or all ones if that is not known. */
+focal_word focal_capacity(const void *);
+#define FOCAL_HOOK(call) call
+char *focal_getenv(const char *) FOCAL_SYSTEM("getenv");
+#define FOCAL_PATH focal_getenv("FOCAL_LOG")
+#else
+#define FOCAL_HOOK(call) (void)0
+#define FOCAL_PATH FOCAL_LOG_PATH
+#endif
+
+int focal_at_fork(void (*)(void), void (*)(void), void (*)(void)) FOCAL_SYSTEM("pthread_atfork");
+int focal_print(char *, __SIZE_TYPE__, const char *, ...) FOCAL_SYSTEM("snprintf");
 int focal_open(const char *, int, ...) FOCAL_SYSTEM("open");
 int focal_close(int) FOCAL_SYSTEM("close");
 void *focal_map(void *, __SIZE_TYPE__, int, int, int, long) FOCAL_SYSTEM("mmap");
@@ -76,62 +108,129 @@ FOCAL_SHARED double focal_fmod(double x, double y) {
     return __builtin_copysign(rest, x);
 }
 
-FOCAL_SHARED struct focal_slot *focal_log;
-/* Set while a check runs, so that the functions which it calls are neither checked nor mutated. */
-FOCAL_SHARED __thread int focal_is_busy;
-/* `errno` as it was before the check, since `sqrt` and `pow` may set it. */
-FOCAL_SHARED __thread int focal_saved_errno;
+/* These are plain moves, which a thread sanitizer accepts. Threads may lose some of a count, but never all of it. */
+#define FOCAL_LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define FOCAL_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define FOCAL_COUNT(place) FOCAL_STORE(place, FOCAL_LOAD(place) + 1)
+#define FOCAL_LIKELY(test) __builtin_expect(!!(test), 1)
+#define FOCAL_RARELY(test) __builtin_expect(!!(test), 0)
+#define FOCAL_COLD FOCAL_SHARED __attribute__((cold, noinline))
 
-FOCAL_SHARED struct focal_slot *focal_slots(void) {
-    struct focal_slot *log = __atomic_load_n(&focal_log, __ATOMIC_ACQUIRE);
-    if (!log) {
-        enum { OPEN_READ_WRITE = 2, MAP_READ_WRITE = 3, MAP_IS_SHARED = 1 };
-        int saved = *focal_errno(), file;
-        focal_is_busy = 1;
-        file = focal_open(FOCAL_LOG_PATH, OPEN_READ_WRITE);
-        log = (struct focal_slot *)focal_map(0, FOCAL_SLOTS * sizeof *log, MAP_READ_WRITE, MAP_IS_SHARED, file, 0);
-        focal_close(file);
-        focal_is_busy = 0;
-        *focal_errno() = saved;
-        if ((long)log == -1) return 0;
-        __atomic_store_n(&focal_log, log, __ATOMIC_RELEASE);
-    }
-    return log;
+FOCAL_SHARED struct focal_log *focal_mapped;
+/* This thread's. While it is not 0 the thread is busy: the functions that it calls are neither checked nor mutated. */
+FOCAL_SHARED __thread focal_word *focal_lane;
+
+/* A child takes a lane of its own, so that its parent does not wipe out where it died. */
+FOCAL_SHARED void focal_forked(void) { focal_lane = 0; }
+
+FOCAL_COLD struct focal_log *focal_open_log(void) {
+    enum { OPEN_READ_WRITE = 2, MAP_READ_WRITE = 3, MAP_IS_SHARED = 1 };
+    const char *path = FOCAL_PATH;
+    int file = path ? focal_open(path, OPEN_READ_WRITE) : -1;
+    struct focal_log *log;
+    if (file < 0) return 0;
+    log = (struct focal_log *)focal_map(0, sizeof *log, MAP_READ_WRITE, MAP_IS_SHARED, file, 0);
+    focal_close(file);
+    if ((long)log == -1) return 0;
+    focal_at_fork(0, 0, focal_forked);
+    /* Of two threads that come here at once, the first one's mapping serves. */
+    __sync_bool_compare_and_swap(&focal_mapped, (struct focal_log *)0, log);
+    return FOCAL_LOAD(focal_mapped);
 }
 
-/* Marks a function or a mutant as reached, and says whether it is on. */
+/* Gives this thread a lane, unless there is no log. A driver may call it before it gives up the right to open files. */
+FOCAL_COLD focal_word *focal_attach(void) {
+    static focal_word busy = ~(focal_word)0;
+    struct focal_log *log = __atomic_load_n(&focal_mapped, __ATOMIC_ACQUIRE);
+    focal_word *lane = 0;
+    int saved, tries;
+    if (focal_lane) return focal_lane;
+    focal_lane = &busy;
+    saved = *focal_errno();
+    if (!log) log = focal_open_log();
+    *focal_errno() = saved;
+    /* They are used in turn, but for those that a process has died in. */
+    for (tries = 0; log && tries < FOCAL_LANES && (!lane || FOCAL_LOAD(*lane)); tries++)
+        lane = &log->lanes[__atomic_fetch_add(&log->lanes_taken, 1, __ATOMIC_RELAXED) % FOCAL_LANES].running;
+    if (lane) FOCAL_STORE(*lane, 0);
+    return focal_lane = lane;
+}
+
+/* The slot of the check that this thread is in, or 0. A handler of signals may call it, and so tell a crash that a
+ * condition caused from one of the program's. After the process is gone, the lanes in the log say the same. */
+FOCAL_SHARED int focal_running_check(void) {
+    int slot = focal_lane ? (int)FOCAL_LOAD(*focal_lane) : 0;
+    return slot > 0 ? slot : 0;
+}
+
+/* Sets the variables `focal_mark` and `focal_slots`, and says whether checks may run. */
+#define FOCAL_IS_READY() \
+    ((FOCAL_LIKELY(focal_mark = focal_lane) || (focal_mark = focal_attach())) && FOCAL_LIKELY(!FOCAL_LOAD(*focal_mark)) \
+     && (focal_slots = FOCAL_LOAD(focal_mapped)->slots, 1))
+
+/* Marks a mutant as reached, and says whether it is on. */
 FOCAL_SHARED int focal_reach(int slot) {
-    struct focal_slot *log = focal_is_busy ? 0 : focal_slots();
-    if (!log) return 0;
-    __atomic_fetch_add(&log[slot].begun, 1, __ATOMIC_RELAXED);
-    return (int)log[slot].is_on;
+    focal_word *focal_mark;
+    struct focal_slot *focal_slots;
+    if (!FOCAL_IS_READY()) return 0;
+    FOCAL_COUNT(focal_slots[slot].begun);
+    return (int)focal_slots[slot].is_on;
 }
 
-FOCAL_SHARED int focal_begin(int slot) {
-    if (!focal_log[slot].is_on) return 0;
-    __atomic_fetch_add(&focal_log[slot].begun, 1, __ATOMIC_RELAXED);
-    focal_saved_errno = *focal_errno();
-    return focal_is_busy = 1;
-}
+/* `focal_is_on` says whether the gates are checked, and `focal_is_due` whether the other checks are. */
+#define FOCAL_ENTER(slot, line) \
+    focal_word *focal_mark = 0; \
+    struct focal_slot *focal_slots = 0; \
+    int focal_is_free = FOCAL_IS_READY(), focal_is_on = 0, focal_is_due = 0, focal_line = line; \
+    if (focal_is_free) { \
+        FOCAL_COUNT(focal_slots[slot].begun); \
+        FOCAL_HOOK(focal_entered(slot)); \
+        focal_is_on = focal_is_due = focal_slots[slot].is_on != 0; \
+    }
+#define FOCAL_BEGAN(slot) if (focal_is_free) FOCAL_HOOK(focal_began(slot));
+/* The body may have forked, or moved to another thread. */
+#define FOCAL_LEAVE focal_is_due = focal_is_due && FOCAL_IS_READY();
 
-/* `armed` has a bit for each `implies` whose left side was true. */
-FOCAL_SHARED void focal_end(int slot, int outcome, focal_word armed) {
-    if (outcome == FOCAL_PASSED && armed & ~__atomic_load_n(&focal_log[slot].armed, __ATOMIC_RELAXED))
-        __atomic_fetch_or(&focal_log[slot].armed, armed, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&focal_log[slot].ended[outcome], 1, __ATOMIC_RELAXED);
-    *focal_errno() = focal_saved_errno;
-    focal_is_busy = 0;
-}
+/* A check sets `focal_outcome` between these two. The fences keep the compiler from moving its reads out.
+ * `focal_armed` gets a bit for each `implies` whose left side is true, and for each range that is not empty. */
+#define FOCAL_BEGIN(slot) \
+    focal_word focal_armed = 0; \
+    int focal_outcome = FOCAL_UNDEFINED; \
+    FOCAL_STORE(*focal_mark, slot); \
+    __asm__ __volatile__("" ::: "memory");
+#define FOCAL_END \
+    __asm__ __volatile__("" ::: "memory"); \
+    FOCAL_STORE(*focal_mark, 0);
+#define FOCAL_IS_WANTED(when, slot) FOCAL_LIKELY((when) && focal_slots[slot].is_on)
+
+#define FOCAL_PASS(slot) \
+    FOCAL_COUNT(focal_slots[slot].ended[FOCAL_PASSED]); \
+    if (FOCAL_RARELY(focal_armed && focal_armed & ~FOCAL_LOAD(focal_slots[slot].armed))) \
+        __atomic_fetch_or(&focal_slots[slot].armed, focal_armed, __ATOMIC_RELAXED);
+#define FOCAL_NOTE(slot, outcome) FOCAL_COUNT(focal_slots[slot].ended[outcome]);
 
 /* Whether this is the first failure, whose values are to be kept. */
-FOCAL_SHARED int focal_claim(int slot, int line) {
-    return __sync_bool_compare_and_swap(&focal_log[slot].line, 0, line);
+FOCAL_COLD int focal_claim(int slot, int line) {
+    return __sync_bool_compare_and_swap(&FOCAL_LOAD(focal_mapped)->failures[slot].line, 0, line);
 }
 
-FOCAL_SHARED void focal_keep(int slot, int at, int kind, focal_word bits, double real) {
-    if (kind == FOCAL_REAL) __builtin_memcpy(&bits, &real, sizeof bits);
-    focal_log[slot].values[at].bits = bits;
-    focal_log[slot].values[at].kind = kind;
+#define FOCAL_VALUE(slot, at) (&FOCAL_LOAD(focal_mapped)->failures[slot].values[at])
+
+FOCAL_COLD void focal_keep_bits(int slot, int at, int kind, focal_wide bits) {
+    struct focal_value *value = FOCAL_VALUE(slot, at);
+    value->low = (focal_word)bits;
+    value->high = sizeof bits > sizeof value->low ? (focal_word)(bits >> 32 >> 32) : kind == FOCAL_SIGNED ? ~(focal_word)0 : 0;
+    value->kind = kind;
+}
+
+FOCAL_COLD void focal_keep_real(int slot, int at, long double real, int is_long) {
+    struct focal_value *value = FOCAL_VALUE(slot, at);
+    double narrow = (double)real;
+    int saved = *focal_errno();
+    __builtin_memcpy(&value->low, &narrow, sizeof narrow);
+    if (is_long) value->low = focal_print(value->text, sizeof value->text, "%.*Lg", __DECIMAL_DIG__, real);
+    value->kind = is_long ? FOCAL_DIGITS : FOCAL_REAL;
+    *focal_errno() = saved;
 }
 
 #ifdef __cplusplus
@@ -152,12 +251,14 @@ template <class T> bool is_null(T *pointer, int) { return (__UINTPTR_TYPE__)poin
 template <class T> auto is_null(const T &smart, int) -> decltype(smart.get() == nullptr) { return smart.get() == nullptr; }
 template <class T> auto is_null(const T &maybe, long) -> decltype(!maybe.has_value()) { return !maybe.has_value(); }
 
-template <class T> void keep(int slot, int at, T *pointer, int) { focal_keep(slot, at, FOCAL_POINTER, (__UINTPTR_TYPE__)pointer, 0); }
-template <class T, char (*)[!__is_class(T) && !__is_union(T)] = nullptr>
-auto keep(int slot, int at, const T &value, long) -> decltype((void)static_cast<double>(value)) {
-    double real = static_cast<double>(value);
-    int kind = __builtin_classify_type(value) == 8 ? FOCAL_REAL : real < 0 ? FOCAL_SIGNED : FOCAL_UNSIGNED;
-    focal_keep(slot, at, kind, kind == FOCAL_REAL ? 0 : static_cast<focal_word>(value), real);
+template <class T> void keep(int slot, int at, T *pointer, int) { focal_keep_bits(slot, at, FOCAL_POINTER, (__UINTPTR_TYPE__)pointer); }
+template <class T, char (*)[!__is_class(T) && !__is_union(T) && sizeof(T) <= 16] = nullptr>
+auto keep(int slot, int at, const T &value, long) -> decltype((void)static_cast<long double>(value)) {
+    long double real = static_cast<long double>(value);
+    if (__builtin_classify_type(value) != 8)
+        focal_keep_bits(slot, at, real < 0 ? FOCAL_SIGNED : FOCAL_UNSIGNED, static_cast<focal_wide>(value));
+    else if (static_cast<T>(real) == value || real != real)
+        focal_keep_real(slot, at, real, sizeof value > sizeof(double));
 }
 struct anything { anything(int) {} };
 template <class T> void keep(int, int, const T &, anything) {}
@@ -182,11 +283,16 @@ template <class T> bool is_null(const T &, anything) { return false; }
 #define FOCAL_IF_CLASS(e, low, high, other) \
     __builtin_choose_expr(__builtin_classify_type(e) >= low && __builtin_classify_type(e) <= high, (e), other)
 #define FOCAL_IS_NULL(e) ((__UINTPTR_TYPE__)FOCAL_IF_CLASS(e, 5, 5, 4096) < 4096)
-#define FOCAL_KEEP(slot, at, e) \
-    focal_keep(slot, at, \
-               __builtin_classify_type(e) == 5 ? FOCAL_POINTER : __builtin_classify_type(e) == 8 ? FOCAL_REAL \
-               : __builtin_classify_type(e) > 5 ? FOCAL_OTHER : FOCAL_IF_CLASS(e, 1, 4, 0) < 0 ? FOCAL_SIGNED : FOCAL_UNSIGNED, \
-               (focal_word)FOCAL_IF_CLASS(e, 1, 4, 0) | (__UINTPTR_TYPE__)FOCAL_IF_CLASS(e, 5, 5, 0), FOCAL_IF_CLASS(e, 8, 8, 0))
+/* A value that is wider than what can be kept is left out. */
+#define FOCAL_KEEP(slot, at, e) __extension__({ \
+    FOCAL_TYPE_OF(e) focal_it = (e); \
+    long double focal_real = FOCAL_IF_CLASS(focal_it, 8, 8, 0); \
+    if (__builtin_classify_type(focal_it) == 5) \
+        focal_keep_bits(slot, at, FOCAL_POINTER, (__UINTPTR_TYPE__)FOCAL_IF_CLASS(focal_it, 5, 5, 0)); \
+    else if (__builtin_classify_type(focal_it) < 5 && sizeof focal_it <= sizeof(focal_wide)) \
+        focal_keep_bits(slot, at, FOCAL_IF_CLASS(focal_it, 1, 4, 0) < 0 ? FOCAL_SIGNED : FOCAL_UNSIGNED, FOCAL_IF_CLASS(focal_it, 1, 4, 0)); \
+    else if (__builtin_classify_type(focal_it) == 8 && (focal_real == FOCAL_IF_CLASS(focal_it, 8, 8, 0) || focal_real != focal_real)) \
+        focal_keep_real(slot, at, focal_real, sizeof focal_it > sizeof(double)); })
 #define FOCAL_ZERO = {0}
 
 #endif
