@@ -54,7 +54,8 @@ pub use base::record::{
 pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
 pub use base::selector::Selector;
 pub use base::terminal::printable;
-pub use check::harness::report::{HarnessOptions, HarnessReport, Stub};
+pub use check::harness::report::{HarnessOptions, HarnessReport};
+pub use check::program::Stub;
 pub use check::verify::report::{
     ConditionCounts, Mutant, MutantCounts, MutantOutcome, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
 };

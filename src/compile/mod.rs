@@ -6,10 +6,12 @@ mod command_line;
 mod compilation;
 pub(crate) mod diagnostics;
 mod flags;
+mod group;
 mod run;
 pub(crate) mod symbols;
 
 pub(crate) use command_line::{CommandLine, folder_flag};
 pub use compilation::Compilation;
 pub(crate) use flags::{Flags, UnitFlags};
+pub(crate) use group::ProcessGroup;
 pub(crate) use run::{Output, run};

@@ -1,15 +1,13 @@
 //! Runs a compiler or a command under a time limit, and leaves none of its processes behind.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use super::ProcessGroup;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
-
-/// Kills its process group when it reads a line. If focal dies instead, make first has time to delete half-written files.
-const WATCHDOG: &str = "trap '' TERM; read -r _ || { kill -s TERM 0; sleep 1; }; kill -s KILL 0";
 
 const POLL: Duration = Duration::from_millis(10);
 
@@ -44,40 +42,28 @@ pub(crate) fn run(
     command.stdin(Stdio::null()).stdout(printed.try_clone().map_err(unwritable)?);
     command.stderr(printed.try_clone().map_err(unwritable)?);
 
-    let mut watchdog = Command::new("sh");
-    watchdog.args(["-c", WATCHDOG]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut watchdog = spawn(&mut watchdog, 0)?;
+    let group = ProcessGroup::new()?;
     let (start, mut timed_out) = (Instant::now(), false);
-    let mut child = spawn(command, watchdog.id());
-    let mut status = None;
-    while let Ok(child) = &mut child {
-        status = child.try_wait().ok().flatten();
+    let mut child = group.spawn(command)?;
+    let status = loop {
+        let status = child.try_wait().ok().flatten();
         if status.is_some() || progress.is_cancelled() || is_done() {
-            break;
+            break status;
         }
         timed_out = start.elapsed() > limit || printed.metadata().is_ok_and(|it| it.len() > MAX_PRINTED_BYTES);
         if timed_out {
-            break;
+            break status;
         }
         std::thread::sleep(POLL);
-    }
-    // These fail only for a process that has ended already. The command may have left the group.
-    let _ = watchdog.stdin.take().map(|mut input| input.write_all(b"\n"));
-    let _ = watchdog.wait();
-    let mut child = child?;
+    };
+    drop(group);
+    // This fails only for a process that has ended already. The command may have left the group.
     let _ = child.kill().and_then(|()| child.wait());
     if progress.is_cancelled() {
         return Err(Error::Cancelled);
     }
     let text = read_end(printed).map_err(unwritable)?;
     Ok(Output { exit_code: status.and_then(exit_code), timed_out, elapsed: start.elapsed(), text })
-}
-
-/// In the process group of that number, or in a new one for 0.
-fn spawn(command: &mut Command, _group: u32) -> Result<Child> {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, _group.cast_signed());
-    command.spawn().map_err(|cause| Error::CannotRun { program: command.get_program().display().to_string(), cause })
 }
 
 /// As a shell gives it.

@@ -1,7 +1,7 @@
 //! Has the project's own functions make the smoke test's arguments.
 
-use super::subject::Subject;
 use crate::base::{model::Place, words::identifiers};
+use crate::check::program::Subject;
 use crate::index;
 use crate::index::query::makers::Lifecycle;
 use crate::lang::native::{Invocation, Parameter, Receiver, Shape};

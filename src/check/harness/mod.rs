@@ -1,27 +1,20 @@
-//! Writes a test program around one C or C++ function, and asks the compiler and the linker what it lacks.
-//!
-//! Every question goes through the harness's own Makefile, so what focal saw work is what `make` does later.
+//! Writes a test program around one C or C++ function.
 
-mod folder;
-mod guess;
-mod link;
-mod make;
-mod makefile;
 mod makers;
 pub(crate) mod report;
 mod skeleton;
 mod smoke;
-mod subject;
+mod write;
 
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
 use crate::base::model::{Place, Settings};
 use crate::base::{progress::Progress, record::Scenario, selector::Selector};
+use crate::check::program::Subject;
 use crate::index::{self, Workspace, build::BuildOptions, query::makers::lifecycles};
 use crate::summarize::survey;
 use report::{HarnessOptions, HarnessReport};
-use subject::Subject;
 
 pub(crate) fn harness(
     workspace: &Workspace,
@@ -47,8 +40,9 @@ pub(crate) fn harness(
         };
         let scenarios = scenarios(workspace, &place)?;
         let lifecycles = lifecycles(analyser, &place)?;
-        analyser
-            .run(|languages| Subject::new(languages, found, progress)?.write_harness(&scenarios, &lifecycles, folder))?
+        analyser.run(|languages| {
+            write::harness(&Subject::new(languages, found, progress)?, &scenarios, &lifecycles, folder)
+        })?
     })
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::base::model::{Place, Settings};
+use crate::check::program::Stub;
 use crate::compile::Compilation;
 
 /// How the source is read for a harness.
@@ -43,18 +44,4 @@ pub struct HarnessReport {
     pub smoke_obstacle: Option<String>,
     /// The files that a user had changed. Each is as it was. If focal has something new for one, that is in `NAME.new`.
     pub kept_files: Vec<String>,
-}
-
-/// A symbol that the harness defines only so that it links.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Stub {
-    /// As it is written in source.
-    pub name: String,
-    /// As the linker spells it.
-    pub symbol: String,
-    /// A variable is all zeros. A function fails the test that reaches it.
-    pub is_variable: bool,
-    /// Why the project's definition is not linked.
-    pub reason: String,
 }

@@ -1,4 +1,4 @@
-//! The harness's folder. It remembers what focal wrote there, so that nothing of a user's is lost.
+//! A program's folder. It remembers what focal wrote there, so that nothing of a user's is lost.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Subject;
 use crate::base::error::{Error, Result};
-use crate::base::model::Place;
 use crate::base::output::Output;
 use crate::base::progress::Progress;
 
@@ -20,8 +20,10 @@ struct Manifest {
     files: BTreeMap<String, String>,
 }
 
-pub(super) struct Folder<'p> {
+pub(crate) struct Folder<'p> {
     pub path: PathBuf,
+    /// The source that includes the unit.
+    pub main_file: String,
     manifest: Manifest,
     /// The files that the user has changed.
     pub kept: Vec<String>,
@@ -40,18 +42,18 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 impl<'p> Folder<'p> {
-    pub fn open(path: &Path, function: &Place, tests_file: &str, progress: &'p dyn Progress) -> Result<Self> {
+    pub fn open(path: &Path, subject: &Subject<'p>, main_file: &str) -> Result<Self> {
         let refuse = |what: &str| Error::output_taken(path, what);
         if path.is_file() {
             return Err(refuse("is a file"));
         }
-        let name = &function.qualified_name;
+        let name = &subject.place.qualified_name;
         let manifest = match read(&path.join(MANIFEST))?.and_then(|text| serde_json::from_slice::<Manifest>(&text).ok())
         {
             Some(manifest) if manifest.function == *name => manifest,
             Some(other) => return Err(refuse(&format!("holds the harness of {}", other.function))),
             None => {
-                let needed = ["Makefile", "makefile", "GNUmakefile", "support", "build", tests_file];
+                let needed = ["Makefile", "makefile", "GNUmakefile", "support", "build", main_file];
                 if let Some(taken) = needed.iter().find(|name| path.join(name).exists()) {
                     return Err(refuse(&format!("is no harness, and has a `{taken}` of its own")));
                 }
@@ -60,7 +62,7 @@ impl<'p> Folder<'p> {
         };
         std::fs::create_dir_all(path.join("support")).map_err(Error::io("create", path))?;
         let path = path.canonicalize().map_err(Error::io("read", path))?;
-        Ok(Self { path, manifest, kept: Vec::new(), progress })
+        Ok(Self { path, manifest, main_file: main_file.into(), kept: Vec::new(), progress: subject.progress })
     }
 
     fn is_changed(&self, name: &str) -> Result<bool> {

@@ -1,4 +1,4 @@
-//! Links the tests: each undefined symbol brings in the file that defines it, or else gets a stub.
+//! Links a program: each undefined symbol brings in the file that defines it, or else gets a stub.
 //!
 //! A round links, and either adds a file or gives a symbol up. Files and symbols are finite, so it ends.
 
@@ -6,8 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::guess::{EMIT_INLINES, Effort, FlagSearch};
 use super::make::Make;
-use super::report::Stub;
-use super::skeleton;
+use super::stubs::{self, Stub};
 use super::subject::Subject;
 use crate::base::error::Result;
 use crate::compile::symbols::demangle;
@@ -26,32 +25,47 @@ struct Wanted {
     definers: VecDeque<Definer>,
 }
 
-pub(super) struct Linker<'l, 'm> {
-    subject: &'l Subject<'l>,
-    make: &'l mut Make<'m>,
-    search: &'l mut FlagSearch,
-    tests: &'l Compilation,
+/// What is linked so far.
+#[derive(Default)]
+pub(super) struct Linker {
     built: BTreeMap<Definer, Built>,
     linked: Vec<Compilation>,
     stubs: BTreeMap<String, Stub>,
 }
 
-impl<'l, 'm> Linker<'l, 'm> {
-    pub fn new(
-        subject: &'l Subject<'l>,
-        make: &'l mut Make<'m>,
-        search: &'l mut FlagSearch,
-        tests: &'l Compilation,
-    ) -> Self {
-        Self { subject, make, search, tests, built: BTreeMap::new(), linked: Vec::new(), stubs: BTreeMap::new() }
+impl Linker {
+    pub fn units(&self) -> &[Compilation] {
+        &self.linked
     }
 
     /// Gives the units that are linked, and the stubs.
-    pub fn complete(mut self) -> Result<(Vec<Compilation>, Vec<Stub>)> {
+    pub fn complete(
+        &mut self,
+        subject: &Subject,
+        make: &mut Make,
+        search: &mut FlagSearch,
+    ) -> Result<(Vec<Compilation>, Vec<Stub>)> {
+        let Self { built, linked, stubs } = self;
+        Rounds { subject, make, search, built, linked, stubs }.run()?;
+        Ok((self.linked.clone(), self.stubs.values().cloned().collect()))
+    }
+}
+
+struct Rounds<'l, 'm> {
+    subject: &'l Subject<'l>,
+    make: &'l mut Make<'m>,
+    search: &'l mut FlagSearch,
+    built: &'l mut BTreeMap<Definer, Built>,
+    linked: &'l mut Vec<Compilation>,
+    stubs: &'l mut BTreeMap<String, Stub>,
+}
+
+impl Rounds<'_, '_> {
+    fn run(&mut self) -> Result<()> {
         self.check_subject_is_compiled()?;
         loop {
-            skeleton::write_stubs(&mut self.make.folder, self.stubs.values())?;
-            let output = self.make.link(&self.linked)?;
+            stubs::write(&mut self.make.folder, self.stubs.values())?;
+            let output = self.make.link(self.linked)?;
             if output.succeeded() {
                 break;
             }
@@ -62,18 +76,18 @@ impl<'l, 'm> Linker<'l, 'm> {
             }
             self.define(&undefined)?;
         }
-        Ok((self.linked, self.stubs.into_values().collect()))
+        Ok(())
     }
 
     /// The compiler may take another arm than focal did, and the tests would then call a namesake or a stub.
     fn check_subject_is_compiled(&self) -> Result<()> {
-        let (place, unit) = (&self.subject.place, &self.tests.unit);
+        let (place, unit) = (&self.subject.place, &self.make.main.unit);
         let is_it = |symbol: &String| {
             let name = demangle(symbol);
             name == place.name
                 || name.strip_prefix(&place.qualified_name).is_some_and(|rest| rest.starts_with(['(', '[']))
         };
-        let symbols = self.make.symbols_of_tests();
+        let symbols = self.make.symbols_of_main();
         if symbols.undefined.iter().any(is_it) && !symbols.exported.iter().chain(&symbols.local).any(is_it) {
             let reason = format!("the compiler leaves it out of {unit}; choose its arm with -D or -U");
             return Err(self.subject.failure(&reason));
@@ -85,7 +99,7 @@ impl<'l, 'm> Linker<'l, 'm> {
         let want = |&symbol: &&str| {
             let name = demangle(symbol);
             let mut definers = self.subject.native.units_defining(&name, self.subject.function);
-            definers.retain(|it| it.is_inline || it.unit != self.tests.unit);
+            definers.retain(|it| it.is_inline || it.unit != self.make.main.unit);
             let reason = "no file of this build of the project defines it".into();
             Wanted { stub: Stub { symbol: symbol.into(), name, is_variable: false, reason }, definers: definers.into() }
         };

@@ -60,9 +60,9 @@ fn apply(change: &Change, compilation: &mut Compilation) {
 
 impl FlagSearch {
     /// The flags that were added, and those that were removed.
-    pub fn into_changes(self) -> (Vec<String>, BTreeSet<String>) {
+    pub fn changes(&self) -> (Vec<String>, BTreeSet<String>) {
         let (mut added, mut removed) = (Vec::new(), BTreeSet::new());
-        for change in self.learnt {
+        for change in self.learnt.iter().cloned() {
             match change {
                 Change::Add(flag) => added.push(flag),
                 Change::Remove(flag) => drop(removed.insert(flag)),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Recipe;
 use crate::base::error::{Error, Result};
 use crate::base::record::digest;
 use crate::base::source;
@@ -10,10 +11,10 @@ use crate::compile::Compilation;
 pub(super) const FLAGS: &str = "support/flags.mk";
 pub(super) const SOURCES: &str = "support/sources.mk";
 
-const HEADING: &str = "# Written by `focal harness`. Change ../Makefile instead.\n";
+const HEADING: &str = "# Written by focal. Change ../Makefile instead.\n";
 
 /// The flags that are joined to a path, which starts at the project's folder.
-const PATH_FLAGS: &[&str] = &["-iquote", "-isystem", "-I"];
+const PATH_FLAGS: &[&str] = &["-iquote", "-isystem", "-idirafter", "-I"];
 
 fn escaped(text: &str) -> Result<String> {
     if text.contains(['\n', '\r']) {
@@ -40,11 +41,15 @@ pub(super) fn project(root: &Path, folder: &Path) -> Result<String> {
     })
 }
 
+fn split_path_flag(flag: &str) -> Option<(&str, &str)> {
+    PATH_FLAGS.iter().find_map(|&name| Some((name, flag.strip_prefix(name)?)))
+}
+
 fn compiler(compilation: &Compilation) -> Result<String> {
     let mut words = vec![if compilation.is_cpp() { "$(COMPILE_CXX)" } else { "$(COMPILE_C)" }.to_owned()];
     let mut before = "";
     for flag in &compilation.flags {
-        words.push(match PATH_FLAGS.iter().find_map(|name| Some((name, flag.strip_prefix(name)?))) {
+        words.push(match split_path_flag(flag) {
             _ if before == "-include" => path(flag)?,
             Some((name, folder)) => format!("{name}{}", path(folder)?),
             None => word(flag)?,
@@ -72,10 +77,51 @@ pub(super) fn object(compilation: &Compilation) -> String {
     format!("{name}-{}.o", &digest(compilation.flags.iter().chain([&compilation.unit]).map(String::as_str))[..10])
 }
 
-pub(super) fn flags(tests_file: &str, subject_file: &str, compilation: &Compilation) -> Result<String> {
+fn words(texts: &[String]) -> Result<String> {
+    Ok(texts.iter().map(|text| word(text)).collect::<Result<Vec<_>>>()?.join(" "))
+}
+
+/// The same, with each path that a copy of the project lacks leading to the project itself.
+pub(super) fn in_copy(compilation: &Compilation, root: &Path, copy: &Path) -> Compilation {
+    let original = |path: &str| root.join(path).to_string_lossy().into_owned();
+    let locate = |path: &str| if copy.join(path).exists() { path.into() } else { original(path) };
+    let (mut flags, mut before) = (Vec::new(), "");
+    // A folder that was copied may lack one inside it.
+    let mut fallbacks = vec![source::folder_of(&compilation.unit)];
+    for flag in &compilation.flags {
+        flags.push(match split_path_flag(flag) {
+            _ if before == "-include" => locate(flag),
+            Some((name, folder)) => {
+                fallbacks.push(folder);
+                format!("{name}{}", locate(folder))
+            }
+            None => flag.clone(),
+        });
+        before = flag;
+    }
+    // A compiler ignores `-I` of a folder that is named again in this way.
+    fallbacks.retain(|folder| !Path::new(folder).has_root() && copy.join(folder).exists());
+    flags.extend(fallbacks.into_iter().map(|folder| format!("-idirafter{}", original(folder))));
+    Compilation { flags, unit: locate(&compilation.unit), ..compilation.clone() }
+}
+
+pub(super) fn flags(main_file: &str, compilation: &Compilation, recipe: &Recipe) -> Result<String> {
+    let support: Vec<_> =
+        recipe.support.iter().filter_map(|(name, _)| name.strip_suffix(".c").map(Into::into)).collect();
+    let mut text = format!("{HEADING}MAIN := {}\n", word(main_file)?);
+    for (name, values) in [
+        ("SUPPORT", &support),
+        ("WRAPPED", &recipe.wrapped),
+        ("EXTRA_FLAGS", &recipe.compile_flags),
+        ("EXTRA_SUPPORT_FLAGS", &recipe.support_flags),
+        ("EXTRA_LINK_FLAGS", &recipe.link_flags),
+    ] {
+        if !values.is_empty() {
+            text += &format!("{name} := {}\n", words(values)?);
+        }
+    }
     let for_cpp = if compilation.is_cpp() { " -fno-access-control\nLINKER = $(CXX)" } else { "" };
-    let (subject, compiler) = (word(subject_file)?, compiler(compilation)?);
-    Ok(format!("{HEADING}TESTS := {tests_file}\nSUBJECT := {subject}\nCOMPILE_TESTS = {compiler}{for_cpp}\n"))
+    Ok(format!("{text}COMPILE_MAIN = {}{for_cpp}\n", compiler(compilation)?))
 }
 
 pub(super) fn sources(units: &[Compilation]) -> Result<String> {

@@ -1,0 +1,69 @@
+# Written by focal. Change ../Makefile instead.
+
+.PHONY: linked clean folders syntax
+.SUFFIXES:
+# A built-in rule would give a header's name to the shell.
+MAKEFLAGS += --no-builtin-rules
+
+ifeq ($(origin CXX),default)
+CXX = c++
+endif
+
+quote = '$(subst ','\'',$1)'
+ROOT := $(call quote,$(shell CDPATH= cd $(call quote,$(PROJECT)) && pwd))
+ifeq ($(ROOT),'')
+$(error there is no folder $(PROJECT); pass the project's as PROJECT=DIR)
+endif
+
+LINKER = $(CC)
+PROJECT_OBJECTS :=
+include support/flags.mk
+
+# A Makefile may set INSTRUMENT, MAIN_FLAGS, SUPPORT_FLAGS and MAIN_LIBS before it includes this one.
+# focal reads the symbols of objects, which link-time optimization would hide.
+COMPILE_C = $(CC) $(CPPFLAGS) $(CFLAGS) $(INSTRUMENT) $(EXTRA_FLAGS) -fno-lto -x c
+COMPILE_CXX = $(CXX) $(CPPFLAGS) $(CXXFLAGS) $(INSTRUMENT) $(EXTRA_FLAGS) -fno-lto -x c++
+
+# Each project folder and compiler has its own objects. Harnesses may share the project's through FOCAL_OBJECTS.
+VARIANT := $(firstword $(shell echo $(ROOT) $(call quote,$(COMPILE_C) $(COMPILE_CXX)) | cksum))
+OUT := build/$(VARIANT)
+SHARED := $(or $(FOCAL_OBJECTS),build)/$(VARIANT)
+
+-include support/sources.mk
+
+# The first definition wins, so one in the tests replaces the project's or a stub.
+LINK_FLAGS := -Wl,--gc-sections,--allow-multiple-definition,--wrap=main $(WRAPPED:%=-Wl,--wrap=%) $(EXTRA_LINK_FLAGS)
+OBJECTS := $(OUT)/main.o $(SUPPORT:%=$(OUT)/%.o) $(PROJECT_OBJECTS) $(OUT)/stubs.o
+
+FORGET = rm -f $@ $(@:.o=.gcda)
+# A header's name must stay a name when make reads it, so each character that could mean more becomes a wildcard.
+LIST_HEADERS = -MD -MP -MF $@.headers -MT OBJECT
+NOTE_HEADERS = sed -e 's/[;=|%()]/?/g' -e 's/:\(.\)/?\1/g' -e '1s|^OBJECT?|$@:|' $@.headers >$(@:.o=.d)
+# For the project's other files. What no test can reach is dropped, and needs no definition.
+OBJECT_FLAGS = -w -ffunction-sections -fdata-sections $(LIST_HEADERS) -c -o $@
+
+linked: $(OUT)/program
+
+$(OUT)/program: $(OBJECTS) Makefile support/sources.mk
+	$(LINKER) $(LDFLAGS) $(INSTRUMENT) $(LINK_FLAGS) $(LINK_REPORT) $(OBJECTS) $(LDLIBS) $(MAIN_LIBS) -pthread -lm -ldl -o $@
+
+$(OUT)/main.o: $(MAIN) support/flags.mk | $(OUT)
+	$(FORGET) && $(COMPILE_MAIN) -iquote $(ROOT) $(MAIN_FLAGS) $(LIST_HEADERS) -c $< -o $@ && $(NOTE_HEADERS)
+
+$(OUT)/%.o: support/%.c $(wildcard support/*.h) support/flags.mk | $(OUT)
+	$(CC) $(CFLAGS) $(SUPPORT_FLAGS) $(EXTRA_SUPPORT_FLAGS) -c $< -o $@
+
+$(sort $(OUT) $(SHARED)):
+	@mkdir -p $@
+
+clean:
+	rm -rf build
+
+# focal asks these two while it builds the program.
+folders:
+	@printf 'folder: %s\n' $(OUT) $(SHARED)
+
+syntax:
+	@$(COMMAND) -fsyntax-only
+
+-include $(OBJECTS:.o=.d)
