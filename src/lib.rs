@@ -46,6 +46,8 @@ mod summarize;
 mod view;
 
 pub use base::error::{Error, Result};
+pub use base::feedback::Crash;
+pub use base::grade::{Coverage, CoveredBranch, Grade, Mutant, MutantOutcome};
 pub use base::model::{ConnectionType, Fact, FactKind, Incidental, Origin, Outcome, Place, Settings, SymbolId, Target};
 pub use base::progress::{Progress, Silent, Upload};
 pub use base::record::{
@@ -56,8 +58,9 @@ pub use base::selector::Selector;
 pub use base::terminal::printable;
 pub use check::harness::report::{HarnessOptions, HarnessReport};
 pub use check::program::Stub;
+pub use check::verify::dismiss::DismissReport;
 pub use check::verify::report::{
-    ConditionCounts, Mutant, MutantCounts, MutantOutcome, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
+    ConditionCounts, MutantCounts, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
 };
 pub use compile::Compilation;
 pub use index::build::{Boundary, BuildOptions, BuildReport};
@@ -94,6 +97,7 @@ pub use view::brief::report::{
     Argument, Branches, Brief, BriefOptions, Callee, Contract, Dependency, Excerpt, ExistingTest, FailurePoint, Helper,
     Omission, Step, WayIn,
 };
+pub use view::bugs::SuspectedBug;
 pub use view::export::{ExportOptions, ExportReport};
 pub use view::info::ProjectInfo;
 pub use view::log::RequestLog;

@@ -173,6 +173,14 @@ pub enum Error {
     #[non_exhaustive]
     TestsTimedOut { output: String },
 
+    #[error("nothing was checked, since no instrumented code ran: {reason}")]
+    #[non_exhaustive]
+    NothingInstrumented { reason: String },
+
+    #[error("{function} has no such violation or crash to dismiss{}", others_advice(others))]
+    #[non_exhaustive]
+    NothingToDismiss { function: Box<Place>, others: Vec<String> },
+
     #[error("a context of {tokens} tokens leaves no room for the question, which needs {least} or more")]
     #[non_exhaustive]
     ContextTooSmall { tokens: u32, least: u32 },
@@ -254,6 +262,10 @@ fn nearest_advice(nearest: &[String]) -> String {
 
 fn built_advice(nearest: &[String]) -> String {
     if nearest.is_empty() { String::new() } else { format!(" (built with a like name: {})", nearest.join(", ")) }
+}
+
+fn others_advice(others: &[String]) -> String {
+    if others.is_empty() { String::new() } else { format!("; it has these:\n  {}", others.join("\n  ")) }
 }
 
 fn first_few(names: &[String]) -> String {

@@ -3,6 +3,8 @@
 pub(crate) mod config;
 pub(crate) mod document;
 pub(crate) mod error;
+pub(crate) mod feedback;
+pub(crate) mod grade;
 pub(crate) mod graph;
 pub(crate) mod model;
 pub(crate) mod output;

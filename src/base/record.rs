@@ -125,20 +125,47 @@ pub struct Condition {
     pub expr_problem: Option<String>,
     /// What its status rests on, unless it is unchecked.
     pub evidence: Option<Evidence>,
-    /// Whether it is violated, and is no model's guess but states what the code is meant to do.
+    /// Whether it is violated and the code is to blame: it is no model's guess, or a model has said that the code is wrong.
     pub is_suspected_bug: bool,
 }
 
 impl Condition {
     pub(crate) fn with_status(self, status: ConditionStatus, evidence: Option<Evidence>) -> Self {
-        let is_guess = matches!(self.origin, Origin::Model | Origin::Imported);
-        Self { status, evidence, is_suspected_bug: status == ConditionStatus::Violated && !is_guess, ..self }
+        let is_bug =
+            status == ConditionStatus::Violated && evidence.as_ref().is_some_and(|it| it.is_bug_of(self.origin));
+        Self { status, evidence, is_suspected_bug: is_bug, ..self }
+    }
+
+    /// Whether it is violated, and no user has dismissed that.
+    pub fn is_failing(&self) -> bool {
+        self.status == ConditionStatus::Violated && !self.evidence.as_ref().is_some_and(|it| it.is_dismissed)
+    }
+
+    /// Whether it is failing, and held before the code changed.
+    pub fn is_regression(&self) -> bool {
+        self.is_failing() && self.evidence.as_ref().is_some_and(|it| it.is_regression)
     }
 
     /// Its evidence in a line.
     pub fn finding(&self) -> Option<String> {
         let evidence = self.evidence.as_ref()?;
-        Some(format!("{}{evidence}", if self.is_suspected_bug { "SUSPECTED BUG: " } else { "" }))
+        let label = match (self.is_regression(), self.is_suspected_bug) {
+            (true, true) => "REGRESSION, SUSPECTED BUG: ",
+            (true, false) => "REGRESSION: ",
+            (false, true) => "SUSPECTED BUG: ",
+            (false, false) if evidence.is_dismissed => "dismissed: ",
+            (false, false) => "",
+        };
+        let reason = evidence.bug_reason.as_ref().filter(|_| self.is_suspected_bug);
+        let reason = reason.map(|reason| format!(". The code is wrong, says the model: {reason}")).unwrap_or_default();
+        Some(format!("{label}{evidence}{reason}"))
+    }
+}
+
+impl From<Claim> for Condition {
+    fn from(Claim { text, expr, origin, expr_problem }: Claim) -> Self {
+        let status = ConditionStatus::Unchecked;
+        Self { text, expr, origin, status, line: None, expr_problem, evidence: None, is_suspected_bug: false }
     }
 }
 
@@ -158,15 +185,36 @@ pub struct Evidence {
     pub values: Vec<SeenValue>,
     /// Why it is unreached or invalid.
     pub note: Option<String>,
+    /// Whether focal generated the inputs. Else they are those of the tests.
+    #[serde(default)]
+    pub is_generated: bool,
+    /// Whether it held before the code changed.
+    #[serde(default)]
+    pub is_regression: bool,
+    /// Why a model holds that the code is wrong, and not the condition.
+    #[serde(default)]
+    pub bug_reason: Option<String>,
+    /// Whether a user has said that the violation is no bug of the code's.
+    #[serde(default)]
+    pub is_dismissed: bool,
+}
+
+impl Evidence {
+    /// Whether this, as a violation of a condition of that origin, is a suspected bug.
+    pub(crate) fn is_bug_of(&self, origin: Origin) -> bool {
+        let is_guess = matches!(origin, Origin::Model | Origin::Imported);
+        !self.is_dismissed && (!is_guess || self.bug_reason.is_some())
+    }
 }
 
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { checks, failures, undefined, .. } = self;
+        let inputs = if self.is_generated { " on generated inputs" } else { "" };
         match (&self.note, self.line) {
             (Some(note), _) => return f.write_str(note),
-            (None, Some(line)) => write!(f, "false in {failures} of {checks} checks, first at line {line}")?,
-            (None, None) => write!(f, "true in {checks} of {checks} checks")?,
+            (None, Some(line)) => write!(f, "false in {failures} of {checks} checks{inputs}, first at line {line}")?,
+            (None, None) => write!(f, "true in {checks} of {checks} checks{inputs}")?,
         }
         for (at, SeenValue { expr, value }) in self.values.iter().enumerate() {
             write!(f, "{} {expr} = {value}", if at == 0 { " with" } else { "," })?;

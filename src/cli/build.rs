@@ -42,12 +42,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.forget_settings = arguments.flags.reset_flags;
     let selector = |text| arguments.file.iter().fold(Selector::new(text), Selector::in_file);
     let focals: Vec<_> = arguments.functions.iter().map(selector).collect();
-    // As with -I, a path starts at the current folder if the project has something there, and else at the project's.
-    let locate = |path: &String| {
-        let found = std::fs::canonicalize(path).ok().filter(|found| found.starts_with(project.root()));
-        found.map_or_else(|| path.clone(), |found| found.to_string_lossy().into_owned())
-    };
-    let within: Vec<_> = arguments.within.iter().map(locate).collect();
+    let within = super::names::locate(&project, &arguments.within);
     let report = match &arguments.changed {
         Some(revision) => project.build_changed(revision, &options, &StderrProgress::new())?,
         None if within.is_empty() => project.build(&focals, &options, &StderrProgress::new())?,

@@ -6,6 +6,7 @@ mod ask;
 mod brief;
 mod build;
 mod calls;
+mod dismiss;
 mod doctor;
 mod embed;
 mod export;
@@ -167,6 +168,8 @@ enum Command {
     Harness(harness::Arguments),
     /// Check conditions by running the tests in an instrumented copy of the project
     Verify(verify::Arguments),
+    /// Say that a function's violated conditions or crashes are no bugs of its code
+    Dismiss(dismiss::Arguments),
     /// Have a model answer a question about the project, with citations that are checked
     Ask(ask::Arguments),
     /// Print how much is summarized, and why the rest is not
@@ -218,6 +221,7 @@ pub fn main() -> ExitCode {
         Command::Brief(arguments) => brief::run(&common, &arguments),
         Command::Harness(arguments) => harness::run(&common, &arguments),
         Command::Verify(arguments) => verify::run(&common, arguments),
+        Command::Dismiss(arguments) => dismiss::run(&common, &arguments),
         Command::Ask(arguments) => ask::run(&common, &arguments),
         Command::Status => status::run(&common),
         Command::Log(arguments) => log::run(&common, arguments),

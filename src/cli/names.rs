@@ -1,6 +1,15 @@
 //! The arguments that name functions.
 
-use focal::Selector;
+use focal::{Project, Selector};
+
+/// As with -I, a path starts at the current folder if the project has something there, and else at the project's.
+pub fn locate(project: &Project, paths: &[String]) -> Vec<String> {
+    let locate = |path: &String| {
+        let found = std::fs::canonicalize(path).ok().filter(|found| found.starts_with(project.root()));
+        found.map_or_else(|| path.clone(), |found| found.to_string_lossy().into_owned())
+    };
+    paths.iter().map(locate).collect()
+}
 
 pub fn selector(name: &str, file: Option<&str>) -> Selector {
     file.into_iter().fold(Selector::new(name), Selector::in_file)

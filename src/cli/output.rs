@@ -18,15 +18,19 @@ pub fn print<T: Serialize>(
     as_text: impl FnOnce(&mut dyn Write, &T) -> io::Result<()>,
 ) -> io::Result<()> {
     if common.json {
-        let mut out = JsonOut::new();
-        serde_json::to_writer_pretty(&mut out, result)?;
-        writeln!(out)?;
-        return out.flush();
+        return print_json(result);
     }
     let mut text = Vec::new();
     as_text(&mut text, result)?;
     let mut out = io::stdout().lock();
     out.write_all(printable(&String::from_utf8_lossy(&text)).as_bytes())?;
+    out.flush()
+}
+
+pub fn print_json(result: &impl Serialize) -> io::Result<()> {
+    let mut out = JsonOut::new();
+    serde_json::to_writer_pretty(&mut out, result)?;
+    writeln!(out)?;
     out.flush()
 }
 

@@ -41,6 +41,16 @@ fn write_status(out: &mut dyn Write, status: &Status) -> io::Result<()> {
     for unfinished in &status.unfinished {
         writeln!(out, "  {:11} {}: {}", unfinished.state, unfinished.function, with_flags(&unfinished.reason))?;
     }
+    if status.with_open_feedback > 0 {
+        let functions = counted(status.with_open_feedback, "function");
+        writeln!(out, "`focal summarize` has missed mutants or crashes of {functions} to put to the model")?;
+    }
+    for bug in &status.suspected_bugs {
+        let label = if bug.is_regression { "regression" } else { "suspected bug" };
+        writeln!(out, "{label} in {}: {}", bug.function, bug.subject)?;
+        let mut lines = bug.counterexample.lines().chain(bug.reason.iter().flat_map(|reason| reason.lines()));
+        lines.try_for_each(|line| writeln!(out, "  {line}"))?;
+    }
     if status.total_rollups > 0 {
         let (total, remaining) = (status.total_rollups, status.unfinished_rollups.len());
         writeln!(out, "{}: {} summarized, {remaining} remaining", counted(total, "roll-up"), total - remaining)?;

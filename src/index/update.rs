@@ -234,6 +234,7 @@ impl Workspace {
         if is_reconfigured {
             store.forget_unused_texts()?;
             store.forget_earlier_slices()?;
+            store.forget_grades_of_unbuilt()?;
         }
         // Remembered, since opening the front ends is too dear for a call that finds nothing changed.
         if old != *basis || basis.files.is_none() {

@@ -8,6 +8,9 @@ use crate::base::model::FactKind;
 
 pub(crate) const FIRST_SLOT_LINE: u32 = 9_000_000;
 
+/// In the text of a function's points, this stands for the slot of the first, which is chosen once they are counted.
+pub(crate) const FIRST_POINT: &str = "FOCAL_FIRST_POINT";
+
 /// The most values that are kept of one violation.
 pub(crate) const MAX_VALUES: usize = 12;
 
@@ -24,6 +27,8 @@ pub(crate) struct Probe {
     pub checks: Vec<Check>,
     pub mutants: u32,
     pub seed: u64,
+    /// If coverage is wanted, the slot that the text of its points belongs to.
+    pub coverage: Option<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -57,12 +62,21 @@ pub(crate) struct Mutation {
     pub change: String,
 }
 
+/// A statement, or a way that a test can go. Its slot's count is not 0 once it is reached.
+#[derive(Debug, Clone)]
+pub(crate) struct Point {
+    pub line: u32,
+    /// For a test, its text and its value.
+    pub branch: Option<(String, bool)>,
+}
+
 /// Each error says why that cannot be done.
 #[derive(Debug, Default)]
 pub(crate) struct Instrumented {
     pub insertions: Vec<Insertion>,
     pub checks: Vec<Result<Shape, String>>,
     pub mutants: Vec<Mutation>,
+    pub points: Vec<Point>,
 }
 
 /// A file that instrumented files need, and the lines that each starts with.

@@ -5,7 +5,9 @@ use std::path::Path;
 use super::Project;
 use crate::check::harness;
 use crate::check::verify;
-use crate::{HarnessOptions, HarnessReport, Progress, Result, Selector, Tests, VerifyOptions, VerifyReport};
+use crate::{
+    DismissReport, HarnessOptions, HarnessReport, Progress, Result, Selector, Tests, VerifyOptions, VerifyReport,
+};
 
 impl Project {
     /// Writes a test program for a C or C++ function into `folder`, and builds it there with make. It runs none of it.
@@ -25,5 +27,11 @@ impl Project {
     /// A violation, and tests that fail after they reach a function, are in the report and are not errors.
     pub fn verify(&self, tests: &Tests, options: &VerifyOptions, progress: &dyn Progress) -> Result<VerifyReport> {
         verify::verify(self.writable()?, tests, options, progress)
+    }
+
+    /// Says that a function's violations and crashes are no bugs of its code, or with `only` the one that has this
+    /// expression or cause. They then fail no run, until the code changes. A model's condition among them is due a repair.
+    pub fn dismiss(&self, function: &Selector, only: Option<&str>, progress: &dyn Progress) -> Result<DismissReport> {
+        verify::dismiss::dismiss(self.writable()?, function, only, progress)
     }
 }

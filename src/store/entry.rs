@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::feedback::Feedback;
 use crate::base::model::{FactKind, Origin, SymbolId};
-use crate::base::record::{Content, Evidence};
+use crate::base::record::Content;
 use crate::store::Request;
+use crate::store::checks::Checked;
 use crate::store::hints::{Answer, Choice};
 
 pub(crate) const FORMAT: &str = "focal";
@@ -32,7 +34,11 @@ pub(crate) enum Entry {
     Link(LinkEntry),
     Answer(AnswerEntry),
     Choice(Choice),
-    Violation(ViolationEntry),
+    /// Without it, a refuted record would count as done where it is imported.
+    Violation(Box<Checked>),
+    /// What a regression is told by.
+    Held(Box<Checked>),
+    Crash(Feedback),
     /// The database has roll-ups, whose records are among the others.
     Rollups,
     /// `entries` counts the lines since the header that are not the graph's.
@@ -117,18 +123,6 @@ pub(crate) struct AnswerEntry {
     pub content: Answer,
 }
 
-/// A condition that was seen to be false. Without it, a refuted record would count as done where it is imported.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct ViolationEntry {
-    pub function_id: SymbolId,
-    pub fingerprint: String,
-    pub kind: FactKind,
-    pub expr: String,
-    pub evidence: Evidence,
-    pub tests: String,
-    pub closure: String,
-}
-
 /// All that an import takes from one export.
 #[derive(Default)]
 pub(crate) struct Shard {
@@ -140,6 +134,7 @@ pub(crate) struct Shard {
     pub links: Vec<LinkEntry>,
     pub answers: Vec<AnswerEntry>,
     pub choices: Vec<Choice>,
-    pub violations: Vec<ViolationEntry>,
+    pub checks: Vec<Checked>,
+    pub crashes: Vec<Feedback>,
     pub has_rollups: bool,
 }

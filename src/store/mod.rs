@@ -8,6 +8,8 @@ mod closures;
 pub(crate) mod corrections;
 mod declarations;
 pub(crate) mod entry;
+mod feedback;
+mod grades;
 pub(crate) mod graph;
 mod health;
 pub(crate) mod hints;

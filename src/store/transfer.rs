@@ -1,10 +1,10 @@
-//! Reads and writes what travels between databases: records, cycles' turns, links, answers and violations.
+//! Reads and writes what travels between databases: records, cycles' turns, links and answers.
 
 use rusqlite::params;
 
 use super::{Json, Store, Word};
 use crate::base::error::Result;
-use crate::store::entry::{AnswerEntry, LinkEntry, RecordEntry, TurnEntry, ViolationEntry};
+use crate::store::entry::{AnswerEntry, LinkEntry, RecordEntry, TurnEntry};
 
 impl Store {
     /// Oldest first, which is an order that the ledger goes by.
@@ -121,14 +121,5 @@ impl Store {
         let content = Json(&it.content);
         insert.execute(params![it.key, it.is_fake, it.provider, it.model, it.prompts_hash, it.created_at, content])?;
         Ok(())
-    }
-
-    pub fn violation_entries(&self) -> Result<Vec<ViolationEntry>> {
-        let sql = "SELECT function_id, fingerprint, kind, expr, evidence_json, tests, closure
-                   FROM condition_checks WHERE status = 'violated' ORDER BY 1, 2, 3, 4";
-        self.rows(sql, [], |row| {
-            let (function_id, fingerprint, Word(kind), expr, Json(evidence), tests, closure) = row.try_into()?;
-            Ok(ViolationEntry { function_id, fingerprint, kind, expr, evidence, tests, closure })
-        })
     }
 }

@@ -4,14 +4,17 @@ use rusqlite::params;
 
 use super::Store;
 use crate::base::error::Result;
-use crate::base::model::SymbolId;
+use crate::base::model::{Place, SymbolId};
 
 impl Store {
     /// The id and version of each built function that has no current record, and has one under an old key.
+    /// The same for one that has an old violation, and has not been verified since.
     pub fn awaiting_new_keys(&self) -> Result<Vec<String>> {
         let sql = "SELECT function_id || ' ' || version FROM built_functions JOIN standings s USING (function_id)
                    WHERE state NOT IN ('done', 'provisional', 'refuted')
                        AND EXISTS (SELECT 1 FROM records r WHERE r.function_id = s.function_id AND key = v1_key)
+                       OR function_id IN (SELECT function_id FROM condition_checks WHERE status = 'violated' AND version = '')
+                       AND NOT EXISTS (SELECT 1 FROM condition_checks k WHERE k.function_id = s.function_id AND k.version != '')
                    ORDER BY function_id";
         self.rows(sql, [], |row| row.get(0))
     }
@@ -54,9 +57,18 @@ impl Store {
         Ok(())
     }
 
-    pub fn rekey_checks(&self, function: SymbolId, old: &str, new: &str) -> Result<()> {
-        let sql = "UPDATE OR IGNORE condition_checks SET fingerprint = ?3 WHERE function_id = ?1 AND fingerprint = ?2";
-        self.db.prepare_cached(sql)?.execute(params![function, old, new])?;
+    /// The functions that have checks with no version.
+    pub fn with_v1_checks(&self) -> Result<Vec<SymbolId>> {
+        self.rows("SELECT DISTINCT function_id FROM condition_checks WHERE version = ''", [], |row| row.get(0))
+    }
+
+    /// Gives a new fingerprint and version to the checks that were made under an old fingerprint and closure.
+    pub fn rekey_checks(&self, function: &Place, old: [&str; 2], new: [&str; 2]) -> Result<()> {
+        let sql =
+            "UPDATE OR IGNORE condition_checks SET fingerprint = ?, version = ?, start_line = coalesce(start_line, ?)
+                   WHERE function_id = ? AND fingerprint = ? AND closure = ? AND version = ''";
+        let row = params![new[0], new[1], function.start_line, function.function_id, old[0], old[1]];
+        self.db.prepare_cached(sql)?.execute(row)?;
         Ok(())
     }
 }

@@ -3,11 +3,12 @@
 //! No process lives between the two, so each call is one write transaction.
 //! An agent's record is final for its version of the code: a large cycle's second pass does not come back to it.
 
+use super::feedback;
 use super::ledger::Ledger;
 use super::plan::{Plan, Task};
 use super::question::Question;
 use super::queue::{self, Walk};
-use super::reply;
+use super::reply::{self, Written};
 use super::ticket::Ticket;
 use crate::base::error::Result;
 use crate::base::model::{Place, SymbolId};
@@ -147,7 +148,8 @@ impl<'a> Agents<'a> {
         }
         let checked = reply::check(&question, answer.record, &ConditionChecker::new(self.workspace));
         let complaints = self.settings.templates.word_complaints(&checked.complaints)?;
-        let Some(content) = checked.answer.into_iter().flatten().find(|_| answer.force || complaints.is_empty()) else {
+        let written = checked.answer.into_iter().flatten().find(|_| answer.force || complaints.is_empty());
+        let Some(Written { content, responses }) = written else {
             return Ok(Acceptance::Rejected(complaints));
         };
 
@@ -166,6 +168,7 @@ impl<'a> Agents<'a> {
             store.end_job(&by.job, None)?;
         }
         let is_confirmed = question.functions[0].previous.as_ref() == Some(&content);
+        feedback::store(&ledger, function, &responses)?;
         if open.is_some() || !is_confirmed {
             ledger.put_final(task, function, &content, &by)?;
             queue::follow(store, answer.function)?;

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 
 use super::ledger::{Decision, Ledger, Verdict};
 use super::plan::{Pass, Task};
-use super::{Setup, question::Question, reply};
-use crate::base::{error::Result, progress::Progress, record::Content};
+use super::reply::{self, Written};
+use super::{Setup, feedback, question::Question};
+use crate::base::{error::Result, progress::Progress};
 use crate::llm::job::Job;
 use crate::llm::sender::{Exchange, JobError, Sender};
 use crate::store::records::Provenance;
@@ -42,7 +43,7 @@ pub(super) struct FunctionJob<'a> {
     pub progress: &'a dyn Progress,
 }
 
-type Records = Vec<(Content, Provenance)>;
+type Records = Vec<(Written, Provenance)>;
 
 impl Job for FunctionJob<'_> {
     type Work = Decision;
@@ -86,7 +87,14 @@ impl Job for FunctionJob<'_> {
     }
 
     fn commit(&self, _: &str, decision: &Decision, records: Records) -> Result<()> {
-        let turns = self.ledger.commit(self.task, decision, &records)?;
+        let turns = self.ledger.store.write(|| {
+            let mut contents = Vec::new();
+            for (member, (written, by)) in decision.positions().zip(records) {
+                feedback::store(self.ledger, member, &written.responses)?;
+                contents.push((written.content, by));
+            }
+            self.ledger.commit(self.task, decision, &contents)
+        })?;
         self.ledger.settle(self.task, decision, &turns);
         for (member, turn) in decision.positions().zip(&turns) {
             self.outcomes.borrow_mut().wrote(member, turn.changed);
@@ -117,7 +125,7 @@ impl FunctionJob<'_> {
         if !question.functions[0].parts.is_empty() {
             by.shed.push("the source, which was read in parts".into());
         }
-        Ok(records.into_iter().map(|content| (content, by.clone())).collect())
+        Ok(records.into_iter().map(|written| (written, by.clone())).collect())
     }
 
     fn finish(&self) {

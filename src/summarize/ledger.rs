@@ -6,16 +6,18 @@
 //! pass gave it is stored under the cycle's version. A stored turn is final, which is why a cycle settles.
 //! A model answers for a small cycle at once, but an agent for one member at a time, so some may have had their turn.
 //!
-//! A record with a guess that running the code has refuted will not do, so the model is asked again under the same key.
+//! A record with a guess that running the code has refuted will not do, nor any while there is open feedback,
+//! so the model is asked again under the same key.
 //! Decisions come from the database alone, so a run can die at any moment and several can share the work.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::plan::{Pass, Plan, Task};
-use super::rollup;
+use super::plan::{Function, Pass, Plan, Task};
+use super::{feedback, rollup};
 use crate::base::error::Result;
-use crate::base::model::{Origin, SymbolId};
+use crate::base::feedback::{Feedback, FeedbackState};
+use crate::base::model::SymbolId;
 use crate::base::record::{Content, Stamp, State, Turn, Violation, digest};
 use crate::store::Store;
 use crate::store::records::{Provenance, Standing};
@@ -77,7 +79,8 @@ pub(super) struct Ledger<'a> {
     pub store: &'a Store,
     pub plan: &'a Plan,
     policy: Policy,
-    violations: HashMap<SymbolId, Vec<Violation>>,
+    /// Only of these can running the code have shown anything.
+    with_feedback: foldhash::HashSet<SymbolId>,
     entries: RefCell<Vec<Entry>>,
 }
 
@@ -89,7 +92,7 @@ impl<'a> Ledger<'a> {
             // Until a stale function is asked again its callers go by its old record, which may yet be confirmed.
             entries.push(Entry { latest: previous.clone(), previous, first_pass: None });
         }
-        Ok(Self { store, plan, policy, violations: store.violations()?, entries: entries.into() })
+        Ok(Self { store, plan, policy, with_feedback: store.functions_with_feedback()?, entries: entries.into() })
     }
 
     /// The ledger of the plan's roll-ups, which goes by the records that this one settles.
@@ -104,7 +107,13 @@ impl<'a> Ledger<'a> {
     pub fn decide(&self, task: &Task) -> Result<Decision> {
         let members: Vec<_> = task.members.iter().map(|&member| (member, self.key(member))).collect();
         let pass = task.pass.number().to_string();
-        let job = digest(members.iter().map(|member| member.1.as_str()).chain([pass.as_str()]));
+        // An answer to a question that lacked some feedback is no answer to that.
+        let mut asked = Vec::new();
+        for &member in &task.members {
+            asked.extend(self.stored_feedback(member)?.into_iter().map(|it| it.subject));
+        }
+        let keys = members.iter().map(|member| &member.1);
+        let job = digest(keys.chain([&pass]).chain(&asked).map(String::as_str));
         let existing = members.iter().map(|(member, key)| self.existing_turn(task, *member, key));
         let existing: Vec<_> = existing.collect::<Result<_>>()?;
         let Some(due) = existing.iter().position(Option::is_none).map(|at| task.members[at]) else {
@@ -133,33 +142,54 @@ impl<'a> Ledger<'a> {
         digest([self.plan.name(member), &function.fingerprint].into_iter().chain(called.into_iter().flatten()))
     }
 
-    pub fn violations(&self, function: usize) -> &[Violation] {
-        self.violations.get(&self.plan.functions[function].place.function_id).map_or(&[], Vec::as_slice)
+    pub fn violations(&self, function: usize) -> Result<Vec<Violation>> {
+        let Function { place, version, .. } = &self.plan.functions[function];
+        if !self.with_feedback.contains(&place.function_id) {
+            return Ok(Vec::new());
+        }
+        self.store.violations(place.function_id, version, place.start_line)
     }
 
-    /// Whether one of the model's own conditions in it was violated. One from the comment is a bug of the code's.
-    pub fn is_refuted(&self, function: usize, stamp: &Stamp) -> bool {
-        let violations = self.violations(function);
-        let has_wrong_guess = |content: Content| content.violated(violations).any(|it| it.0.origin == Origin::Model);
-        !violations.is_empty() && self.store.content(stamp.record_id).is_ok_and(has_wrong_guess)
+    /// The missed mutants and crashes that a model has yet to see. A fake one is shown none.
+    pub fn open_feedback(&self, function: usize) -> Result<Vec<Feedback>> {
+        if self.policy.is_fake { Ok(Vec::new()) } else { self.stored_feedback(function) }
     }
 
-    /// Placeholders repair nothing, so a fake run leaves a refuted record alone.
-    fn accepts(&self, function: usize, stamp: &Stamp) -> bool {
-        self.policy.accepts(stamp) && (self.policy.is_fake || !self.is_refuted(function, stamp))
+    fn stored_feedback(&self, function: usize) -> Result<Vec<Feedback>> {
+        let Function { place, version, .. } = &self.plan.functions[function];
+        if !self.with_feedback.contains(&place.function_id) {
+            return Ok(Vec::new());
+        }
+        let all = self.store.feedback(place.function_id, version)?;
+        Ok(all.into_iter().filter(|it| it.state == FeedbackState::Open).collect())
+    }
+
+    /// Whether the model owes a repair of one of its conditions.
+    pub fn is_refuted(&self, function: usize, stamp: &Stamp) -> Result<bool> {
+        Ok(self.has_wrong_guess(stamp, &self.violations(function)?))
+    }
+
+    fn has_wrong_guess(&self, stamp: &Stamp, violations: &[Violation]) -> bool {
+        let has_one = |content: Content| content.violated(violations).any(|(claim, it)| feedback::refutes(claim, it));
+        !violations.is_empty() && self.store.content(stamp.record_id).is_ok_and(has_one)
     }
 
     fn existing_turn(&self, task: &Task, member: usize, key: &str) -> Result<Option<(Turn, bool)>> {
+        if !self.open_feedback(member)?.is_empty() && task.pass != Pass::Second {
+            return Ok(None);
+        }
+        let violations = self.violations(member)?;
+        let is_refuted = |stamp: &Stamp| self.has_wrong_guess(stamp, &violations);
+        // Placeholders repair nothing, so a fake run leaves a refuted record alone.
+        let accepts = |stamp: &Stamp| self.policy.accepts(stamp) && (self.policy.is_fake || !is_refuted(stamp));
         let entries = self.entries.borrow();
         let entry = &entries[member];
         let candidate = match (task.pass, &entry.first_pass) {
             (Pass::Second, Some(first)) => Some(first.stamp.clone()),
             (Pass::Second, None) => return Ok(None),
             _ => {
-                let records = self.store.records_by_key(key)?.into_iter().filter(|stamp| self.accepts(member, stamp));
-                records.min_by_key(|stamp| {
-                    (stamp.is_fake, self.is_refuted(member, stamp), Some(stamp) != entry.previous.as_ref())
-                })
+                let records = self.store.records_by_key(key)?.into_iter().filter(accepts);
+                records.min_by_key(|stamp| (stamp.is_fake, is_refuted(stamp), Some(stamp) != entry.previous.as_ref()))
             }
         };
         let Some(stamp) = candidate else { return Ok(None) };
@@ -174,7 +204,7 @@ impl<'a> Ledger<'a> {
             .store
             .cycle_turn(version, key, task.pass.number())?
             .filter(is_final)
-            .filter(|turn| self.accepts(member, &turn.stamp))
+            .filter(|turn| accepts(&turn.stamp))
         {
             return Ok(Some((turn, true)));
         }

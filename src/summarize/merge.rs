@@ -95,8 +95,9 @@ fn rekey(store: &Store, plan: &Plan, by_code: &HashMap<String, Stamp>) -> Result
         }
         let Some(decision) = ledger.reuse(task)? else { continue };
         for member in decision.positions() {
-            let found = by_code.get(&plan.functions[member].code());
-            if let Some(stamp) = found.filter(|stamp| !ledger.is_refuted(member, stamp)) {
+            if let Some(stamp) = by_code.get(&plan.functions[member].code())
+                && !ledger.is_refuted(member, stamp)?
+            {
                 ledger.put_final(
                     task,
                     member,

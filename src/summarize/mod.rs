@@ -4,12 +4,13 @@
 //! `plan` makes tasks of the call graph, and `ledger` decides which of them need a model. For one that does,
 //! `question` gathers what to say, `prompt` ranks it, and `reply` checks the answer. `job` ties these to the loop in `llm`,
 //! and `run` has that loop do a whole plan. `survey` and `forecast` walk it with no model.
-//! `agent` and `queue` do it one function at a time for an agent that brings its own model, and `import` stores imported records.
+//! `feedback` puts what `verify` found into the question. `agent` and `queue` do it one function at a time for an agent that brings its own model, and `import` stores imported records.
 //! `rollup` goes on from the functions to types, namespaces, files, folders and the project, in the same run.
 
 mod agent;
 pub(crate) mod annotate;
 mod call_site;
+mod feedback;
 mod force;
 pub(crate) mod forecast;
 pub(crate) mod hints;

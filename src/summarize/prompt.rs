@@ -49,6 +49,14 @@ const LEAST_USEFUL_FIRST: &[Cut<Question>] = &[
             had_any
         })
     }),
+    ("what running the code showed", |question| {
+        each_subject(question, |subject| {
+            let longest = subject.feedback.iter_mut().map(|item| &mut item.detail).max_by_key(|detail| detail.len());
+            let Some(detail) = longest.filter(|detail| !detail.is_empty()) else { return false };
+            detail.truncate(detail.floor_char_boundary(detail.len() / 2));
+            true
+        })
+    }),
     ("complaints", |question| halve(&mut question.complaints)),
 ];
 

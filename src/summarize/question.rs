@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::feedback;
 use super::ledger::Ledger;
 use super::material::{CallSite, Material, Statement};
 use super::plan::Task;
 use crate::base::error::Result;
-use crate::base::model::{Definition, Fact, FactKind, Origin, Place};
+use crate::base::model::{Definition, Fact, FactKind, Place};
 use crate::base::record::{Claim, Content, Stamp, Violation};
 use crate::store::Store;
 
@@ -38,14 +39,6 @@ pub(super) struct Callee {
 }
 
 #[derive(Clone, Serialize)]
-pub(super) struct Counterexample {
-    expr: String,
-    evidence: String,
-    /// Whether the comment promises it.
-    is_documented: bool,
-}
-
-#[derive(Clone, Serialize)]
 pub(super) struct Subject {
     #[serde(skip)]
     pub place: Place,
@@ -67,8 +60,11 @@ pub(super) struct Subject {
     pub previous: Option<Content>,
     /// How its slice differs from the one that that was written from.
     pub diff: Option<String>,
-    /// What running the code has refuted of that.
-    pub counterexamples: Vec<Counterexample>,
+    /// What running the code has shown, for the model to answer.
+    pub feedback: Vec<feedback::Item>,
+    /// Those of the previous record, which stay here if that is shed.
+    #[serde(skip)]
+    pub known_preconditions: Vec<Claim>,
     /// All that it has refuted of this code.
     #[serde(skip)]
     pub violations: Vec<Violation>,
@@ -85,7 +81,7 @@ impl Callee {
         preconditions.extend(content.preconditions.into_iter().map(statement));
         postconditions.extend(content.postconditions.into_iter().map(statement));
         // A caller may be at fault for a precondition, but it cannot rely on a postcondition that is false.
-        for violation in ledger.violations(function).iter().filter(|it| it.kind == FactKind::Postcondition) {
+        for violation in ledger.violations(function)?.iter().filter(|it| it.kind == FactKind::Postcondition) {
             postconditions.retain(|it| it.expr.as_ref() != Some(&violation.expr));
         }
         let Content { summary, discrepancies, .. } = content;
@@ -134,15 +130,9 @@ impl Question {
         if self.functions.iter().any(|other| other.label == label) {
             label = format!("{label} #{}", self.functions.len() + 1);
         }
-        let ([preconditions, postconditions], last, violations) =
-            (stated, ledger.latest(member), ledger.violations(member));
+        let ([preconditions, postconditions], last) = (stated, ledger.latest(member));
         let previous = last.as_ref().map(|stamp| content_of(store, stamp)).transpose()?;
         let diff = diff.filter(|(record_id, _)| last.is_some_and(|last| last.record_id == *record_id));
-        let counterexample = |(claim, violation): (&Claim, &Violation)| Counterexample {
-            expr: violation.expr.clone(),
-            evidence: violation.evidence.to_string(),
-            is_documented: claim.origin == Origin::Doc,
-        };
         self.functions.push(Subject {
             place: place.clone(),
             label,
@@ -158,8 +148,9 @@ impl Question {
             unseen_calls: unfollowed,
             call_sites,
             diff: diff.map(|(_, text)| text).filter(|text| !text.is_empty()),
-            counterexamples: previous.iter().flat_map(|it| it.violated(violations)).map(counterexample).collect(),
-            violations: violations.into(),
+            feedback: feedback::gather(ledger, member, previous.as_ref())?,
+            known_preconditions: previous.as_ref().map(|it| it.preconditions.clone()).unwrap_or_default(),
+            violations: ledger.violations(member)?,
             previous,
         });
         Ok(())

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::feedback::{self, Blame, CODE_IS_WRONG, Response};
 use super::question::{Question, Subject};
+use crate::base::feedback::FeedbackKind;
 use crate::base::model::{FactKind, Origin, Worded};
 use crate::base::record::{Claim, Content, Scenario};
 use crate::index::ConditionChecker;
@@ -56,10 +58,15 @@ pub(super) fn schema(question: &Question, reply_tokens: u32) -> Value {
             ("origin", json!({"type": "string", "enum": [Origin::Model, Origin::Doc]})),
         ]);
         let confirms = subject.previous.as_ref().map(|_| (CONFIRMS, json!({"type": "boolean"})));
-        object(confirms.into_iter().chain([
+        let doubted: Vec<_> = subject.feedback.iter().filter(|it| it.can_blame_code()).map(|it| &it.subject).collect();
+        let blame = object([("about", json!({"type": "string", "enum": doubted})), ("reason", limits.text(300))]);
+        let blames = json!({"type": "array", "items": blame, "maxItems": doubted.len()});
+        let blames = (!doubted.is_empty()).then_some((CODE_IS_WRONG, blames));
+        let is_to_grow = subject.feedback.iter().any(|it| it.kind == FeedbackKind::MissedMutant);
+        object(confirms.into_iter().chain(blames).chain([
             ("summary", limits.text(1500)),
             ("preconditions", limits.list(condition.clone(), 6)),
-            ("postconditions", limits.list(condition, 8)),
+            ("postconditions", limits.list(condition, if is_to_grow { 12 } else { 8 })),
             ("scenarios", limits.list(object([("given", limits.text(300)), ("expect", limits.text(300))]), 6)),
             ("discrepancies", limits.list(limits.text(300), 3)),
         ]))
@@ -106,6 +113,8 @@ pub(crate) enum Complaint {
     EmptySummary { function: String },
     Echo { function: String, callee: String },
     Expr { function: String, expr: String, problem: String },
+    Blame { function: String, about: String },
+    Crash { function: String, cause: String },
     NoTargets,
     NoCandidate { names: Vec<String> },
 }
@@ -116,8 +125,14 @@ impl Complaint {
     }
 }
 
+/// What a reply says of one function.
+pub(super) struct Written {
+    pub content: Content,
+    pub responses: Vec<Response>,
+}
+
 /// Gives a record for each function, with any bad `expr` dropped and marked, unless the reply cannot be used.
-pub(super) fn check(question: &Question, reply: &str, checker: &ConditionChecker) -> Checked<Vec<Content>, Complaint> {
+pub(super) fn check(question: &Question, reply: &str, checker: &ConditionChecker) -> Checked<Vec<Written>, Complaint> {
     let Found::Object(json) = find_json(reply) else {
         return Checked { answer: None, complaints: vec![Complaint::not_json(reply)] };
     };
@@ -125,16 +140,36 @@ pub(super) fn check(question: &Question, reply: &str, checker: &ConditionChecker
     let mut records = Vec::new();
     for subject in &question.functions {
         let json = if question.functions.len() == 1 { &json } else { &json[&subject.label] };
-        match read(question, subject, json, &mut complaints) {
-            Ok(mut content) => {
-                keep_suspected_bugs(subject, &mut content);
-                drop_bad_expressions(subject, &mut content, checker, &mut complaints);
-                records.push(content);
-            }
+        match check_one(question, subject, json, checker, &mut complaints) {
+            Ok(written) => records.push(written),
             Err(complaint) => complaints.push(complaint),
         }
     }
     Checked { answer: (records.len() == question.functions.len()).then_some(records), complaints }
+}
+
+fn check_one(
+    question: &Question,
+    subject: &Subject,
+    json: &Value,
+    checker: &ConditionChecker,
+    complaints: &mut Vec<Complaint>,
+) -> Result<Written, Complaint> {
+    let mut content = read(question, subject, json, complaints)?;
+    let blames = Option::<Vec<Blame>>::deserialize(&json[CODE_IS_WRONG]).map_err(|error| Complaint::Schema {
+        function: subject.label.clone(),
+        problem: format!("{CODE_IS_WRONG}: {error}"),
+    })?;
+    let is_known = |claim: &Claim| {
+        let is_same = |known: &Claim| known.expr == claim.expr && (claim.expr.is_some() || known.text == claim.text);
+        subject.known_preconditions.iter().any(is_same)
+    };
+    let adds_precondition = !content.preconditions.iter().all(is_known);
+    let (items, blames) = (&subject.feedback, blames.unwrap_or_default());
+    let responses = feedback::respond(&subject.label, items, &blames, adds_precondition, complaints);
+    let suspected = feedback::keep_suspected_bugs(items, &responses, &mut content);
+    drop_bad_expressions(subject, &mut content, &suspected, checker, complaints);
+    Ok(Written { content, responses })
 }
 
 #[derive(Deserialize)]
@@ -201,7 +236,9 @@ fn adds_nothing(json: &Value, previous: &Content) -> bool {
         match value {
             Value::String(text) => found.push(text.trim()),
             Value::Array(items) => items.iter().for_each(|item| texts(item, found)),
-            Value::Object(fields) => fields.iter().filter(|it| it.0 != "origin").for_each(|it| texts(it.1, found)),
+            Value::Object(fields) => {
+                fields.iter().filter(|it| it.0 != "origin" && it.0 != CODE_IS_WRONG).for_each(|it| texts(it.1, found));
+            }
             _ => {}
         }
     }
@@ -239,6 +276,7 @@ fn claims(written: Vec<WrittenCondition>, subject: &Subject, complaints: &mut Ve
 fn drop_bad_expressions(
     subject: &Subject,
     content: &mut Content,
+    suspected: &[&str],
     checker: &ConditionChecker,
     complaints: &mut Vec<Complaint>,
 ) {
@@ -253,25 +291,12 @@ fn drop_bad_expressions(
         .collect();
     let problems = checker.problems(&subject.place, &subject.source, &conditions);
     for ((kind, claim), problem) in claims.into_iter().zip(problems) {
-        let is_guess = claim.origin == Origin::Model;
-        let violation =
-            subject.violations.iter().find(|it| is_guess && it.kind == kind && claim.expr.as_ref() == Some(&it.expr));
+        let violation = subject.violations.iter().find(|it| it.kind == kind && claim.expr.as_ref() == Some(&it.expr));
+        let violation = violation.filter(|it| feedback::refutes(claim, it) && !suspected.contains(&it.expr.as_str()));
         if let Some(problem) = violation.map(|it| format!("running the code found it {}", it.evidence)).or(problem) {
             let expr = claim.expr.take().unwrap_or_default();
             claim.expr_problem = Some(format!("`{expr}`: {problem}"));
             complaints.push(Complaint::Expr { function: subject.label.clone(), expr, problem });
-        }
-    }
-}
-
-/// A promise of the comment that the code breaks stays in the record, whatever the reply makes of it.
-fn keep_suspected_bugs(subject: &Subject, content: &mut Content) {
-    let violated = subject.previous.iter().flat_map(|previous| previous.violated(&subject.violations));
-    for (promise, violation) in violated.filter(|it| it.0.origin == Origin::Doc) {
-        let claims = content.claims_mut(violation.kind);
-        match claims.iter_mut().find(|claim| claim.expr == promise.expr) {
-            Some(claim) => claim.origin = Origin::Doc,
-            None => claims.push(promise.clone()),
         }
     }
 }

@@ -78,12 +78,13 @@ fn survey_task(ledger: &Ledger, task: &Task, survey: &mut Survey) -> Result<()> 
     let open = ledger.reuse(task)?;
     for &member in &task.members {
         let (function, latest) = (&ledger.plan.functions[member], ledger.latest(member));
+        let is_refuted = latest.as_ref().map_or(Ok(false), |stamp| ledger.is_refuted(member, stamp))?;
         let (state, reason) = match &open {
             Some(open) if open.positions().any(|position| position == member) => {
                 let (state, reason) = explain(ledger, task, latest.is_some(), ledger.store.failure(&open.job)?);
                 (state, Some(reason))
             }
-            _ if latest.as_ref().is_some_and(|stamp| ledger.is_refuted(member, stamp)) => {
+            _ if is_refuted => {
                 (State::Refuted, Some("`focal verify` refuted a condition, which the model is to repair".into()))
             }
             _ => (State::Done, None),

@@ -39,6 +39,7 @@ pub(super) fn migrate(analyser: &Analyser) -> Result<HashMap<String, String>> {
     let (store, scratch) = (analyser.store, index::v1_closures(analyser)?);
     scratch.write(|| store.copy_v1_records(&scratch))?;
     let (old_plan, plan) = (Plan::load(&scratch, None)?, Plan::load(store, None)?);
+    migrate_checks(store, &scratch, &plan)?;
     let mut migration = Migration {
         old_standings: survey::survey_plan(&scratch, &old_plan)?.standings,
         scratch: &scratch,
@@ -51,6 +52,19 @@ pub(super) fn migrate(analyser: &Analyser) -> Result<HashMap<String, String>> {
     let codes: HashMap<_, _> = plan.functions.iter().map(|it| (it.place.function_id, it.code())).collect();
     let pair = |old: &Function| Some((old.code(), codes.get(&old.place.function_id)?.clone()));
     Ok(old_plan.functions.iter().filter_map(pair).collect())
+}
+
+/// A check moves if the function and all that it reaches are as they were then. The others only say what held before.
+fn migrate_checks(store: &Store, scratch: &Store, plan: &Plan) -> Result<()> {
+    let (checked, graph): (HashSet<_>, _) = (store.with_v1_checks()?.into_iter().collect(), scratch.built_graph()?);
+    for function in plan.functions.iter().filter(|it| checked.contains(&it.place.function_id)) {
+        let id = function.place.function_id;
+        let Ok(fingerprint) = scratch.fingerprint(id) else { continue };
+        let reached: Vec<_> = graph.closure([id]).into_iter().filter_map(|id| scratch.fingerprint(id).ok()).collect();
+        let closure = digest(reached.iter().map(String::as_str));
+        store.rekey_checks(&function.place, [&fingerprint, &closure], [&function.fingerprint, &function.version])?;
+    }
+    Ok(())
 }
 
 struct Migration<'a> {
@@ -67,7 +81,6 @@ impl Migration<'_> {
         let mut finished = Vec::new();
         for member in component.functions.clone() {
             let Some(old) = self.old_standings.get(&plan.id(member)).cloned() else { continue };
-            store.rekey_checks(plan.id(member), &old.fingerprint, &plan.functions[member].fingerprint)?;
             if let Some(record_id) = old.current_record()
                 && self.has_same_callee_records(member)?
                 && let Some(stamp) = self.rekey(member, record_id)?

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::bugs::{SuspectedBug, suspected_bugs};
 use crate::base::config::Config;
 use crate::base::error::Result;
 use crate::base::model::{Place, Settings};
@@ -32,6 +33,8 @@ pub struct ProjectInfo {
     pub focals: Vec<Place>,
     /// How many built functions there are of each [`State`](crate::State), by its word.
     pub states: BTreeMap<String, u32>,
+    /// The suspected bugs and the regressions, by file and line.
+    pub suspected_bugs: Vec<SuspectedBug>,
 }
 
 pub(crate) fn info(workspace: &Workspace, progress: &dyn Progress) -> Result<ProjectInfo> {
@@ -49,6 +52,7 @@ pub(crate) fn info(workspace: &Workspace, progress: &dyn Progress) -> Result<Pro
             files_indexed: workspace.stored("files_indexed")?,
             total_symbols: workspace.stored("total_symbols")?,
             focals,
+            suspected_bugs: suspected_bugs(&workspace.store)?,
             states: workspace.store.state_counts()?.into_iter().collect(),
         })
     })

@@ -1,6 +1,7 @@
 //! What is known of a project, put together for a reader.
 
 pub(crate) mod brief;
+pub(crate) mod bugs;
 pub(crate) mod export;
 pub(crate) mod info;
 pub(crate) mod log;

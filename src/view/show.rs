@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use serde::Serialize;
 
 use crate::base::error::Result;
+use crate::base::feedback::Crash;
+use crate::base::grade::Grade;
 use crate::base::model::{BuiltCall, ConnectionType, Fact, FactKind, Outcome, Place, SymbolId};
 use crate::base::progress::Progress;
 use crate::base::record::{Condition, Scenario, State};
@@ -39,6 +41,13 @@ pub struct FunctionReport {
     pub preconditions: Vec<Condition>,
     /// What holds on return.
     pub postconditions: Vec<Condition>,
+    /// What its earlier records said and is false of the code as it is, such as a condition that a repair weakened.
+    pub earlier_violations: Vec<Condition>,
+    /// The calls that are known to crash it.
+    pub crashes: Vec<Crash>,
+    /// Its last coverage and surviving mutants.
+    #[serde(flatten)]
+    pub grade: Grade,
     /// What else is derived from its code.
     pub facts: Vec<Fact>,
     /// Cases worth a test.
@@ -158,6 +167,9 @@ pub(crate) fn report_on(workspace: &Workspace, function: Place) -> Result<Functi
         comment: detail.comment,
         preconditions: store.conditions(id, FactKind::Precondition)?,
         postconditions: store.conditions(id, FactKind::Postcondition)?,
+        earlier_violations: store.earlier_violations(id)?,
+        crashes: store.crashes(id)?,
+        grade: store.grade(id)?,
         facts: detail.facts,
         scenarios: content.scenarios,
         discrepancies: content.discrepancies,

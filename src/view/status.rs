@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::bugs::{SuspectedBug, suspected_bugs};
 use crate::base::error::Result;
 use crate::base::model::Place;
 use crate::base::progress::Progress;
@@ -45,6 +46,10 @@ pub struct Status {
     pub reply_tokens: u64,
     /// Each function that is not done, failures first.
     pub unfinished: Vec<Unfinished>,
+    /// The functions with a missed mutant or a crash that the next `summarize` or `next` puts to the model.
+    pub with_open_feedback: usize,
+    /// The suspected bugs and the regressions, by file and line.
+    pub suspected_bugs: Vec<SuspectedBug>,
     /// The roll-ups, of which there are none until `summarize --all`.
     pub total_rollups: usize,
     /// Each of them that is not done, failures first.
@@ -109,6 +114,8 @@ pub(crate) fn status(workspace: &Workspace, progress: &dyn Progress) -> Result<S
         prompt_tokens,
         reply_tokens,
         unfinished,
+        with_open_feedback: workspace.store.count_with_open_feedback()?,
+        suspected_bugs: suspected_bugs(&workspace.store)?,
         total_rollups: rollups.len(),
         unfinished_rollups,
         orphaned_conditions: workspace.store.annotations()?.into_iter().filter(|it| it.is_orphaned).collect(),

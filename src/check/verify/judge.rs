@@ -1,16 +1,29 @@
-//! From the log to each condition's status, and from those to the database and the totals.
+//! From the log to each condition's status, each function's coverage, and the totals.
+
+use std::collections::BTreeMap;
 
 use super::log::Slot;
 use super::plan::{Plan, Target};
 use super::report::{ConditionCounts, VerifiedFunction};
-use crate::base::error::Result;
+use crate::base::grade::{Coverage, CoveredBranch};
 use crate::base::model::FactKind;
-use crate::base::record::{Condition, ConditionStatus, Evidence, SeenValue, digest};
-use crate::lang::probe::Shape;
-use crate::store::Store;
-use crate::store::checks::Checked;
+use crate::base::record::{Condition, ConditionStatus, Evidence, SeenValue};
+use crate::lang::probe::{Point, Shape};
 
-fn verdict(slot: &Slot, shape: &Shape, calls: u64) -> (ConditionStatus, Evidence) {
+/// What the code ran on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Inputs {
+    Tests,
+    Generated,
+}
+
+/// One for each of the plan's targets.
+pub(crate) fn functions(plan: &Plan, log: &[Slot], inputs: Inputs) -> Vec<VerifiedFunction> {
+    plan.targets.iter().map(|target| function(plan, target, log, inputs)).collect()
+}
+
+/// `uncalled` says why the function was not called, if it was not.
+fn verdict(slot: &Slot, shape: &Shape, uncalled: Option<&str>) -> (ConditionStatus, Evidence) {
     let evidence = Evidence { checks: slot.passed + slot.failed, undefined: slot.undefined, ..Evidence::default() };
     if slot.failed > 0 {
         let seen =
@@ -24,8 +37,8 @@ fn verdict(slot: &Slot, shape: &Shape, calls: u64) -> (ConditionStatus, Evidence
     if slot.passed > 0 && slot.armed.count_ones() == shape.implications {
         return (ConditionStatus::Held, evidence);
     }
-    let note = match () {
-        _ if calls == 0 => "the tests do not call the function",
+    let note = match uncalled {
+        Some(why) => why,
         _ if slot.passed + slot.vacuous > 0 => "the left side of an `implies` was never true",
         _ if slot.undefined > 0 => "it had a null pointer or a zero divisor each time",
         _ => "no call met the asserted preconditions and came as far",
@@ -33,8 +46,14 @@ fn verdict(slot: &Slot, shape: &Shape, calls: u64) -> (ConditionStatus, Evidence
     (ConditionStatus::Unreached, Evidence { note: Some(note.into()), ..evidence })
 }
 
-pub(super) fn function(plan: &Plan, target: &Target, log: &[Slot]) -> VerifiedFunction {
+fn function(plan: &Plan, target: &Target, log: &[Slot], inputs: Inputs) -> VerifiedFunction {
     let (skipped, calls) = (plan.dropped.get(&target.slot).cloned(), log[target.slot as usize].begun);
+    let uncalled = match inputs {
+        _ if calls > 0 => None,
+        Inputs::Generated => Some("no generated input calls the function"),
+        Inputs::Tests if plan.is_loaded(target, log) => Some("the tests do not call the function"),
+        Inputs::Tests => Some("its file is a part of no program that the tests ran"),
+    };
     let judged = |kind: FactKind, condition: &Condition| {
         let mut checks = target.check_slots().zip(&target.code.checks);
         let found = checks.find(|((_, check), _)| check.kind == kind && Some(&check.expr) == condition.expr.as_ref());
@@ -45,9 +64,9 @@ pub(super) fn function(plan: &Plan, target: &Target, log: &[Slot]) -> VerifiedFu
             (Some(reason), _) | (None, Err(reason)) => {
                 (ConditionStatus::Invalid, Evidence { note: Some(reason.clone()), ..Evidence::default() })
             }
-            (None, Ok(shape)) => verdict(&log[slot as usize], shape, calls),
+            (None, Ok(shape)) => verdict(&log[slot as usize], shape, uncalled),
         };
-        (status, Some(evidence))
+        (status, Some(Evidence { is_generated: inputs == Inputs::Generated, ..evidence }))
     };
     let of_kind = |kind| {
         let conditions = target.conditions.iter().filter(|it| it.0 == kind).map(|(_, condition)| {
@@ -58,7 +77,9 @@ pub(super) fn function(plan: &Plan, target: &Target, log: &[Slot]) -> VerifiedFu
     };
     VerifiedFunction {
         function: target.place.clone(),
-        calls: (skipped.is_none() && !target.code.insertions.is_empty()).then_some(calls),
+        calls: skipped.is_none().then_some(calls),
+        has_stale_record: target.has_stale_record,
+        coverage: coverage(plan, target, log),
         preconditions: of_kind(FactKind::Precondition),
         postconditions: of_kind(FactKind::Postcondition),
         mutants: Vec::new(),
@@ -66,36 +87,21 @@ pub(super) fn function(plan: &Plan, target: &Target, log: &[Slot]) -> VerifiedFu
     }
 }
 
-/// What other tests have shown stands, unless these show more: a violation until the code that it ran has changed.
-pub(super) fn store(store: &Store, plan: &Plan, functions: &[VerifiedFunction], tests: &str) -> Result<()> {
-    store.write(|| {
-        let (graph, tests) = (store.built_graph()?, digest([tests]));
-        for (target, function) in plan.targets.iter().zip(functions).filter(|it| it.1.calls.is_some()) {
-            let id = target.place.function_id;
-            let reached: Vec<_> = graph.closure([id]).into_iter().filter_map(|id| store.fingerprint(id).ok()).collect();
-            let closure = digest(reached.iter().map(String::as_str));
-            let before = function.preconditions.iter().map(|it| (FactKind::Precondition, it));
-            for (kind, condition) in
-                before.chain(function.postconditions.iter().map(|it| (FactKind::Postcondition, it)))
-            {
-                let (Some(expr), Some(evidence)) = (&condition.expr, &condition.evidence) else { continue };
-                let new = Checked { status: condition.status, tests: tests.clone(), closure: closure.clone() };
-                let stands = |old: Checked| {
-                    let says_more = match old.status {
-                        ConditionStatus::Violated => new.status != ConditionStatus::Violated,
-                        ConditionStatus::Held => new.status == ConditionStatus::Unreached,
-                        _ => false,
-                    };
-                    says_more && old.tests != new.tests && old.closure == new.closure
-                };
-                let key = (id, target.fingerprint.as_str(), kind, expr.as_str());
-                if !store.checked(key)?.is_some_and(stands) {
-                    store.set_checked(key, &new, evidence)?;
-                }
-            }
+fn coverage(plan: &Plan, target: &Target, log: &[Slot]) -> Option<Coverage> {
+    if plan.dropped.contains_key(&target.coverage_slot?) || plan.dropped.contains_key(&target.slot) {
+        return None;
+    }
+    let (mut lines, mut branches) = (BTreeMap::<u32, bool>::new(), Vec::new());
+    for (Point { line, branch }, slot) in target.code.points.iter().zip(&log[target.first_point as usize..]) {
+        let (line, is_taken) = (*line, slot.begun > 0);
+        match branch.clone() {
+            Some((condition, direction)) => branches.push(CoveredBranch { line, condition, direction, is_taken }),
+            None => *lines.entry(line).or_default() |= is_taken,
         }
-        Ok(())
-    })
+    }
+    branches.sort_by_key(|branch| branch.line);
+    let unreached_lines = lines.iter().filter(|(_, is_reached)| !**is_reached).map(|(line, _)| *line).collect();
+    Some(Coverage { lines: lines.len(), unreached_lines, branches })
 }
 
 pub(super) fn share(part: usize, whole: usize) -> Option<f64> {
@@ -113,6 +119,8 @@ pub(super) fn count_conditions(functions: &[VerifiedFunction]) -> ConditionCount
         invalid: count(ConditionStatus::Invalid),
         unchecked: count(ConditionStatus::Unchecked),
         suspected_bugs: all().filter(|condition| condition.is_suspected_bug).count(),
+        regressions: all().filter(|condition| condition.is_regression()).count(),
+        dismissed: violated - all().filter(|condition| condition.is_failing()).count(),
         share_held: share(held, held + violated),
     }
 }

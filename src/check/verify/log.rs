@@ -18,7 +18,7 @@ const FAILURE_BYTES: usize = 8 + MAX_VALUES * VALUE_BYTES;
 
 /// Threads and processes that run at once may lose some of a count, but one that should not be 0 never is.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     /// For a function its calls, and for a mutant how often its code ran.
     pub begun: u64,
     pub passed: u64,
@@ -70,7 +70,7 @@ fn read_at(mut file: &File, start: usize, length: usize) -> io::Result<Vec<u8>> 
     Ok(bytes)
 }
 
-pub(super) struct Log {
+pub(crate) struct Log {
     pub path: PathBuf,
     pub slots: u32,
 }

@@ -1,21 +1,30 @@
 //! Checks conditions by running the code, in a copy of the project.
 //!
-//! `plan` has the front ends instrument the functions, `scratch` makes the copy, and `runner` runs the tests there.
-//! What does not compile is taken out and the tests run again; each round takes out something, so the rounds end.
-//! `judge` turns the `log` into statuses. Then the tests run once more for each of the `mutants`.
+//! `choose` finds the functions, `plan` has the front ends instrument them, `scratch` holds the `copy`, and `runner` runs
+//! the tests there. What does not compile is taken out and the tests run again; each round takes out something, so the
+//! rounds end. `judge` turns the `log` into statuses and coverage, and `history` stores those beside what earlier runs showed.
+//! Then the tests run once more for each of the `mutants`. Only `runner` and this file know how the code is run.
 
-mod judge;
-mod log;
-mod mutants;
-mod plan;
+pub(crate) mod choose;
+pub(crate) mod copy;
+pub(crate) mod dismiss;
+pub(crate) mod history;
+pub(crate) mod judge;
+mod junit;
+pub(crate) mod log;
+pub(crate) mod mutants;
+pub(crate) mod plan;
 pub(crate) mod report;
 mod runner;
-mod scratch;
+mod sarif;
+pub(crate) mod scratch;
 
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::index::Workspace;
 use crate::summarize::refresh_records;
+use judge::Inputs;
+use log::Slot;
 use plan::Plan;
 use report::{TestRun, Tests, VerifyOptions, VerifyReport};
 use runner::Runner;
@@ -28,13 +37,7 @@ pub(crate) fn verify(
     options: &VerifyOptions,
     progress: &dyn Progress,
 ) -> Result<VerifyReport> {
-    let named = workspace.ensure_built(&options.functions, progress)?.into_iter().map(|place| place.function_id);
-    let chosen = if options.closure { workspace.store.built_graph()?.closure(named) } else { named.collect() };
-    let mut places = workspace.store.built_functions()?;
-    places.retain(|place| chosen.is_empty() || chosen.contains(&place.function_id));
-    if places.is_empty() {
-        return Err(Error::NothingBuilt { action: "verify", command: "verify" });
-    }
+    let places = choose::functions(workspace, options, progress)?;
     let plan = workspace.analyse(progress, |analyser| Plan::new(&workspace.store, analyser, places, options))?;
     let report = run(workspace, plan, tests, options, progress);
     refresh_records(&workspace.store)?;
@@ -53,19 +56,42 @@ fn run(
     let (ended, log) = runner.run_until_stable(&mut plan)?;
     let lines: Vec<_> = ended.text.lines().collect();
     let output = lines[lines.len().saturating_sub(OUTPUT_LINES)..].join("\n");
-    if !ended.succeeded() && log.iter().all(|slot| slot.begun == 0) {
+    if !ended.succeeded() && !plan.targets.is_empty() && !plan.is_any_called(&log) {
         return Err(if ended.timed_out { Error::TestsTimedOut { output } } else { Error::TestsFailed { output } });
     }
-    let mut functions: Vec<_> = plan.targets.iter().map(|target| judge::function(&plan, target, &log)).collect();
-    judge::store(&workspace.store, &plan, &functions, &format!("{tests:?}"))?;
-    if options.mutants > 0 {
-        mutants::try_all(&runner, &plan, &log, &mut functions)?;
+    // A change may well touch only code that has nothing to check.
+    if options.changed.is_none() || plan.instrumented().any(|target| !target.checks.is_empty()) {
+        require_instrumented(workspace, &plan, &log)?;
     }
-    Ok(VerifyReport {
-        conditions: judge::count_conditions(&functions),
-        mutants: (options.mutants > 0).then(|| mutants::count(&functions)),
-        functions,
-        tests: TestRun { exit_code: ended.exit_code, timed_out: ended.timed_out, output },
-        kept_folder: options.keep.then(|| runner.folder.path().into()),
-    })
+    let mut functions = judge::functions(&plan, &log, Inputs::Tests);
+    history::store(&workspace.store, &plan, &mut functions)?;
+    if options.mutants > 0 {
+        runner.try_mutants(&plan, &log, &mut functions)?;
+        mutants::store(&workspace.store, &plan, &functions, options.strengthen)?;
+    }
+    let tests = TestRun { exit_code: ended.exit_code, timed_out: ended.timed_out, output };
+    Ok(VerifyReport::new(functions, tests, options, runner.scratch.folder.path()))
+}
+
+/// Fails if no program that ran had any instrumented code.
+fn require_instrumented(workspace: &Workspace, plan: &Plan, log: &[Slot]) -> Result<()> {
+    if plan.instrumented().any(|target| plan.is_loaded(target, log)) {
+        return Ok(());
+    }
+    let skipped = plan.targets.iter().find_map(|it| Some((&it.place, plan.dropped.get(&it.slot)?)));
+    let reason = match (plan.instrumented().next(), skipped) {
+        (None, Some((place, reason))) => format!("no function can be instrumented, such as {place}: {reason}"),
+        (None, None) => "the paths hold no function".into(),
+        _ if workspace.root.join("CMakeCache.txt").exists() => {
+            "CMake was run in the project's folder, so its makefiles name the original's files and not the copy's; \
+             have the command run `cmake` first"
+                .into()
+        }
+        (Some(first), _) => format!(
+            "no program that the command ran was built from the copy of {} or of another instrumented file; \
+             have it build the project and run the tests, with no absolute path to the original",
+            first.place.file
+        ),
+    };
+    Err(Error::NothingInstrumented { reason })
 }

@@ -1,99 +1,124 @@
-//! Runs the tests with one mutant on at a time, and sees whether a postcondition notices.
-
-use std::time::Duration;
+//! Runs the code with one mutant on at a time, and sees whether the run fails and whether a postcondition notices.
 
 use super::plan::{Plan, Target};
-use super::report::{Mutant, MutantCounts, MutantOutcome, VerifiedFunction};
-use super::{judge::share, log::Slot, runner::Runner};
-use crate::base::error::{Error, Result};
+use super::report::{MutantCounts, VerifiedFunction};
+use super::{judge::share, log::Slot};
+use crate::base::error::Result;
+use crate::base::feedback::FeedbackKind;
+use crate::base::grade::{Mutant, MutantOutcome};
 use crate::base::model::FactKind;
+use crate::base::progress::Progress;
+use crate::base::record::ConditionStatus;
+use crate::store::Store;
 
-/// A mutant may take this many times as long as the tests do without one, and this much more.
-const SLOWDOWN: u32 = 3;
-const GRACE: Duration = Duration::from_secs(2);
+/// The most missed mutants of one function that a model is shown.
+const MOST_SHOWN: usize = 16;
 
-/// `baseline` is the log of the run with no mutant.
-pub(super) fn try_all(
-    runner: &Runner,
+/// How a run ended.
+pub(crate) struct Trial {
+    /// Absent if failing says nothing, as when the run fails with no mutant too.
+    pub has_failed: Option<bool>,
+    pub timed_out: bool,
+    pub log: Vec<Slot>,
+}
+
+/// Runs the code once. It is told which slots are on, which is one mutant and its function's checks.
+pub(crate) type Run<'r> = &'r mut dyn FnMut(&dyn Fn(u32) -> bool) -> Result<Trial>;
+
+/// How many mutants `try_all` would run.
+pub(crate) fn count_reached(plan: &Plan, baseline: &[Slot]) -> usize {
+    plan.instrumented().flat_map(Target::mutant_slots).filter(|&slot| baseline[slot as usize].begun > 0).count()
+}
+
+/// `baseline` is the log of the run with no mutant, and `functions` are what was judged of it.
+pub(crate) fn try_all(
     plan: &Plan,
     baseline: &[Slot],
     functions: &mut [VerifiedFunction],
+    progress: &dyn Progress,
+    run: Run,
 ) -> Result<()> {
-    let limit = time_limit(runner, plan, baseline)?;
+    progress.stage("trying mutants", Some(count_reached(plan, baseline) as u64));
     for (function, target) in functions.iter_mut().zip(&plan.targets).filter(|it| it.0.skipped.is_none()) {
         for (slot, mutation) in target.mutant_slots().zip(&target.code.mutants) {
-            let (outcome, caught_by) = if plan.dropped.contains_key(&slot) {
-                (MutantOutcome::Invalid, None)
+            let (line, change) = (mutation.line, mutation.change.clone());
+            let mut mutant = Mutant { line, change, outcome: MutantOutcome::Missed, caught_by: None, killed: None };
+            if plan.dropped.contains_key(&slot) {
+                mutant.outcome = MutantOutcome::Invalid;
             } else if baseline[slot as usize].begun == 0 {
-                (MutantOutcome::Unreached, None)
+                mutant.outcome = MutantOutcome::Unreached;
             } else {
-                runner.progress.step(&format!("{}:{}", target.place.file, mutation.line));
-                try_one(runner, plan, target, slot, baseline, limit)?
-            };
-            function.mutants.push(Mutant { line: mutation.line, change: mutation.change.clone(), outcome, caught_by });
+                progress.step(&format!("{}:{line}", target.place.file));
+                try_one(plan, target, function, slot, &mut mutant, run)?;
+            }
+            function.mutants.push(mutant);
         }
     }
     Ok(())
 }
 
-/// From a run that has nothing left to build.
-fn time_limit(runner: &Runner, plan: &Plan, baseline: &[Slot]) -> Result<Duration> {
-    let slots = plan.instrumented().flat_map(Target::mutant_slots);
-    let reached = slots.filter(|&slot| baseline[slot as usize].begun > 0).count();
-    if reached == 0 {
-        return Ok(runner.timeout);
-    }
-    let (output, log) = runner.run(plan.is_on(), runner.timeout, &|| false)?;
-    if log.iter().all(|slot| slot.begun == 0) {
-        return Err(Error::Invalid(
-            "the statuses are stored, but a second run of the command reached no function, so no mutant can be tried; \
-             make the command one that can be repeated, as with `mkdir -p`"
-                .into(),
-        ));
-    }
-    runner.progress.stage("trying mutants", Some(reached as u64));
-    Ok((output.elapsed * SLOWDOWN + GRACE).min(runner.timeout))
-}
-
-/// With the expression that caught it, if one did.
 fn try_one(
-    runner: &Runner,
     plan: &Plan,
     target: &Target,
-    mutant: u32,
-    baseline: &[Slot],
-    limit: Duration,
-) -> Result<(MutantOutcome, Option<String>)> {
-    let live = || plan.live(target.check_slots());
-    let gates: Vec<_> = live().filter(|(_, check)| check.is_gate).collect();
-    let mut postconditions: Vec<_> = live()
-        .filter(|(slot, check)| check.kind == FactKind::Postcondition && baseline[*slot as usize].failed == 0)
-        .collect();
-    while !postconditions.is_empty() {
-        let is_on =
-            |slot| slot == mutant || slot == target.slot || postconditions.iter().chain(&gates).any(|it| it.0 == slot);
-        let violated = |log: &[Slot]| postconditions.iter().find(|(slot, _)| log[*slot as usize].failed > 0);
-        let (output, log) =
-            runner.run(is_on, limit, &|| runner.log.read().is_ok_and(|log| violated(&log).is_some()))?;
-        if let Some((_, check)) = violated(&log) {
-            return Ok((MutantOutcome::Caught, Some(check.expr.clone())));
+    function: &VerifiedFunction,
+    own: u32,
+    mutant: &mut Mutant,
+    run: Run,
+) -> Result<()> {
+    let violated = function.postconditions.iter().filter(|it| it.status == ConditionStatus::Violated);
+    let violated: Vec<_> = violated.filter_map(|it| it.expr.as_ref()).collect();
+    let mut checks: Vec<_> = plan.live(target.check_slots()).collect();
+    checks.retain(|(_, it)| it.is_gate || it.kind == FactKind::Postcondition && !violated.contains(&&it.expr));
+    loop {
+        let Trial { has_failed, timed_out, log } =
+            run(&|slot| slot == own || slot == target.slot || checks.iter().any(|it| it.0 == slot))?;
+        let catcher = checks.iter().find(|(slot, check)| !check.is_gate && log[*slot as usize].failed > 0);
+        if let Some((_, check)) = catcher.filter(|_| mutant.caught_by.is_none()) {
+            (mutant.outcome, mutant.caught_by) = (MutantOutcome::Caught, Some(check.expr.clone()));
         }
-        if output.timed_out {
-            return Ok((MutantOutcome::TimedOut, None));
+        if timed_out && mutant.caught_by.is_none() {
+            mutant.outcome = MutantOutcome::TimedOut;
         }
-        // A check that stopped the program has kept those after it from their turn.
-        let count = postconditions.len();
-        postconditions.retain(|(slot, _)| !log[*slot as usize].was_cut_short);
-        if postconditions.len() == count {
-            break;
+        mutant.killed = has_failed;
+        // A check that stopped the program has kept the tests, and the checks after it, from their turn.
+        let count = checks.len();
+        checks.retain(|(slot, _)| !log[*slot as usize].was_cut_short);
+        if timed_out || checks.len() == count {
+            return Ok(());
         }
     }
-    Ok((MutantOutcome::Missed, None))
+}
+
+/// Keeps the survivors. With `strengthen`, a model is to be shown those that the postconditions missed.
+pub(crate) fn store(store: &Store, plan: &Plan, functions: &[VerifiedFunction], strengthen: bool) -> Result<()> {
+    store.write(|| {
+        for (target, function) in plan.targets.iter().zip(functions).filter(|it| it.1.skipped.is_none()) {
+            let (id, mut survivors) = (target.place.function_id, function.mutants.clone());
+            survivors.retain(|it| it.is_reached() && (it.caught_by.is_none() || it.killed == Some(false)));
+            store.set_grade(&target.place, &target.fingerprint, None, Some(&survivors))?;
+            if !strengthen || store.version(id)? != target.version {
+                continue;
+            }
+            for mutant in survivors.iter().filter(|it| it.outcome == MutantOutcome::Missed).take(MOST_SHOWN) {
+                let line = plan.line(&target.place.file, mutant.line);
+                store.add_feedback(id, FeedbackKind::MissedMutant, &mutant.change, line.trim())?;
+            }
+        }
+        Ok(())
+    })
 }
 
 pub(super) fn count(functions: &[VerifiedFunction]) -> MutantCounts {
-    let outcomes = || functions.iter().flat_map(|function| &function.mutants).map(|mutant| mutant.outcome);
-    let reached = outcomes().filter(|it| !matches!(it, MutantOutcome::Unreached | MutantOutcome::Invalid)).count();
-    let caught = outcomes().filter(|it| *it == MutantOutcome::Caught).count();
-    MutantCounts { total: outcomes().count(), reached, caught, share_caught: share(caught, reached) }
+    let count =
+        |is_counted: fn(&&Mutant) -> bool| functions.iter().flat_map(|it| &it.mutants).filter(is_counted).count();
+    let (reached, caught) = (count(|it| it.is_reached()), count(|it| it.caught_by.is_some()));
+    let killed = count(|it| it.killed == Some(true));
+    MutantCounts {
+        total: count(|_| true),
+        reached,
+        caught,
+        share_caught: share(caught, reached),
+        killed,
+        share_killed: share(killed, count(|it| it.killed.is_some())),
+    }
 }

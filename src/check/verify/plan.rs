@@ -1,7 +1,6 @@
 //! What is compiled into each function, and what has had to be taken out again.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::path::Path;
 
 use foldhash::HashMap;
@@ -9,25 +8,33 @@ use foldhash::HashMap;
 use super::{log::Slot, report::VerifyOptions};
 use crate::base::error::{Error, Result};
 use crate::base::model::{FactKind, Origin, Place};
-use crate::base::{record::Condition, words::identifiers};
+use crate::base::{record::Condition, source::Tree, words::identifiers};
 use crate::compile::diagnostics::{self, Diagnostic};
 use crate::index::{self, Analyser};
-use crate::lang::probe::{Check, FIRST_SLOT_LINE, Instrumented, Probe};
+use crate::lang::probe::{Check, FIRST_POINT, FIRST_SLOT_LINE, Instrumented, Probe};
 use crate::store::Store;
 
 /// No function has so many places to change, and each mutant that is asked for takes a slot.
 const MAX_MUTANTS: u32 = 1000;
 
-pub(super) struct Target {
+pub(crate) struct Target {
     pub place: Place,
     pub fingerprint: String,
+    /// A hash of all the code that it reaches.
+    pub version: String,
+    /// Whether some of its conditions are those of a record that is no longer current.
+    pub has_stale_record: bool,
     pub conditions: Vec<(FactKind, Condition)>,
     /// Its own slot, which those of its checks and then of its mutants follow.
     pub slot: u32,
     /// One for each distinct expression.
     pub checks: Vec<Check>,
-    /// Empty if there is nothing to compile in.
+    /// Empty if it cannot be instrumented.
     pub code: Instrumented,
+    /// If coverage is wanted, the slot by which all of its points are dropped.
+    pub coverage_slot: Option<u32>,
+    /// The slot of the first of `code.points`, which those of the others follow.
+    pub first_point: u32,
 }
 
 impl Target {
@@ -47,13 +54,22 @@ impl Target {
     }
 }
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub targets: Vec<Target>,
     pub slots: u32,
     /// The slots that are left out, each with the reason.
     pub dropped: HashMap<u32, String>,
-    /// The files that the targets are in, as they were analysed.
-    texts: BTreeMap<String, String>,
+    /// A hash of all the project's source.
+    pub source_hash: String,
+    /// The files that the targets are in, by path.
+    files: BTreeMap<String, File>,
+}
+
+struct File {
+    /// As it was analysed.
+    text: String,
+    /// Reached by each program that the file is a part of.
+    slot: u32,
 }
 
 fn checks_of(conditions: &[(FactKind, Condition)]) -> Vec<Check> {
@@ -72,66 +88,104 @@ fn checks_of(conditions: &[(FactKind, Condition)]) -> Vec<Check> {
 
 impl Plan {
     pub fn new(store: &Store, analyser: &Analyser, places: Vec<Place>, options: &VerifyOptions) -> Result<Self> {
-        let mut plan = Self { targets: Vec::new(), slots: 0, dropped: HashMap::default(), texts: BTreeMap::new() };
+        let (targets, dropped, files) = Default::default();
+        let mut plan = Self { targets, slots: 0, dropped, source_hash: store.source_hash()?, files };
         let mutants = options.mutants.min(MAX_MUTANTS);
         for place in places {
-            let mut conditions = Vec::new();
+            let (id, mut conditions) = (place.function_id, Vec::new());
             for kind in [FactKind::Precondition, FactKind::Postcondition] {
-                conditions.extend(store.conditions(place.function_id, kind)?.into_iter().map(|it| (kind, it)));
+                conditions.extend(store.last_conditions(id, kind)?.into_iter().map(|it| (kind, it)));
             }
-            let (fingerprint, checks) = (store.fingerprint(place.function_id)?, checks_of(&conditions));
-            let slot = plan.slots;
-            plan.slots += 1 + checks.len() as u32 + mutants;
-            plan.targets.push(Target { place, fingerprint, conditions, slot, checks, code: Instrumented::default() });
+            let checks = checks_of(&conditions);
+            let slot = plan.take_slots(1 + checks.len() as u32 + mutants);
+            let coverage_slot = (options.coverage || mutants > 0).then(|| plan.take_slots(1));
+            plan.targets.push(Target {
+                place,
+                fingerprint: store.fingerprint(id)?,
+                version: store.version(id)?,
+                has_stale_record: store.stale_record(id)?.is_some(),
+                conditions,
+                slot,
+                checks,
+                code: Instrumented::default(),
+                coverage_slot,
+                first_point: 0,
+            });
+        }
+        let languages = analyser.languages()?;
+        let is_served = |target: &Target| languages.at(&target.place.file).is_none_or(|it| it.native().is_some());
+        if options.changed.is_none()
+            && !plan.targets.iter().any(is_served)
+            && let Some(first) = plan.targets.first()
+        {
+            return Err(Error::NotNative { function: first.place.clone().into() });
         }
         plan.instrument(analyser, mutants, options.seed)?;
         Ok(plan)
     }
 
+    /// Gives the first.
+    fn take_slots(&mut self, count: u32) -> u32 {
+        self.slots += count;
+        self.slots - count
+    }
+
     /// Asks the front ends for the text to insert, and drops what they cannot write.
     fn instrument(&mut self, analyser: &Analyser, mutants: u32, seed: u64) -> Result<()> {
-        let languages = analyser.languages()?;
-        let is_served = |target: &Target| languages.at(&target.place.file).is_none_or(|it| it.native().is_some());
-        if !self.targets.iter().any(is_served)
-            && let Some(first) = self.targets.first()
-        {
-            return Err(Error::NotNative { function: first.place.clone().into() });
-        }
-        // One in another language is asked for only so that the report says why it is skipped.
-        let is_wanted = |target: &Target| mutants > 0 || !target.checks.is_empty() || !is_served(target);
-        let by_id: HashMap<_, _> =
-            self.targets.iter().filter(|it| is_wanted(it)).map(|it| (it.place.function_id, it)).collect();
-        let places: Vec<_> = by_id.values().map(|target| &target.place).collect();
+        let by_id: HashMap<_, _> = self.targets.iter().map(|it| (it.place.function_id, it)).collect();
+        let places: Vec<_> = self.targets.iter().map(|target| &target.place).collect();
         let probe = |&function: &crate::lang::Function| {
-            let target = by_id[&function.id];
-            Probe { function, slot: target.slot, checks: target.checks.clone(), mutants, seed }
+            let Target { slot, checks, coverage_slot, .. } = by_id[&function.id];
+            Probe { function, slot: *slot, checks: checks.clone(), mutants, seed, coverage: *coverage_slot }
         };
         let mut done = analyser.run(|languages| {
             index::examine(languages, &places, |front_end, unit| {
                 front_end.instrument(&unit.iter().map(probe).collect::<Vec<_>>())
             })
         })?;
-        let tree = &analyser.snapshot.tree;
-        for target in self.targets.iter_mut().filter(|it| is_wanted(it)) {
+        for mut target in std::mem::take(&mut self.targets) {
             let code =
                 done.remove(&target.place.function_id).unwrap_or_else(|| Err("it is no longer in its file".into()));
-            let code = code.and_then(|code| {
-                if let Entry::Vacant(text) = self.texts.entry(target.place.file.clone()) {
-                    text.insert(tree.read(tree.find(&target.place.file).ok_or("its file is gone")?)?);
-                }
-                Ok(code)
-            });
-            match code {
-                Ok(code) => target.code = code,
-                Err(reason) => drop(self.dropped.insert(target.slot, reason)),
+            if let Err(reason) = code.and_then(|code| self.add_code(&mut target, code, &analyser.snapshot.tree)) {
+                self.dropped.insert(target.slot, reason);
             }
-            for (slot, check) in (target.slot + 1..).zip(&target.code.checks) {
-                if let Err(reason) = check {
-                    self.dropped.insert(slot, reason.clone());
-                }
-            }
+            self.targets.push(target);
         }
         Ok(())
+    }
+
+    fn add_code(&mut self, target: &mut Target, mut code: Instrumented, tree: &Tree) -> Result<(), String> {
+        if !self.files.contains_key(&target.place.file) {
+            let text = tree.read(tree.find(&target.place.file).ok_or("its file is gone")?)?;
+            let slot = self.take_slots(1);
+            self.files.insert(target.place.file.clone(), File { text, slot });
+        }
+        target.first_point = self.take_slots(code.points.len() as u32);
+        for insertion in code.insertions.iter_mut().filter(|it| Some(it.slot) == target.coverage_slot) {
+            insertion.text = insertion.text.replace(FIRST_POINT, &target.first_point.to_string());
+        }
+        for (slot, check) in (target.slot + 1..).zip(&code.checks) {
+            if let Err(reason) = check {
+                self.dropped.insert(slot, reason.clone());
+            }
+        }
+        target.code = code;
+        Ok(())
+    }
+
+    pub fn is_any_called(&self, log: &[Slot]) -> bool {
+        self.instrumented().any(|target| log[target.slot as usize].begun > 0)
+    }
+
+    /// Whether a program ran that was built from the instrumented file of `target`.
+    pub fn is_loaded(&self, target: &Target, log: &[Slot]) -> bool {
+        let file = self.files.get(&target.place.file).map(|file| file.slot);
+        file.into_iter().chain([target.slot]).any(|slot| log[slot as usize].begun > 0)
+    }
+
+    /// A line of an instrumented file, as it was analysed.
+    pub fn line(&self, path: &str, line: u32) -> &str {
+        self.files.get(path).and_then(|file| file.text.lines().nth(line.saturating_sub(1) as usize)).unwrap_or_default()
     }
 
     /// Those whose slots have not been dropped.
@@ -145,12 +199,15 @@ impl Plan {
 
     /// The path and the text of each file that has, or had, something inserted.
     pub fn files(&self, preamble: &str) -> impl Iterator<Item = (&str, String)> {
-        self.texts.iter().map(move |(path, original)| {
+        self.files.iter().map(move |(path, File { text: original, slot })| {
             let own = self.instrumented().filter(|target| target.place.file == *path);
             let mut insertions: Vec<_> = own.flat_map(|target| &target.code.insertions).collect();
             insertions.retain(|it| !self.dropped.contains_key(&it.slot));
             insertions.sort_by_key(|insertion| insertion.offset);
-            let (mut text, mut from) = (if insertions.is_empty() { String::new() } else { preamble.to_owned() }, 0);
+            let (mut text, mut from) = (String::new(), 0);
+            if !insertions.is_empty() {
+                text = format!("{preamble}{}", crate::lang::load_mark(*slot));
+            }
             for insertion in insertions {
                 text += original.get(from..insertion.offset as usize).unwrap_or_default();
                 text += &insertion.text;
@@ -176,7 +233,7 @@ impl Plan {
         self.drop_all(blamed.map(|(slot, message)| (slot, format!("it does not compile: {message}"))).collect())
     }
 
-    /// One bad check can set off errors in the rest of its function, so checks go first, then mutants, then it all.
+    /// One bad check can set off errors in the rest of its function, so checks go first, then mutants and points, then it all.
     fn blame(&self, target: &Target, errors: &[Diagnostic], undefined: &[&str]) -> Vec<(u32, String)> {
         let error_in =
             |slot| errors.iter().find(|error| error.places.iter().any(|place| place.1 == FIRST_SLOT_LINE + slot));
@@ -197,11 +254,11 @@ impl Plan {
         let places = errors.iter().flat_map(|error| &error.places);
         let lines: Vec<_> = places.filter(|place| target.contains(place)).map(|place| place.1).collect();
         let mut mutants: Vec<_> = self.live(target.mutant_slots().zip(&target.code.mutants)).collect();
-        if mutants.is_empty() {
-            return vec![(target.slot, error.message.into())];
-        }
+        let coverage = target.coverage_slot.filter(|slot| !self.dropped.contains_key(slot));
         if mutants.iter().any(|(_, mutant)| lines.contains(&mutant.line)) {
             mutants.retain(|(_, mutant)| lines.contains(&mutant.line));
+        } else if coverage.is_some() || mutants.is_empty() {
+            return vec![(coverage.unwrap_or(target.slot), error.message.into())];
         }
         mutants.into_iter().map(|(slot, _)| (slot, error.message.into())).collect()
     }

@@ -1,10 +1,12 @@
 //! What `verify` is asked, and what it finds.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Serialize;
 
+use super::{judge, mutants};
+use crate::base::grade::{Coverage, Mutant};
 use crate::base::{model::Place, record::Condition, selector::Selector};
 
 /// What runs the functions.
@@ -21,14 +23,24 @@ pub enum Tests {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct VerifyOptions {
-    /// The functions, built first if need be. With none, all that is built.
+    /// The functions, built first if need be. With none, no paths and no revision, all that is built.
     pub functions: Vec<Selector>,
+    /// Also every function in these files and folders, as in [`Project::build_in`](crate::Project::build_in).
+    pub paths: Vec<String>,
+    /// Also those that differ from this git revision, as in [`Project::build_changed`](crate::Project::build_changed).
+    pub changed: Option<String>,
     /// Also all that those call.
     pub closure: bool,
+    /// Also the built functions whose conditions held until they, or something that they use, changed.
+    pub lapsed: bool,
     /// How long one run of the tests may take. By default 10 minutes.
     pub timeout: Option<Duration>,
     /// The most mutants of each function.
     pub mutants: u32,
+    /// Measures each function's coverage, as is done anyway with mutants.
+    pub coverage: bool,
+    /// Has the next `summarize` or `next` show the model the mutants that the postconditions missed.
+    pub strengthen: bool,
     /// Chooses the mutants.
     pub seed: u64,
     /// Leaves the instrumented copy in place.
@@ -51,7 +63,29 @@ pub struct VerifyReport {
     pub kept_folder: Option<PathBuf>,
 }
 
-/// One function, with what this run showed of its conditions.
+impl VerifyReport {
+    pub(crate) fn new(
+        functions: Vec<VerifiedFunction>,
+        tests: TestRun,
+        options: &VerifyOptions,
+        scratch: &Path,
+    ) -> Self {
+        Self {
+            conditions: judge::count_conditions(&functions),
+            mutants: (options.mutants > 0).then(|| mutants::count(&functions)),
+            functions,
+            tests,
+            kept_folder: options.keep.then(|| scratch.into()),
+        }
+    }
+
+    /// Whether the tests failed, or a condition is violated that no user has dismissed.
+    pub fn has_failed(&self) -> bool {
+        self.tests.failure().is_some() || self.conditions.violated > self.conditions.dismissed
+    }
+}
+
+/// One function, with what this run showed of its conditions, and any violation that stands from an earlier one.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct VerifiedFunction {
@@ -62,6 +96,10 @@ pub struct VerifiedFunction {
     pub skipped: Option<String>,
     /// How often it was called, if it was instrumented.
     pub calls: Option<u64>,
+    /// Whether it was checked against its last record, which is no longer current.
+    pub has_stale_record: bool,
+    /// What ran of it, if that was asked for and its probes compile.
+    pub coverage: Option<Coverage>,
     /// What a caller must ensure.
     pub preconditions: Vec<Condition>,
     /// What holds on return.
@@ -70,34 +108,22 @@ pub struct VerifiedFunction {
     pub mutants: Vec<Mutant>,
 }
 
-crate::base::model::worded_enum! {
-    /// What became of a mutant.
-    pub enum MutantOutcome {
-        /// A postcondition that was not violated before is violated.
-        Caught = "caught",
-        /// The tests ended, and no postcondition noticed.
-        Missed = "missed",
-        /// The tests ran past their time, and no postcondition noticed.
-        TimedOut = "timed_out",
-        /// The tests do not run the changed code.
-        Unreached = "unreached",
-        /// It does not compile.
-        Invalid = "invalid",
+impl VerifiedFunction {
+    /// Each condition that has an expression, after a title: `requires` or `ensures`, and the expression.
+    pub fn conditions(&self) -> impl Iterator<Item = (String, &Condition)> {
+        let before = self.preconditions.iter().map(|it| ("requires", it));
+        let all = before.chain(self.postconditions.iter().map(|it| ("ensures", it)));
+        all.filter_map(|(verb, it)| Some((format!("{verb} {}", it.expr.as_ref()?), it)))
     }
-}
 
-/// A small change to a function.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Mutant {
-    /// Where.
-    pub line: u32,
-    /// What.
-    pub change: String,
-    /// What became of it.
-    pub outcome: MutantOutcome,
-    /// The expression of a postcondition that caught it.
-    pub caught_by: Option<String>,
+    /// Why no condition of it could be checked, if none could.
+    pub fn why_unchecked(&self) -> Option<String> {
+        match &self.skipped {
+            Some(reason) => Some(format!("not instrumented: {reason}")),
+            None if self.conditions().next().is_none() => Some("it has no condition with an expression".into()),
+            None => None,
+        }
+    }
 }
 
 /// How many conditions have each status.
@@ -110,13 +136,17 @@ pub struct ConditionCounts {
     pub unreached: usize,
     pub invalid: usize,
     pub unchecked: usize,
-    /// Those of `violated` that state what the code is meant to do.
+    /// Those of `violated` that the code is blamed for.
     pub suspected_bugs: usize,
+    /// Those of `violated` that held before the code changed.
+    pub regressions: usize,
+    /// Those of `violated` that a user has dismissed, which count as neither.
+    pub dismissed: usize,
     /// `held` over `held` and `violated`.
     pub share_held: Option<f64>,
 }
 
-/// How much the postconditions pin down.
+/// How much the tests and the postconditions pin down.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct MutantCounts {
@@ -128,6 +158,10 @@ pub struct MutantCounts {
     pub caught: usize,
     /// `caught` over `reached`.
     pub share_caught: Option<f64>,
+    /// Those with which the tests failed or hung.
+    pub killed: usize,
+    /// `killed` over `reached`. Absent if the tests fail with no mutant too.
+    pub share_killed: Option<f64>,
 }
 
 /// One run of the tests.
@@ -140,4 +174,15 @@ pub struct TestRun {
     pub timed_out: bool,
     /// The end of what it printed.
     pub output: String,
+}
+
+impl TestRun {
+    /// How the tests failed, if they did.
+    pub fn failure(&self) -> Option<String> {
+        match self.exit_code {
+            Some(0) => None,
+            Some(code) => Some(format!("the tests ended with status {code}")),
+            None => Some("the tests were stopped at their time limit".into()),
+        }
+    }
 }

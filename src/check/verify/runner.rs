@@ -1,14 +1,16 @@
 //! Runs the tests in an instrumented copy of the project.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::log::{Log, Slot};
+use super::copy::Copier;
+use super::log::Slot;
+use super::mutants::{self, Trial};
 use super::plan::Plan;
-use super::report::{Tests, VerifyOptions};
-use super::scratch::{self, Copier};
+use super::report::{Tests, VerifiedFunction, VerifyOptions};
+use super::scratch::{self, Scratch};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::compile::{self, Output};
@@ -16,17 +18,16 @@ use crate::index::Workspace;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// A mutant may take this many times as long as the tests do without one, and this much more.
+const SLOWDOWN: u32 = 3;
+const GRACE: Duration = Duration::from_secs(2);
+
 pub(super) struct Runner<'r> {
-    /// Holds the copy, and all else that a run makes.
-    pub folder: tempfile::TempDir,
-    pub log: Log,
-    pub timeout: Duration,
-    pub progress: &'r dyn Progress,
-    copy: PathBuf,
+    pub scratch: Scratch,
+    timeout: Duration,
+    progress: &'r dyn Progress,
     /// The program and its arguments.
     words: Vec<OsString>,
-    /// The lines that each instrumented file starts with.
-    preamble: String,
 }
 
 /// Copies a harness, and gives the command that runs it against the project's copy.
@@ -48,45 +49,56 @@ impl<'r> Runner<'r> {
         options: &VerifyOptions,
         progress: &'r dyn Progress,
     ) -> Result<Self> {
-        let temporary = std::env::temp_dir().canonicalize().map_err(Error::io("find", std::env::temp_dir()))?;
-        let mut builder = tempfile::Builder::new();
-        builder.prefix("focal-verify-").disable_cleanup(options.keep);
-        let folder = builder.tempdir_in(&temporary).map_err(Error::io("create a folder in", &temporary))?;
-        let (log, header) = (Log { path: folder.path().join("log"), slots }, folder.path().join("runtime.h"));
-        let Some(runtime) = crate::lang::probe_runtime(&header, &log.path, slots) else {
-            let place = temporary.display();
-            return Err(Error::Invalid(format!("C cannot include a file from {place}; set TMPDIR to a plainer path")));
-        };
-        scratch::replace(&header, &runtime.text)?;
-
+        let scratch = Scratch::new(workspace, slots, options.keep)?;
+        // A command configures the project again, and a harness goes by what was configured.
+        let copier = scratch.copier(matches!(tests, Tests::Harness(_)), progress);
         progress.stage("copying the project", None);
-        let database = workspace.db_path.canonicalize().unwrap_or_default();
-        let copier = Copier { root: &workspace.root, database: &database, scratch: folder.path(), progress };
         let words = match tests {
             Tests::Command(line) => ["sh", "-c", line].map(Into::into).into(),
             Tests::Harness(harness) => harness_command(harness, &copier)?,
         };
         copier.copy(&workspace.root)?;
-        let copy = copier.copy_of(&workspace.root);
-        let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        Ok(Self { folder, log, timeout, progress, copy, words, preamble: runtime.preamble })
+        Ok(Self { scratch, timeout: options.timeout.unwrap_or(DEFAULT_TIMEOUT), progress, words })
     }
 
     /// Runs the tests once, with the slots that are on.
-    pub fn run(
-        &self,
-        is_on: impl Fn(u32) -> bool,
-        limit: Duration,
-        is_done: &dyn Fn() -> bool,
-    ) -> Result<(Output, Vec<Slot>)> {
-        self.log.reset(is_on)?;
+    fn run(&self, is_on: impl Fn(u32) -> bool, limit: Duration) -> Result<(Output, Vec<Slot>)> {
+        let Scratch { folder, log, copy, .. } = &self.scratch;
+        log.reset(is_on)?;
         let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).current_dir(&self.copy);
+        command.args(&self.words[1..]).current_dir(copy);
         // Make goes on after an error, so that one run shows every check that does not compile. The errors are read.
-        command.env("MAKEFLAGS", "k").env("LANGUAGE", "en").env("PWD", &self.copy);
-        let output = compile::run(&mut command, limit, self.progress, is_done)?;
-        scratch::replace(&self.folder.path().join("output.txt"), &output.text)?;
-        Ok((output, self.log.read()?))
+        command.env("MAKEFLAGS", "k").env("LANGUAGE", "en").env("PWD", copy);
+        let output = compile::run(&mut command, limit, self.progress, &|| false)?;
+        scratch::replace(&folder.path().join("output.txt"), &output.text)?;
+        Ok((output, log.read()?))
+    }
+
+    /// `baseline` is the log of the run with no mutant.
+    pub fn try_mutants(&self, plan: &Plan, baseline: &[Slot], functions: &mut [VerifiedFunction]) -> Result<()> {
+        let (mut limit, mut tests_pass) = (self.timeout, false);
+        if mutants::count_reached(plan, baseline) > 0 {
+            // This run has nothing left to build.
+            let (output, log) = self.run(plan.is_on(), self.timeout)?;
+            if !plan.is_any_called(&log) {
+                return Err(Error::Invalid(
+                    "the statuses are stored, but a second run of the command reached no function, so no mutant can \
+                     be tried; make the command one that can be repeated, as with `mkdir -p`"
+                        .into(),
+                ));
+            }
+            (limit, tests_pass) = ((output.elapsed * SLOWDOWN + GRACE).min(limit), output.succeeded());
+        }
+        mutants::try_all(plan, baseline, functions, self.progress, &mut |is_on| {
+            let (output, log) = self.run(is_on, limit)?;
+            Ok(Trial { has_failed: tests_pass.then_some(!output.succeeded()), timed_out: output.timed_out, log })
+        })?;
+        // A mutant may have left behind a file that fails every later run.
+        if tests_pass && !self.run(|_| false, self.timeout)?.0.succeeded() {
+            self.progress.warn("after the mutants the tests fail with none, so they get no score");
+            functions.iter_mut().flat_map(|it| &mut it.mutants).for_each(|mutant| mutant.killed = None);
+        }
+        Ok(())
     }
 
     /// Runs the tests until nothing that was inserted keeps them from compiling, or crashes them.
@@ -94,14 +106,8 @@ impl<'r> Runner<'r> {
         self.progress.stage("running the tests", None);
         loop {
             self.progress.step(&format!("with {} functions instrumented", plan.instrumented().count()));
-            for (path, text) in plan.files(&self.preamble) {
-                let path = self.copy.join(path);
-                // A file under a build folder is not in the copy, and one of the system's is only linked to.
-                if path.canonicalize().is_ok_and(|real| real.starts_with(self.folder.path())) {
-                    scratch::replace(&path, &text)?;
-                }
-            }
-            let (output, log) = self.run(plan.is_on(), self.timeout, &|| false)?;
+            self.scratch.instrument(plan)?;
+            let (output, log) = self.run(plan.is_on(), self.timeout)?;
             let has_failed = !output.succeeded() && !output.timed_out;
             if !(plan.drop_uncompilable(&output.text) || has_failed && plan.drop_fatal(&log)) {
                 return Ok((output, log));

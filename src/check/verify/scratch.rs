@@ -1,169 +1,66 @@
-//! Copies a project, so that a build in the copy neither reads the original's objects nor writes outside the copy.
-//!
-//! A build writes through links, so what they lead to is copied too.
+//! The temporary folder of a run: the copy of the project, the runtime and the log.
 
-use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::fs;
+use std::path::{Path, PathBuf};
 
+use super::copy::Copier;
+use super::log::Log;
+use super::plan::Plan;
 use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
+use crate::base::progress::{Progress, Silent};
+use crate::index::Workspace;
 
-/// A folder with one of these was configured with the original's absolute paths.
-const BUILD_FOLDER_MARKS: [&str; 2] = ["CMakeCache.txt", "meson-private"];
-
-/// A link to a file in these stays, since an installed program finds its parts from where it is.
-const SYSTEM: [&str; 7] = ["/bin", "/usr/bin", "/usr/lib", "/nix/store", "/dev/null", "/dev/zero", "/dev/urandom"];
-
-/// How much is copied from outside the project in all. An entry counts as no less than the second, which bounds their number.
-const MAX_OUTSIDE_BYTES: u64 = 1 << 30;
-const MIN_ENTRY_BYTES: u64 = 8 << 10;
-
-const MAX_LINK_DEPTH: usize = 40;
-
-fn is_left_out(path: &Path) -> bool {
-    let is_object =
-        path.extension().is_some_and(|it| ["o", "lo", "gch", "pch", "gcda", "gcno"].iter().any(|known| it == *known));
-    let is_named = |names: &[&str]| path.file_name().is_some_and(|name| names.iter().any(|known| name == *known));
-    is_object && path.is_file()
-        || is_named(&[".git", ".focal"])
-        || is_named(&BUILD_FOLDER_MARKS)
-        || BUILD_FOLDER_MARKS.iter().any(|mark| path.join(mark).exists())
+pub(crate) struct Scratch {
+    /// Holds the copy, and all else that a run makes.
+    pub folder: tempfile::TempDir,
+    pub log: Log,
+    /// Where the project's folder is copied to.
+    pub copy: PathBuf,
+    root: PathBuf,
+    database: PathBuf,
+    /// The lines that each instrumented file starts with.
+    preamble: String,
 }
 
-/// Where a path really leads, even if nothing is there yet. Absent for a loop of links.
-fn resolve(path: &Path, links_followed: usize) -> Option<PathBuf> {
-    if let Ok(real) = path.canonicalize() {
-        return Some(real);
-    }
-    match path.read_link() {
-        Ok(_) if links_followed == MAX_LINK_DEPTH => None,
-        Ok(target) => resolve(&path.parent()?.join(target), links_followed + 1),
-        Err(_) => Some(resolve(path.parent()?, links_followed)?.join(path.file_name()?)),
-    }
-}
-
-/// All its paths are canonical.
-pub(super) struct Copier<'c> {
-    pub root: &'c Path,
-    pub database: &'c Path,
-    pub scratch: &'c Path,
-    pub progress: &'c dyn Progress,
-}
-
-impl Copier<'_> {
-    /// The project's copy has the original's name, which a build may go by.
-    pub fn copy_of(&self, path: &Path) -> PathBuf {
-        let (start, rest) = match path.strip_prefix(self.root) {
-            Ok(inside) => (self.scratch.join("copy").join(self.root.file_name().unwrap_or("project".as_ref())), inside),
-            Err(_) => (self.scratch.join("outside"), path),
+impl Scratch {
+    /// Nothing is copied yet: have [`Self::copier`] copy the project's folder.
+    pub fn new(workspace: &Workspace, slots: u32, keep: bool) -> Result<Self> {
+        let temporary = std::env::temp_dir().canonicalize().map_err(Error::io("find", std::env::temp_dir()))?;
+        let mut builder = tempfile::Builder::new();
+        builder.prefix("focal-verify-").disable_cleanup(keep);
+        let folder = builder.tempdir_in(&temporary).map_err(Error::io("create a folder in", &temporary))?;
+        let (log, header) = (Log { path: folder.path().join("log"), slots }, folder.path().join("runtime.h"));
+        let Some(runtime) = crate::lang::probe_runtime(&header, &log.path, slots) else {
+            let place = temporary.display();
+            return Err(Error::Invalid(format!("C cannot include a file from {place}; set TMPDIR to a plainer path")));
         };
-        rest.components().filter(|part| matches!(part, Component::Normal(_))).fold(start, |path, part| path.join(part))
+        replace(&header, &runtime.text)?;
+        let (root, database) = (workspace.root.clone(), workspace.db_path.canonicalize().unwrap_or_default());
+        let mut scratch = Self { folder, log, copy: PathBuf::new(), root, database, preamble: runtime.preamble };
+        scratch.copy = scratch.copier(false, &Silent).copy_of(&scratch.root);
+        Ok(scratch)
     }
 
-    /// Copies a folder, and then what its links lead to outside the project.
-    pub fn copy(&self, folder: &Path) -> Result<()> {
-        let (mut unlimited, mut room) = (u64::MAX, MAX_OUTSIDE_BYTES);
-        let (mut targets, mut seen) = (self.copy_tree(folder, &mut unlimited)?, BTreeSet::new());
-        while let Some(target) = targets.pop() {
-            if !target.exists() || !seen.insert(target.clone()) {
-                continue;
-            }
-            match self.copy_tree(&target, &mut room) {
-                Ok(more) => targets.extend(more),
-                Err(Error::Io { cause, .. }) => {
-                    self.progress.warn(&format!("the copy lacks {}, which a link leads to: {cause}", target.display()));
-                    if target.is_dir() {
-                        fs::create_dir_all(self.copy_of(&target)).map_err(Error::io("copy", &target))?;
-                    }
-                }
-                Err(other) => return Err(other),
+    /// With `takes_generated`, the copy has the headers and sources of build folders.
+    pub fn copier<'c>(&'c self, takes_generated: bool, progress: &'c dyn Progress) -> Copier<'c> {
+        Copier { root: &self.root, database: &self.database, scratch: self.folder.path(), takes_generated, progress }
+    }
+
+    /// Writes the plan's files into the copy, without what it has dropped so far.
+    pub fn instrument(&self, plan: &Plan) -> Result<()> {
+        for (path, text) in plan.files(&self.preamble) {
+            let path = self.copy.join(path);
+            // A file under a build folder may not be in the copy, and one of the system's is only linked to.
+            if path.canonicalize().is_ok_and(|real| real.starts_with(self.folder.path())) {
+                replace(&path, &text)?;
             }
         }
         Ok(())
     }
-
-    /// Gives what its links lead to.
-    fn copy_tree(&self, top: &Path, room: &mut u64) -> Result<Vec<PathBuf>> {
-        let mut targets = Vec::new();
-        for (path, metadata) in self.list(top, room)? {
-            targets.extend(self.copy_entry(&path, &metadata).map_err(Error::io("copy", &path))?);
-        }
-        Ok(targets)
-    }
-
-    /// What is to be copied, if it fits in `room`, which it is then taken from.
-    fn list(&self, top: &Path, room: &mut u64) -> Result<Vec<(PathBuf, Metadata)>> {
-        let (mut listed, mut pending, mut bytes) = (Vec::new(), vec![top.to_owned()], 0);
-        while let Some(path) = pending.pop() {
-            let metadata = path.symlink_metadata().map_err(Error::io("read", &path))?;
-            bytes += metadata.len().max(MIN_ENTRY_BYTES);
-            if bytes > *room {
-                return Err(Error::io("copy", top)(io::Error::other("it is too large")));
-            }
-            if metadata.is_dir() {
-                for entry in path.read_dir().map_err(Error::io("read", &path))? {
-                    let inner = entry.map_err(Error::io("read", &path))?.path();
-                    if !is_left_out(&inner) && ![self.root, self.database, self.scratch].contains(&inner.as_path()) {
-                        pending.push(inner);
-                    }
-                }
-            }
-            listed.push((path, metadata));
-        }
-        *room -= bytes;
-        Ok(listed)
-    }
-
-    /// For a link, gives what else must be copied.
-    fn copy_entry(&self, path: &Path, metadata: &Metadata) -> io::Result<Option<PathBuf>> {
-        let copy = self.copy_of(path);
-        if metadata.is_dir() {
-            fs::create_dir_all(&copy)?;
-            // A link to a folder above the project leads back down into it.
-            if self.root.parent() == Some(path)
-                && let Some(name) = self.root.file_name()
-                && !copy.join(name).exists()
-            {
-                link(&self.copy_of(self.root), &copy.join(name))?;
-            }
-        } else if copy.symlink_metadata().is_ok() {
-            // Another link led here first.
-        } else if metadata.is_file() {
-            fs::copy(path, &copy)?;
-            // Or make would configure the project again.
-            fs::File::open(&copy)?.set_modified(metadata.modified()?)?;
-        } else if metadata.is_symlink()
-            && let Some(target) = resolve(path, 0)
-        {
-            return self.copy_link(target, &copy);
-        }
-        Ok(None)
-    }
-
-    fn copy_link(&self, target: PathBuf, copy: &Path) -> io::Result<Option<PathBuf>> {
-        let inner = self.copy_of(&target);
-        if target.starts_with(self.root) {
-            return link(&inner, copy).map(|()| None);
-        }
-        if SYSTEM.iter().any(|place| target.starts_with(place)) && target.exists() && !target.is_dir() {
-            return link(&target, copy).map(|()| None);
-        }
-        fs::create_dir_all(inner.parent().unwrap_or(&inner))?;
-        link(&inner, copy).map(|()| Some(target))
-    }
-}
-
-fn link(target: &Path, new: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(target, new);
-    #[cfg(windows)]
-    return std::os::windows::fs::symlink_file(target, new);
 }
 
 /// Leaves a file that has this text already alone, so that it is not compiled again. The old one may be read-only.
-pub(super) fn replace(path: &Path, text: &str) -> Result<()> {
+pub(crate) fn replace(path: &Path, text: &str) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, Write};
 
 use focal::{
-    Call, ClosureFunction, Condition, ConnectionType, Fact, FactKind, FunctionReport, Incidental, Outcome, SymbolId,
+    Call, ClosureFunction, Condition, ConnectionType, Crash, Fact, FactKind, FunctionReport, Incidental, Outcome,
+    SymbolId,
 };
 
 use super::{boundary, distinct_calls};
@@ -39,6 +40,8 @@ pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
     section("Comment", report.comment.lines().map(Into::into).collect())?;
     section("Preconditions", report.preconditions.iter().map(condition).collect())?;
     section("Postconditions", report.postconditions.iter().map(condition).collect())?;
+    section("In an earlier record, and seen to be false", report.earlier_violations.iter().map(condition).collect())?;
+    section("Crashes", report.crashes.iter().map(crash).collect())?;
     section("Facts", facts(&report.facts))?;
     let scenarios = report.scenarios.iter().map(|case| format!("- given:  {}\n  expect: {}", case.given, case.expect));
     section("Scenarios", scenarios.collect())?;
@@ -64,6 +67,14 @@ fn condition(condition: &Condition) -> String {
     };
     let finding = condition.finding().map(|finding| format!("\n    {finding}")).unwrap_or_default();
     format!("- {} [{}{line}, {}]{expr}{finding}", condition.text, condition.origin, condition.status)
+}
+
+fn crash(crash: &Crash) -> String {
+    let verdict = match &crash.bug_reason {
+        Some(reason) => format!("SUSPECTED BUG. The code is wrong, says the model: {reason}"),
+        None => "A precondition may be missing.".into(),
+    };
+    format!("- {}\n    {verdict}\n    {}", crash.cause, crash.reproducer.trim_end().replace('\n', "\n    "))
 }
 
 fn facts(facts: &[Fact]) -> Vec<String> {

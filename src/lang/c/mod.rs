@@ -30,7 +30,7 @@ mod symbols;
 mod unit;
 mod workspace;
 
-pub(crate) use describe::runtime;
+pub(crate) use describe::{load_mark, runtime};
 pub(super) use family::C;
 pub(super) use platform::is_auxiliary;
 

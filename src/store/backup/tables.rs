@@ -56,7 +56,11 @@ pub(in crate::store) const TABLES: &[Table] = &[
         number: Some("condition_id"),
         ..shared("manual_conditions", &["it.first_function_id", "it.kind", "it.text", "it.expr"])
     },
-    shared("condition_checks", &["it.function_id", "it.fingerprint", "it.kind", "it.expr"]),
+    shared("condition_checks", &["it.function_id", "it.kind", "it.expr", "it.fingerprint", "it.version"]),
+    Table {
+        filter: "it.kind = 'crash'",
+        ..shared("feedback", &["it.function_id", "it.version", "it.kind", "it.subject"])
+    },
     MODELS,
     Table {
         parent: Some(&MODELS),

@@ -7,7 +7,10 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::base::error::{Error, Result};
+use crate::base::feedback::FeedbackKind;
 use crate::base::model::{FactKind, Origin};
+use crate::base::record::ConditionStatus;
+use crate::store::checks::Checked;
 use crate::store::entry::{Entry, FORMAT, Shard, VERSION};
 
 const NO_EXPORT: &str = "it is not the header of an export, and the file is not a SQLite file; \
@@ -126,7 +129,12 @@ impl Open {
             }
             Entry::Answer(answer) => self.shard.answers.push(answer),
             Entry::Choice(choice) => self.shard.choices.push(choice),
-            Entry::Violation(violation) => self.shard.violations.push(violation),
+            Entry::Violation(check) => self.shard.checks.push(*check),
+            Entry::Held(check) => self.shard.checks.push(Checked { status: ConditionStatus::Held, ..*check }),
+            Entry::Crash(crash) => {
+                require(crash.kind == FeedbackKind::Crash, "it is no crash")?;
+                self.shard.crashes.push(crash);
+            }
             Entry::Rollups => self.shard.has_rollups = true,
             Entry::Unknown => {}
         }

@@ -8,12 +8,10 @@ use rayon::prelude::*;
 use crate::base::error::Result;
 use crate::base::model::SymbolId;
 use crate::base::progress::Progress;
-use crate::base::record::ConditionStatus;
 use crate::index::Workspace;
 use crate::index::update::Update;
 use crate::index::{self, Analyser};
 use crate::store::Store;
-use crate::store::checks::Checked;
 use crate::store::entry::{ConditionEntry, Shard};
 use crate::store::manual::Anchor;
 use crate::summarize::import::{ImportReport, Unmatched};
@@ -103,13 +101,8 @@ fn store_shard(
     }
     // Newest first, since only the first answer to a question is taken.
     shard.answers.iter().rev().try_for_each(|answer| analyser.store.add_answer_entry(answer))?;
-    for it in &shard.violations {
-        let key = (it.function_id, it.fingerprint.as_str(), it.kind, it.expr.as_str());
-        if analyser.store.checked(key)?.is_none() {
-            let (status, tests, closure) = (ConditionStatus::Violated, it.tests.clone(), it.closure.clone());
-            analyser.store.set_checked(key, &Checked { status, tests, closure }, &it.evidence)?;
-        }
-    }
+    shard.checks.iter().try_for_each(|check| analyser.store.merge_checked(check))?;
+    shard.crashes.iter().try_for_each(|crash| analyser.store.advance_feedback(crash))?;
     let merged = merge(analyser, shard)?;
     for it in merged.differing {
         leave(&it.qualified_name, &it.file, "the code, flags or bounds differ here, so its record is only stored");

@@ -105,6 +105,7 @@ fn contract(analyser: &Analyser, member: &ClosureFunction) -> Result<Contract> {
         Ok(conditions)
     };
     let (preconditions, postconditions) = (standing(FactKind::Precondition)?, standing(FactKind::Postcondition)?);
+    violated.extend(analyser.store.earlier_violations(function)?);
     Ok(Contract {
         state: member.state,
         stale_callee: member.stale_callee.clone(),
@@ -112,5 +113,6 @@ fn contract(analyser: &Analyser, member: &ClosureFunction) -> Result<Contract> {
         preconditions,
         postconditions,
         violated,
+        crashes: analyser.store.crashes(function)?,
     })
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::feedback::Crash;
 use crate::base::model::{Fact, Place};
 use crate::base::record::{Condition, Scenario, State};
 use crate::compile::Compilation;
@@ -80,8 +81,10 @@ pub struct Contract {
     pub preconditions: Vec<Condition>,
     /// What holds on return.
     pub postconditions: Vec<Condition>,
-    /// The conditions that were seen to be false. They are in neither list above, and are not to be asserted.
+    /// The conditions that were seen to be false, also of its earlier records. They are in neither list above, and are not to be asserted.
     pub violated: Vec<Condition>,
+    /// The calls that are known to crash it.
+    pub crashes: Vec<Crash>,
 }
 
 /// One call in a chain.

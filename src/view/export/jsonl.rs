@@ -10,7 +10,9 @@ use serde_json::Value;
 
 use super::ExportReport;
 use crate::base::error::{Error, Result};
+use crate::base::record::ConditionStatus;
 use crate::store::Store;
+use crate::store::checks::Checked;
 use crate::store::entry::{ConditionEntry, Entry, FORMAT, KEYS, StandingEntry, VERSION};
 use crate::store::graph::{Form, Sheet};
 use crate::summarize::import::read::decoded;
@@ -64,7 +66,8 @@ pub(crate) fn write(store: &Store, out: &mut dyn Write, name: &Path, with_graph:
         .chain(store.link_entries()?.into_iter().map(Entry::Link))
         .chain(store.answer_entries()?.into_iter().map(Entry::Answer))
         .chain(store.choices()?.into_iter().map(Entry::Choice))
-        .chain(store.violation_entries()?.into_iter().map(Entry::Violation))
+        .chain(store.verdicts()?.into_iter().map(verdict))
+        .chain(store.all_crashes()?.into_iter().map(Entry::Crash))
         .chain(store.keeps_rollups()?.then_some(Entry::Rollups));
     for entry in entries {
         lines.entry(entry)?;
@@ -72,6 +75,10 @@ pub(crate) fn write(store: &Store, out: &mut dyn Write, name: &Path, with_graph:
     lines.line(&Entry::End { entries: lines.entries })?;
     lines.out.flush().map_err(Error::io("write to", name))?;
     Ok(report)
+}
+
+fn verdict(check: Checked) -> Entry {
+    if check.status == ConditionStatus::Held { Entry::Held(check.into()) } else { Entry::Violation(check.into()) }
 }
 
 fn graph_line<'l>(sheet: &Sheet, ids: &'l [String], values: &[Value]) -> GraphLine<'l> {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::layout::{self, Group};
 use crate::base::error::Result;
+use crate::base::feedback::Crash;
 use crate::base::model::{BuiltCall, ConnectionType, Fact, FactKind, Outcome, Place, SymbolId};
 use crate::base::record::{Condition, Rollup, Scenario, State};
 use crate::store::Store;
@@ -37,6 +38,8 @@ struct Function {
     source: String,
     preconditions: Vec<Finding>,
     postconditions: Vec<Finding>,
+    earlier_violations: Vec<Finding>,
+    crashes: Vec<Crash>,
     facts: Vec<Fact>,
     scenarios: Vec<Scenario>,
     discrepancies: Vec<String>,
@@ -151,6 +154,8 @@ impl Function {
             source: detail.source,
             preconditions: findings(FactKind::Precondition)?,
             postconditions: findings(FactKind::Postcondition)?,
+            earlier_violations: store.earlier_violations(id)?.into_iter().map(finding).collect(),
+            crashes: store.crashes(id)?,
             facts: detail.facts,
             scenarios: content.scenarios,
             discrepancies: content.discrepancies,

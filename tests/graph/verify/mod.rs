@@ -1,6 +1,8 @@
 //! `focal verify`, with the C compiler that built the tests.
 
 mod cpp;
+mod gate;
+mod grades;
 mod guards;
 mod repair;
 
@@ -29,7 +31,8 @@ impl Checkout {
     fn verify(&self, arguments: &str, command: &str) -> Value {
         let output = self.command(&format!("verify --json {arguments}")).args(["--run", command]).output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-        let has_failed = report["conditions"]["violated"] != 0 || report["tests"]["timed_out"] == true;
+        let has_failed =
+            report["conditions"]["violated"] != report["conditions"]["dismissed"] || report["tests"]["exit_code"] != 0;
         assert_eq!(output.status.code(), Some(has_failed.into()));
         report
     }
@@ -156,40 +159,28 @@ fn a_postcondition_is_judged_only_on_calls_that_meet_the_asserts_and_lapses_with
 }
 
 #[test]
-fn a_violation_stands_until_the_same_tests_or_other_code_clear_it() {
-    let checkout = Checkout::new(
-        "-- a.c --\nint f(int n) { return n; }\nint main(int count, char **v) { return !v || !f(count); }",
-    );
-    checkout.state("f post result == 1");
-    checkout.verify("", &format!("{STRICT_C} more"));
-    assert_eq!(checkout.verify("", STRICT_C)["conditions"]["held"], 1);
-    assert_says(&checkout.findings(), &["violated"]);
-}
-
-#[test]
-fn mutants_tell_a_strong_contract_from_a_weak_one() {
-    let checkout = Checkout::new(
-        "-- a.c --
-        int strong(int a, int b) { int most = a; if (b > a) most = b; return most; }
-        int weak(int a, int b) { int most = a; if (b > a) most = b; if (a == 99) most++; return most; }
-        int main(void) { return strong(1, 2) + strong(4, 3) + weak(1, 2) + weak(4, 3) != 12; }",
-    );
-    checkout.state("strong post result == (a > b ? a : b)\nweak post result > 0");
-    let report = checkout.verify("--mutants 9", "test -f t || cc a.c -o t; ./t");
-    let outcomes = |at: usize| -> Vec<_> {
-        let mutants = report["functions"][at]["mutants"].as_array().unwrap().iter();
-        mutants.map(|it| format!("{} {}", it["change"].as_str().unwrap(), it["outcome"].as_str().unwrap())).collect()
+fn evidence_is_of_one_version_of_the_code_and_its_callees() {
+    let source = "int g(int n) { return n; }\nint f(int n) { return g(n); }\nint main(int count, char **v) { return !v || !f(count); }";
+    let checkout = Checkout::new(&format!("-- a.c --\n{source}"));
+    checkout.state("f post result == 1\nf post result > 0\nf pre n < 2");
+    let after = |source: String| {
+        checkout.write("a.c", source);
+        checkout.run("status");
+        checkout.rows("SELECT expr, status, evidence_json ->> 'line' FROM conditions")
     };
-    assert_eq!(
-        outcomes(0),
-        ["`b > a` is flipped caught", "`b > a` has its bound lowered by 1 missed", "`most = b` is dropped caught"]
-    );
-    assert_eq!(outcomes(1).last().unwrap(), "`most++` is dropped unreached");
-    assert_eq!(
-        report["mutants"],
-        serde_json::json!({"total": 8, "reached": 7, "caught": 2, "share_caught": 2.0 / 7.0})
-    );
-    assert_eq!((&report["conditions"]["share_held"], &report["tests"]["exit_code"]), (&1.0.into(), &0.into()));
+    checkout.verify("", &format!("{STRICT_C} more"));
+    assert_eq!(checkout.verify("", STRICT_C)["conditions"]["violated"], 2, "a lucky run clears nothing");
+    assert_eq!(after(format!("\n\n{source}")), ["n < 2 violated 4", "result == 1 violated 4", "result > 0 held"]);
+    assert!(after(source.replace("return n;", "return n + 0;")).iter().all(|row| row.ends_with("unchecked")));
+
+    // Only the caller differs now.
+    after(source.replace("f(count)", "f(!!count)"));
+    checkout.verify("", STRICT_C);
+    assert_eq!(checkout.rows("SELECT expr FROM conditions WHERE status = 'violated'"), ["result == 1"]);
+    assert_says(&checkout.error("dismiss f --only other"), &["result == 1"]);
+    checkout.run("dismiss f");
+    assert!(!checkout.run("status").contains("suspected bug"));
+    assert_eq!(checkout.verify("", STRICT_C)["conditions"]["held"], 3);
 }
 
 #[test]

@@ -7,20 +7,21 @@ use crate::checkout::{Checkout, assert_says};
 
 impl Checkout {
     /// The next assignment, as JSON text, with its function's name and its ticket.
-    fn assignment(&self) -> Option<(String, String, String)> {
+    pub(super) fn assignment(&self) -> Option<(String, String, String)> {
         let next: Value = serde_json::from_str(&self.run("next --json")).unwrap();
         let it = next["assignments"].get(0)?;
         Some((it.to_string(), it["name"].as_str().unwrap().into(), it["ticket"].as_str().unwrap().into()))
     }
 
     /// What `submit` prints of a record with these postconditions and origins.
-    fn answer(&self, ticket: &str, summary: &str, claims: &[(&str, &str)]) -> String {
+    pub(super) fn answer(&self, ticket: &str, summary: &str, claims: &[(&str, &str)]) -> String {
         let claims: Vec<_> =
             claims.iter().map(|(expr, origin)| json!({"text": expr, "expr": expr, "origin": origin})).collect();
-        self.write(
-            "../record.json",
-            json!({"summary": summary, "preconditions": [], "postconditions": claims}).to_string(),
-        );
+        self.reply(ticket, &json!({"summary": summary, "preconditions": [], "postconditions": claims}))
+    }
+
+    fn reply(&self, ticket: &str, record: &Value) -> String {
+        self.write("../record.json", record.to_string());
         String::from_utf8(self.command(&format!("submit --ticket {ticket} record.json")).output().unwrap().stdout)
             .unwrap()
     }
@@ -74,4 +75,73 @@ fn a_wrong_guess_is_repaired_and_a_broken_promise_stays() {
         ["doc violated result >= 0", "model held result == n - 1"]
     );
     assert_eq!(checkout.rows("SELECT DISTINCT state FROM functions"), ["done"]);
+    assert_says(&checkout.run("show less"), &["In an earlier record", "result == n + 1", "false in 2 of 2 checks"]);
+}
+
+#[test]
+fn code_that_a_repair_blames_stays_a_suspected_bug_until_it_is_dismissed() {
+    let checkout =
+        Checkout::new("-- a.c --\nint less(int n) { return n - 1; }\nint main(void) { return less(0) + less(2); }");
+    checkout.run("build less");
+    checkout.answer(&checkout.assignment().unwrap().2, "Subtracts.", &[("result >= 0", "model")]);
+    checkout.verify("", STRICT_C);
+    let (question, _, ticket) = checkout.assignment().unwrap();
+    assert_says(&question, &["code_is_wrong"]);
+    let blame =
+        |about| json!({"confirms_previous": true, "code_is_wrong": [{"about": about, "reason": "It skips zero."}]});
+    assert_says(&checkout.reply(&ticket, &blame("other")), &["rejected", "`other`"]);
+    assert_says(&checkout.reply(&ticket, &blame("result >= 0")), &["accepted"]);
+    assert_eq!(checkout.assignment(), None);
+
+    checkout.verify("", STRICT_C);
+    checkout.run("export --out records.jsonl");
+    checkout.forget();
+    checkout.run("import records.jsonl");
+    checkout.run("report --out page.html");
+    let page = std::fs::read_to_string(checkout.root.with_file_name("page.html")).unwrap();
+    for view in ["status", "show less", "brief less"].map(|command| checkout.run(command)).iter().chain([&page]) {
+        assert_says(&view.to_lowercase(), &["suspected bug", "it skips zero.", "n = 0"]);
+    }
+    assert_eq!(checkout.assignment(), None);
+
+    checkout.run("dismiss less");
+    assert!(!checkout.run("status").contains("suspected bug"));
+    let (question, _, ticket) = checkout.assignment().unwrap();
+    assert_says(&question, &["A user has found the code to be right"]);
+    assert_says(&checkout.reply(&ticket, &blame("result >= 0")), &["rejected"]);
+}
+
+#[test]
+fn a_crash_is_answered_once_by_a_precondition_or_as_a_bug() {
+    let checkout = Checkout::new("-- a.c --\nint part(int *p, int n) { return *p / n; }");
+    checkout.run("build part");
+    checkout.answer(&checkout.assignment().unwrap().2, "Divides.", &[]);
+    let crash = |cause: &str| {
+        let sql =
+            "INSERT INTO feedback SELECT function_id, version, 'crash', ?, 'part(0, 0);', 'open', NULL FROM standings";
+        checkout.connect().execute(sql, [cause]).unwrap();
+        checkout.run("build part");
+    };
+    crash("a null pointer");
+    let early = checkout.assignment().unwrap().2;
+    crash("a division by zero");
+    assert_says(&checkout.reply(&early, &json!({"confirms_previous": true})), &["obsolete"]);
+
+    let (question, _, ticket) = checkout.assignment().unwrap();
+    assert_says(&question, &["[a null pointer]", "[a division by zero]", "part(0, 0);"]);
+    assert_says(&checkout.reply(&ticket, &json!({"confirms_previous": true})), &["rejected", "did not answer"]);
+    let record = json!({
+        "summary": "Divides.",
+        "preconditions": [{"text": "There is a number.", "expr": "p != NULL"}],
+        "postconditions": [],
+        "code_is_wrong": [{"about": "a division by zero", "reason": "It should test n."}],
+    });
+    assert_says(&checkout.reply(&ticket, &record), &["accepted"]);
+    assert_eq!(checkout.assignment(), None);
+    for view in ["status", "show part", "brief part"].map(|command| checkout.run(command)) {
+        assert_says(&view, &["a division by zero", "It should test n.", "part(0, 0);"]);
+        assert!(!view.contains("a null pointer"), "{view}");
+    }
+    checkout.write("a.c", "int part(int *p, int n) { return n ? *p / n : 0; }");
+    assert!(!checkout.run("status").contains("suspected bug"));
 }

@@ -14,8 +14,8 @@ mod v1;
 use std::ops::Range;
 
 pub(super) use effects::is_library_function;
-pub(crate) use probe::runtime;
 pub(super) use probe::{Purities, check_conditions, instrument};
+pub(crate) use probe::{load_mark, runtime};
 pub(super) use slice::Parts;
 pub(super) use v1::describe_v1;
 

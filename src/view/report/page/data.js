@@ -14,16 +14,20 @@ for (const fn of functions) {
   fn.callees = [...new Set(followed.map((call) => functions[call.callee]))];
   fn.direct = new Set(followed.filter((call) => call.connection_type === "direct").map((call) => functions[call.callee]));
   fn.conditions = [...fn.preconditions, ...fn.postconditions];
+  // What is due attention, though no current condition says so: a crash, or a condition of a record that has gone stale.
+  const isOpen = (it) => it.is_suspected_bug || (!fn.summary && !it.evidence.is_dismissed);
+  fn.conditions.push(...fn.earlier_violations.filter(isOpen));
+  fn.conditions.push(...fn.crashes.map((crash) => ({ status: "crash", is_suspected_bug: Boolean(crash.bug_reason) })));
   for (const callee of fn.callees) callee.callers.push(fn);
 }
 
-/** The worst that running the code has shown of a function: "bug", "violated", "held" or nothing. */
+/** The worst that running the code has shown of a function: "bug", "violated", "crash", "held" or nothing. */
 function verdictOf(fn) {
   if (fn.conditions.some((condition) => condition.is_suspected_bug)) return "bug";
-  return ["violated", "held"].find((status) => fn.conditions.some((condition) => condition.status === status));
+  return ["violated", "crash", "held"].find((status) => fn.conditions.some((condition) => condition.status === status));
 }
 
-const MARKS = { bug: ["!", "suspected bug"], violated: ["✗", "a condition is violated"], held: ["✓", "conditions held"] };
+const MARKS = { bug: ["!", "suspected bug"], violated: ["✗", "a condition is violated"], crash: ["?", "some calls crash it"], held: ["✓", "conditions held"] };
 
 function markOf(fn) {
   const verdict = verdictOf(fn);

@@ -58,6 +58,19 @@ function conditionOf({ text, expr, expr_problem, origin, status, line, evidence,
   ];
 }
 
+function crashOf({ cause, reproducer, bug_reason }) {
+  const verdict = bug_reason ? `SUSPECTED BUG. The code is wrong, says the model: ${bug_reason}` : "A precondition may be missing.";
+  const parts = [element("div", {}, cause), element("div", { class: "finding violated" }, verdict), element("pre", {}, reproducer)];
+  return [pill("violated", "crash"), element("div", { class: bug_reason ? "suspected" : "" }, parts)];
+}
+
+/** A record may be done while the code is wrong, and that must not look like a pass. */
+function stateOf(fn) {
+  const verdict = verdictOf(fn);
+  if (!verdict || verdict === "held") return pill(fn.state);
+  return [pill(verdict === "bug" ? "bug" : "violated", MARKS[verdict][1]), fn.state !== "done" && pill(fn.state)];
+}
+
 function factOf({ kind, text, expr, via, incidental, line }) {
   const label = kind !== "return" && quiet(`${kind.replace("_", " ")} `);
   const only = { assert: " in an assert", logging: " in logging" }[incidental];
@@ -69,12 +82,14 @@ function showFunction(fn) {
     folds.startAt([fn]);
     redrawAndFit();
   };
-  const heading = [element("h2", {}, fn.qualified_name), pill(fn.state), quiet(placeOf(fn)), button({ onclick: startHere }, "Draw from here")];
+  const heading = [element("h2", {}, fn.qualified_name), stateOf(fn), quiet(placeOf(fn)), button({ onclick: startHere }, "Draw from here")];
   const names = (outcome) => [...new Set(fn.calls.filter((call) => call.outcome === outcome).map((call) => call.name))];
   const record = recordPane(
     summaryOf(fn, "focal summarize"),
     section("Preconditions", fn.preconditions.map(conditionOf), "conditions"),
     section("Postconditions", fn.postconditions.map(conditionOf), "conditions"),
+    section("In an earlier record, and seen to be false", fn.earlier_violations.map(conditionOf), "conditions"),
+    section("Crashes", fn.crashes.map(crashOf), "conditions"),
     section("Comment and code disagree", fn.discrepancies),
     section("Comment", fn.comment ? [fn.comment] : [], "comment"),
     section("Scenarios", fn.scenarios.map(({ given, expect }) => [element("div", {}, quiet("given "), given), quiet("expect "), expect])),

@@ -3,6 +3,7 @@
 //! Preconditions go after the opening brace. For postconditions the body becomes an inner block in C, with `return`
 //! defined as a jump to its end, and a lambda in C++. `runtime.h` has the macros that the inserted text uses.
 
+mod coverage;
 mod expression;
 mod library;
 mod mutants;
@@ -21,6 +22,7 @@ use super::{Subject, examine};
 use crate::base::model::FactKind;
 use crate::lang::probe::{Check, Instrumented, LANES, MAX_TEXT, MAX_VALUES, Probe, Runtime, Shape};
 use crate::lang::{Condition, Function};
+pub(crate) use coverage::load_mark;
 use expression::Compiled;
 pub(crate) use purity::Purities;
 use writer::Writer;
@@ -171,7 +173,10 @@ impl<'s, 'w> Subject<'s, 'w> {
         if self.is_cpp() && !after.is_empty() {
             self.mark_returns(body, own, &mut out);
         }
+        let coverage::Points { points, opening, closing: after_points } = self.cover(body, probe.coverage);
+        out.insertions.extend(opening);
         let mutants = self.mutate(body, probe, own + 1 + probe.checks.len() as u32, &mut out.insertions);
+        out.insertions.extend(after_points);
 
         out.offset = end;
         out.code(own, &closing);
@@ -191,7 +196,7 @@ impl<'s, 'w> Subject<'s, 'w> {
             implications: it.implications,
         };
         let checks = compiled.into_iter().map(|it| it.2.map(shape)).collect();
-        Ok(Instrumented { insertions: out.insertions, checks, mutants })
+        Ok(Instrumented { insertions: out.insertions, checks, mutants, points })
     }
 
     /// What goes before and after the body, so that every return leads to its end with `focal_result` set.

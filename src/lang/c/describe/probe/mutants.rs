@@ -19,7 +19,7 @@ struct Candidate {
 
 impl Subject<'_, '_> {
     /// The text that a token stands for: its own, or that of the outermost macro invocation that it is in or from.
-    fn extent(&self, token: &Token) -> Range<u32> {
+    pub(super) fn extent(&self, token: &Token) -> Range<u32> {
         let around = self.invocations().filter(|it| it.written).map(|it| it.start..it.end);
         let outermost = around.filter(|it| it.contains(&token.offset)).min_by_key(|it| it.start);
         outermost.unwrap_or(token.offset..token.offset + token.text.len() as u32)
@@ -34,7 +34,7 @@ impl Subject<'_, '_> {
     }
 
     /// The node's text, unless it ends inside a macro or spans a directive.
-    fn range_of(&self, node: Node) -> Option<Range<u32>> {
+    pub(super) fn range_of(&self, node: Node) -> Option<Range<u32>> {
         let range = self.extent(node.tokens().first()?).start..self.extent(node.tokens().last()?).end;
         let is_apart = |token: Option<&Token>| token.is_none_or(|token| !range.contains(&token.offset));
         let is_own = node.tokens().iter().all(|token| token.file == self.item.span.file);
@@ -95,19 +95,26 @@ impl Subject<'_, '_> {
                 let is_assert = self.range_of(node).is_some_and(|range| self.starts_assert(range.start));
                 add(Some(node).filter(|_| is_effect && !is_assert), "is dropped", " if (@) {} else ", "");
             }
-            Kind::Declaration if node.tokens().iter().any(|it| matches!(it.text, "static" | "constexpr")) => return,
-            Kind::SizeofExpression | Kind::ArrayDeclarator | Kind::EnumSpecifier | Kind::TemplateType => return,
-            Kind::Error | Kind::TemplateFunction | Kind::StructSpecifier | Kind::ClassSpecifier => return,
             _ => {}
         }
-        // These must be constants.
-        let is_fixed = |child: &Node| match node.kind() {
-            Kind::CaseStatement => child.role() == Field::Value,
-            Kind::IfStatement => {
-                child.role() == Field::Condition && node.tokens().get(1).is_some_and(|it| it.text == "constexpr")
-            }
-            _ => false,
-        };
-        node.children().filter(|child| !is_fixed(child)).for_each(|child| self.find_candidates(child, found));
+        evaluated_children(node).for_each(|child| self.find_candidates(child, found));
     }
+}
+
+/// The parts of a node that run with the function, and so need not be constants.
+pub(super) fn evaluated_children<'s, 'a>(node: Node<'s, 'a>) -> impl Iterator<Item = Node<'s, 'a>> {
+    let is_constant = match node.kind() {
+        Kind::Declaration => node.tokens().iter().any(|it| matches!(it.text, "static" | "constexpr")),
+        Kind::SizeofExpression | Kind::ArrayDeclarator | Kind::EnumSpecifier | Kind::TemplateType => true,
+        Kind::Error | Kind::TemplateFunction | Kind::StructSpecifier | Kind::ClassSpecifier | Kind::Decltype => true,
+        _ => matches!(node.text(), "static_assert" | "_Static_assert"),
+    };
+    let is_fixed = move |child: &Node| match node.kind() {
+        Kind::CaseStatement => child.role() == Field::Value,
+        Kind::IfStatement => {
+            child.role() == Field::Condition && node.tokens().get(1).is_some_and(|it| it.text == "constexpr")
+        }
+        _ => is_constant,
+    };
+    node.children().filter(move |child| !is_fixed(child))
 }

@@ -177,6 +177,10 @@ FOCAL_SHARED int focal_reach(int slot) {
     return (int)focal_slots[slot].is_on;
 }
 
+/* Marks a point of coverage as reached, and is 0. Once it has been, that takes no call and no store. */
+#define FOCAL_POINT(slot) \
+    (FOCAL_LIKELY(FOCAL_LOAD(focal_mapped) && FOCAL_LOAD(FOCAL_LOAD(focal_mapped)->slots[slot].begun)) ? 0 : focal_reach(slot))
+
 /* `focal_is_on` says whether the gates are checked, and `focal_is_due` whether the other checks are. */
 #define FOCAL_ENTER(slot, line) \
     focal_word *focal_mark = 0; \
