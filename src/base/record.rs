@@ -177,7 +177,7 @@ pub struct Evidence {
     pub checks: u64,
     /// How many of those found it false.
     pub failures: u64,
-    /// How often it was not judged, for a null pointer or a zero divisor.
+    /// How often it was not judged, as for a null pointer, a zero divisor or an unknown capacity.
     pub undefined: u64,
     /// Where it first failed: the `return`, or for a precondition the function's first line.
     pub line: Option<u32>,
@@ -219,7 +219,7 @@ impl fmt::Display for Evidence {
         for (at, SeenValue { expr, value }) in self.values.iter().enumerate() {
             write!(f, "{} {expr} = {value}", if at == 0 { " with" } else { "," })?;
         }
-        if *undefined > 0 { write!(f, "; {undefined} more had a null pointer or a zero divisor") } else { Ok(()) }
+        if *undefined > 0 { write!(f, "; {undefined} more could not be judged") } else { Ok(()) }
     }
 }
 

@@ -20,7 +20,8 @@ pub struct Arguments {
     /// The condition in words
     #[arg(long, allow_hyphen_values = true)]
     text: String,
-    /// The condition as an expression of the function's language, which may use result, old(e) and implies(a, b)
+    /// The condition as an expression of the function's language, which may use result, old(e) and implies(a, b).
+    /// In C and C++ also forall(i, low, high, e), exists(i, low, high, e) and capacity(p)
     #[arg(long, allow_hyphen_values = true)]
     expr: Option<String>,
 }

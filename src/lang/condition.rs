@@ -2,10 +2,6 @@
 
 use crate::base::model::FactKind;
 
-/// The methods of C++'s library that a condition may call.
-pub(crate) const PURE_METHODS: &str = "size empty length data get front back count contains c_str has_value capacity \
-    compare find begin end operator== operator!= operator< operator-> operator*";
-
 /// The expression of a precondition or postcondition.
 #[derive(Clone, Copy)]
 pub(crate) struct Condition<'a> {

@@ -12,7 +12,7 @@ pub(crate) const FIRST_SLOT_LINE: u32 = 9_000_000;
 pub(crate) const FIRST_POINT: &str = "FOCAL_FIRST_POINT";
 
 /// The most values that are kept of one violation.
-pub(crate) const MAX_VALUES: usize = 12;
+pub(crate) const MAX_VALUES: usize = 16;
 
 /// Room for the digits of a `long double`, in whole words.
 pub(crate) const MAX_TEXT: usize = 56;
@@ -52,7 +52,7 @@ pub(crate) struct Insertion {
 pub(crate) struct Shape {
     /// The expressions whose values it keeps when it fails.
     pub values: Vec<String>,
-    /// How many uses of `implies` it has.
+    /// How many uses of `implies`, `forall` and `exists` it has.
     pub implications: u32,
 }
 

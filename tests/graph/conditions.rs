@@ -85,6 +85,16 @@ fn each_mistake_is_named() {
     assert_judged(RANGE, "Grow", FactKind::Precondition, &cases);
     let cases = [("result", "returns nothing"), ("Range->Used", "no pointer"), ("old(old(calls))", "inside another")];
     assert_judged(RANGE, "Clear", FactKind::Postcondition, &cases);
+    let cases = [
+        ("result == Size(Range)", "the same code again"),
+        ("forall(i, 0, result, Range->Items[i] > 0) && i > 0", "outside its `forall`"),
+        ("forall(Range, 0, 2, 1)", "another name"),
+        ("exists(i, Range->Items[i])", "exists(i, low, high, e)"),
+        ("forall(i, 0, 2, forall(j, i, 2, old(Range->Items[j])))", "cannot use an index"),
+        ("capacity(Range->Used)", "takes a pointer"),
+        ("forall(i, 0, capacity(Range->Items), Range->Items[i] != Range->Feet)", "no member `Feet`"),
+    ];
+    assert_judged(RANGE, "Size", FactKind::Postcondition, &cases);
 }
 
 #[test]

@@ -24,7 +24,8 @@ pub(crate) fn functions(plan: &Plan, log: &[Slot], inputs: Inputs) -> Vec<Verifi
 
 /// `uncalled` says why the function was not called, if it was not.
 fn verdict(slot: &Slot, shape: &Shape, uncalled: Option<&str>) -> (ConditionStatus, Evidence) {
-    let evidence = Evidence { checks: slot.passed + slot.failed, undefined: slot.undefined, ..Evidence::default() };
+    let undefined = slot.undefined + slot.unknown;
+    let evidence = Evidence { checks: slot.passed + slot.failed, undefined, ..Evidence::default() };
     if slot.failed > 0 {
         let seen =
             |(expr, value): (&String, &Option<String>)| Some(SeenValue { expr: expr.clone(), value: value.clone()? });
@@ -39,8 +40,11 @@ fn verdict(slot: &Slot, shape: &Shape, uncalled: Option<&str>) -> (ConditionStat
     }
     let note = match uncalled {
         Some(why) => why,
-        _ if slot.passed + slot.vacuous > 0 => "the left side of an `implies` was never true",
-        _ if slot.undefined > 0 => "it had a null pointer or a zero divisor each time",
+        _ if slot.passed + slot.vacuous > 0 => "the left side of an `implies` was never true, or a range always empty",
+        _ if slot.unknown > 0 => {
+            "it needs a capacity that only AddressSanitizer knows, or more than `old` or `forall` can take"
+        }
+        _ if slot.undefined > 0 => "it had a null pointer, a zero divisor or an index out of range each time",
         _ => "no call met the asserted preconditions and came as far",
     };
     (ConditionStatus::Unreached, Evidence { note: Some(note.into()), ..evidence })

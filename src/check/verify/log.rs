@@ -28,7 +28,6 @@ pub(crate) struct Slot {
     /// True only because no `implies` had a true left side, and no range an index.
     pub vacuous: u64,
     /// Not judged, for a capacity that is not known or a size past a limit.
-    #[allow(dead_code)]
     pub unknown: u64,
     /// Whether a thread ended inside the check.
     pub was_cut_short: bool,

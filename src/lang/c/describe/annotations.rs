@@ -13,12 +13,8 @@ use FactKind::{Postcondition, Precondition};
 /// A condition's kind, text and expression.
 type Said = (FactKind, String, Option<String>);
 
-fn not_null(name: &str) -> Said {
-    (
-        if name == "result" { Postcondition } else { Precondition },
-        format!("{name} is not null"),
-        Some(format!("{name} != NULL")),
-    )
+fn not_null(kind: FactKind, name: &str) -> Said {
+    (kind, format!("{name} is not null"), Some(format!("{name} != NULL")))
 }
 
 fn in_range(kind: FactKind, name: &str, low: &str, high: &str) -> Said {
@@ -94,7 +90,9 @@ impl<'w> Subject<'_, 'w> {
 fn on_parameter(word: &str, given: &[&str], param: &Param) -> Vec<Said> {
     let name = param.name.as_str();
     match (word, given) {
-        ("_Nonnull" | "nonnull" | "__nonnull__" | "_Notnull_" | "_Pre_notnull_", _) => return vec![not_null(name)],
+        ("_Nonnull" | "nonnull" | "__nonnull__" | "_Notnull_" | "_Pre_notnull_", _) => {
+            return vec![not_null(Precondition, name)];
+        }
         ("_In_range_", [low, high]) => return vec![in_range(Precondition, name, low, high)],
         ("_Out_range_" | "_Deref_out_range_", [low, high]) => {
             return vec![in_range(Postcondition, &format!("*{name}"), low, high)];
@@ -114,7 +112,7 @@ fn on_parameter(word: &str, given: &[&str], param: &Param) -> Vec<Said> {
             let text = format!("{name} points to at least {size} {unit}{unless_null}");
             said.push((Precondition, text, (!is_optional).then(|| format!("implies({size} > 0, {name} != NULL)"))));
         }
-        None if !is_optional => said.push(not_null(name)),
+        None if !is_optional => said.push(not_null(Precondition, name)),
         None => {}
     }
     if parts.contains(&"z") && direction != "Out" {
@@ -128,10 +126,11 @@ fn on_parameter(word: &str, given: &[&str], param: &Param) -> Vec<Said> {
 
 fn on_function(word: &str, given: &[&str], params: &[Param]) -> Vec<Said> {
     let prose = |kind, text: String| vec![(kind, text, None)];
+    let result = if params.iter().any(|param| param.name == "result") { "return_value" } else { "result" };
     let of_result = |expr: &str| {
         Lexer::new(expr)
             .map(|it| {
-                [if it.after_space { " " } else { "" }, if it.text == "return" { "result" } else { it.text }].concat()
+                [if it.after_space { " " } else { "" }, if it.text == "return" { result } else { it.text }].concat()
             })
             .collect::<String>()
     };
@@ -140,11 +139,11 @@ fn on_function(word: &str, given: &[&str], params: &[Param]) -> Vec<Said> {
             let is_listed = |(at, param): &(usize, &Param)| {
                 if given.is_empty() { param.ty.pointers > 0 } else { given.contains(&(at + 1).to_string().as_str()) }
             };
-            params.iter().enumerate().filter(is_listed).map(|(_, param)| not_null(&param.name)).collect()
+            params.iter().enumerate().filter(is_listed).map(|(_, param)| not_null(Precondition, &param.name)).collect()
         }
-        ("returns_nonnull" | "Ret_notnull", _) => vec![not_null("result")],
+        ("returns_nonnull" | "Ret_notnull", _) => vec![not_null(Postcondition, result)],
         ("Ret_maybenull", _) => prose(Postcondition, "the result may be null".into()),
-        ("Ret_range", [low, high]) => vec![in_range(Postcondition, "result", low, high)],
+        ("Ret_range", [low, high]) => vec![in_range(Postcondition, result, low, high)],
         ("Pre_satisfies", [expr]) => vec![(Precondition, (*expr).into(), Some((*expr).into()))],
         ("Post_satisfies", [expr]) => vec![(Postcondition, of_result(expr), Some(of_result(expr)))],
         ("Success", [expr]) => prose(Postcondition, format!("it has succeeded if {}", of_result(expr))),

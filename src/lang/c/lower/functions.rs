@@ -27,8 +27,10 @@ impl Lowerer<'_> {
             _ => Role::Ordinary,
         };
         let before_name = declarator.name.map_or(&[][..], |name| node.tokens_before(name));
-        let returned: Vec<_> =
-            trailing.map_or(before_name, Node::tokens).iter().filter(|it| is_part_of_type(it.text)).copied().collect();
+        let written = trailing.map_or(before_name, Node::tokens);
+        let has_operand = written.iter().any(|it| it.text == "decltype");
+        let is_kept = |it: &&Token| is_part_of_type(it.text) || has_operand && it.text == "(";
+        let returned: Vec<_> = written.iter().filter(is_kept).copied().collect();
         let ends_with = |word| node.tokens().iter().rev().skip(1).map(|it| it.text).take(2).eq([word, "="]);
         let own = context.own
             | Traits::CONST.when(qualified("const"))

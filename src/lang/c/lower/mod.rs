@@ -71,6 +71,27 @@ pub(super) fn whole_body(origins: &dyn Origins, function: &Decl, definition: Nod
     Some(builder.function(&function.function()?.params, definition, functions::block_of(definition)?))
 }
 
+/// An expression that is written in no file, as if it were in a function with these parameters.
+pub(super) fn expression_body(function: &Decl, params: &[ir::Param], value: Node) -> Body {
+    struct Nowhere;
+    impl Origins for Nowhere {
+        fn line(&self, _: FileId, _: u32) -> u32 {
+            0
+        }
+
+        fn invocation(&self, _: &Token) -> Option<&Invocation<'_>> {
+            None
+        }
+
+        fn identity(&self, _: FileId, _: u32) -> (&str, String) {
+            Default::default()
+        }
+    }
+    let mut lowerer = Lowerer { keeps_all: true, ..Lowerer::new(Vec::new(), &Nowhere, true) };
+    let builder = BodyBuilder::new(&mut lowerer, Context::new(function.namespace, None, Traits::default()));
+    builder.with_parameters(params).value(value)
+}
+
 impl<'l> Lowerer<'l> {
     pub fn new(decls: Vec<Decl>, origins: &'l dyn Origins, cpp: bool) -> Self {
         Self { decls, cpp, keeps_all: false, origins, ids: Default::default() }

@@ -12,6 +12,7 @@ mod lookup;
 mod objects;
 mod overload;
 mod pointers;
+mod reach;
 mod sites;
 mod touched;
 mod types;
@@ -27,6 +28,7 @@ use foldhash::HashMap;
 pub(super) use link::files_generating;
 pub(super) use lookup::{Found, Want};
 pub(super) use pointers::Stores;
+pub(super) use reach::{Reach, is_reader, is_writing_operator};
 pub(super) use touched::Touched;
 pub(super) use types::{Scope, Sort, Ty};
 

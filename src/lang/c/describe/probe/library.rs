@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::super::Subject;
+use super::tokens::last_name;
 use crate::base::words::listed;
+use crate::lang::c::parse::{Kind, Node};
 use crate::lang::c::preprocess;
 use crate::lang::c::resolve::{Scope, Want};
 use crate::lang::c::script::MacroKey;
@@ -25,7 +27,11 @@ enum Provider {
 /// The pure functions, with how many arguments they take.
 static FUNCTIONS: [(&str, RangeInclusive<usize>, Provider); 13] = [
     ("strlen abs labs llabs fabs isnan isinf isfinite", 1..=1, Provider::Compiler),
-    ("popcountll clz clzll ctz ctzll", 1..=1, Provider::Compiler),
+    (
+        "popcountll popcountl clz clzl clzll ctz ctzl ctzll bswap16 bswap32 bswap64 constant_p",
+        1..=1,
+        Provider::Compiler,
+    ),
     ("strcmp strchr strrchr strstr strpbrk strspn strcspn expect", 2..=2, Provider::Compiler),
     ("strncmp memcmp memchr", 3..=3, Provider::Compiler),
     ("isalpha isdigit isalnum isspace isupper islower isprint isxdigit toupper tolower", 1..=1, Provider::Runtime),
@@ -36,7 +42,7 @@ static FUNCTIONS: [(&str, RangeInclusive<usize>, Provider); 13] = [
     ("sqrt", 1..=1, Provider::MathHeader),
     ("pow", 2..=2, Provider::MathHeader),
     ("popcount", 1..=1, Provider::Cpp),
-    ("min max", 2..=3, Provider::Cpp),
+    ("min max", 2..=2, Provider::Cpp),
 ];
 
 const OTHER_NAMES: &str = "NULL true false EOF CHAR_BIT static_cast reinterpret_cast const_cast dynamic_cast \
@@ -105,8 +111,22 @@ impl Subject<'_, '_> {
         limited.is_some_and(|it| listed(LIMITED_TYPES, it.trim_end_matches(|c: char| c.is_ascii_digit())))
             || listed(OTHER_NAMES, name)
             || macro_value(name).is_some()
-            || is_pure_function(name)
+            || is_pure_function(name.trim_start_matches("__builtin_"))
             || name == "nullptr" && (self.is_cpp() || self.is_c23())
+    }
+
+    /// Whether it names one of the pure functions, and not the project's own of that name.
+    pub(super) fn is_standard_callee(&self, callee: Node) -> bool {
+        let name = last_name(callee.tokens());
+        match callee.tokens() {
+            _ if !is_pure_function(name) || callee.kind() == Kind::FieldExpression => false,
+            [first, _, second, ..] if first.text == "std" => second.text == name,
+            _ if callee.kind() == Kind::QualifiedIdentifier => false,
+            _ => {
+                let found = self.resolver.find_name(name.into(), &Scope::of(self.item), Want::Any);
+                found.iter().all(|it| it.item.function().is_some() && self.resolver.definition(it.item).is_none())
+            }
+        }
     }
 
     /// The code for a standard macro, unless the project has its own meaning for the name.

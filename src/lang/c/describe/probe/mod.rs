@@ -1,23 +1,28 @@
 //! Compiles conditions and mutants into a function, by inserting text into its body. Its head stays as it is.
 //!
-//! Preconditions go after the opening brace. For postconditions the body becomes an inner block in C, with `return`
-//! defined as a jump to its end, and a lambda in C++. `runtime.h` has the macros that the inserted text uses.
+//! Preconditions go after the opening brace, and postconditions after a `wrapping` of the body.
+//! `runtime.h` has the macros that the inserted text uses.
 
 mod coverage;
 mod expression;
+mod forms;
 mod library;
 mod mutants;
 mod names;
+mod old;
 mod purity;
+mod ranges;
+mod result;
 mod tokens;
+mod wrapping;
 mod writer;
 
 use std::path::Path;
 
 use super::super::ir::{Role, Traits};
-use super::super::parse::{Field, Kind, Node, after_group};
+use super::super::parse::{Field, Node, after_group};
 use super::super::unit::{self, Source};
-use super::super::{lex::Lexer, resolve::Resolver, workspace::Workspace};
+use super::super::{resolve::Resolver, workspace::Workspace};
 use super::{Subject, examine};
 use crate::base::model::FactKind;
 use crate::lang::probe::{Check, Instrumented, LANES, MAX_TEXT, MAX_VALUES, Probe, Runtime, Shape};
@@ -25,6 +30,7 @@ use crate::lang::{Condition, Function};
 pub(crate) use coverage::load_mark;
 use expression::Compiled;
 pub(crate) use purity::Purities;
+use wrapping::Wrapping;
 use writer::Writer;
 
 /// What GCC may say of the inserted text. It cannot be told to ignore all warnings, as Clang can.
@@ -35,7 +41,8 @@ const WARNINGS: &str = "pedantic declaration-after-statement long-long unused-va
     missing-field-initializers maybe-uninitialized uninitialized implicit-fallthrough return-type clobbered \
     jump-misses-init c++-compat cast-qual old-style-cast useless-cast zero-as-null-pointer-constant ignored-qualifiers \
     deprecated-declarations int-in-bool-context div-by-zero null-dereference array-bounds use-after-free inline \
-    duplicated-branches strict-overflow aggregate-return builtin-macro-redefined";
+    duplicated-branches strict-overflow pointer-arith alloca stack-protector cast-align bad-function-cast \
+    unused-local-typedefs unused-but-set-parameter char-subscripts aggregate-return builtin-macro-redefined";
 
 pub(crate) fn runtime(header: &Path, log: &Path, slots: u32) -> Option<Runtime> {
     let quoted =
@@ -44,6 +51,7 @@ pub(crate) fn runtime(header: &Path, log: &Path, slots: u32) -> Option<Runtime> 
         WARNINGS.split_ascii_whitespace().map(|name| format!("#pragma GCC diagnostic ignored \"-W{name}\"\n"));
     let text = include_str!("runtime.h")
         .replace("FOCAL_IGNORED_WARNINGS\n", &ignored.collect::<String>())
+        .replace("FOCAL_CPP_PART\n", include_str!("runtime.hpp"))
         .replace("FOCAL_MAX_VALUES", &MAX_VALUES.to_string())
         .replace("FOCAL_MAX_TEXT", &MAX_TEXT.to_string())
         .replace("FOCAL_LANES", &LANES.to_string())
@@ -76,9 +84,9 @@ pub(crate) fn check_conditions<'w>(
         let subject =
             Subject { workspace, resolver: &resolver, source, expansion, item, script, tokens: &[], node: None };
         let check = |condition: &Condition| {
-            subject.parse_condition(condition.expr, |root| {
+            subject.parse_condition(condition.expr, condition.kind, |root| {
                 subject.compile(root, condition.kind, 0)?;
-                subject.checked_type(root).map(drop)
+                subject.checked_type(root, &subject.indices(root)).map(drop)
             })
         };
         conditions.iter().map(check).collect()
@@ -88,22 +96,6 @@ pub(crate) fn check_conditions<'w>(
         return unit::preprocessed(&workspace.files, item.unit.view, false, check_all).ok();
     }
     unit::with_macros(&workspace.files, item.unit.view, check_all).ok()
-}
-
-/// Whether some `return` has a comma operator, which an assignment in its place would split.
-fn returns_a_sequence<'a>(words: impl Iterator<Item = &'a str>) -> bool {
-    let mut depth = None;
-    for word in words {
-        depth = match (word, depth) {
-            ("return", _) => Some(0),
-            (",", Some(0)) => return true,
-            ("(" | "[" | "{", Some(open)) => Some(open + 1),
-            (")" | "]" | "}", Some(open)) => u32::checked_sub(open, 1),
-            (";", Some(0)) => None,
-            _ => depth,
-        };
-    }
-    false
 }
 
 impl<'s, 'w> Subject<'s, 'w> {
@@ -150,8 +142,9 @@ impl<'s, 'w> Subject<'s, 'w> {
     fn instrument(&self, probe: &Probe) -> Result<Instrumented, String> {
         let (body, start, end) = self.editable_body()?;
         let (own, line_at) = (probe.slot, |offset| self.script.lines().line_of(offset));
-        let compile =
-            |slot, check: &Check| self.parse_condition(&check.expr, |root| self.compile(root, check.kind, slot));
+        let compile = |slot, check: &Check| {
+            self.parse_condition(&check.expr, check.kind, |root| self.compile(root, check.kind, slot))
+        };
         let compiled: Vec<_> = (own + 1..).zip(&probe.checks).map(|(slot, it)| (slot, it, compile(slot, it))).collect();
         let mut valid: Vec<_> =
             compiled.iter().filter_map(|(slot, check, it)| Some((*slot, *check, it.as_ref().ok()?))).collect();
@@ -160,15 +153,17 @@ impl<'s, 'w> Subject<'s, 'w> {
 
         let mut out = Writer { offset: start, insertions: Vec::new() };
         out.code(own, &format!("FOCAL_ENTER({own}, {})", self.item.span.first_line));
-        before.iter().for_each(|(slot, check, it)| out.check(*slot, check, it));
+        for (slot, check, compiled) in &before {
+            out.prepare(*slot, compiled);
+            out.check(*slot, check, compiled);
+        }
         out.code(own, &format!("FOCAL_BEGAN({own})"));
-        let (opening, closing) =
-            if after.is_empty() { ("{".into(), "}".into()) } else { self.wrapping(body, start, end)? };
+        let wrapping = if after.is_empty() { Wrapping::none() } else { self.wrapping(body, start, end)? };
         for name in self.parameters().filter(|name| after.iter().any(|it| it.2.parameters.contains(name))) {
             out.code(own, &format!("FOCAL_ENTRY({name}) focal_in_{name} = {name};"));
         }
-        after.iter().for_each(|(slot, _, it)| out.save_old_values(*slot, it));
-        out.code(own, &format!("focal_line = {}; {opening}\n#line {}\n", line_at(end), line_at(start)));
+        after.iter().for_each(|(slot, _, it)| out.prepare(*slot, it));
+        out.code(own, &format!("focal_line = {}; {}\n#line {}\n", line_at(end), wrapping.opening, line_at(start)));
 
         if self.is_cpp() && !after.is_empty() {
             self.mark_returns(body, own, &mut out);
@@ -179,16 +174,12 @@ impl<'s, 'w> Subject<'s, 'w> {
         out.insertions.extend(after_points);
 
         out.offset = end;
-        out.code(own, &closing);
+        out.code(own, &wrapping.closing);
         if !after.is_empty() {
             out.code(own, "FOCAL_LEAVE");
         }
         after.iter().for_each(|(slot, check, it)| out.check(*slot, check, it));
-        if self.has_result() && !after.is_empty() {
-            let is_moved = self.item.function().is_some_and(|function| function.returns_spelt.ends_with("&&"));
-            let result = if is_moved { "static_cast<decltype(focal_result)>(focal_result)" } else { "focal_result" };
-            out.code(own, &format!("return {result};"));
-        }
+        out.code(own, &wrapping.ending);
         out.raw(own, format!("\n#line {}\n", line_at(end)));
 
         let shape = |it: Compiled| Shape {
@@ -197,53 +188,5 @@ impl<'s, 'w> Subject<'s, 'w> {
         };
         let checks = compiled.into_iter().map(|it| it.2.map(shape)).collect();
         Ok(Instrumented { insertions: out.insertions, checks, mutants, points })
-    }
-
-    /// What goes before and after the body, so that every return leads to its end with `focal_result` set.
-    fn wrapping(&self, body: Node, start: u32, end: u32) -> Result<(String, String), &'static str> {
-        let has = |words: &[&str]| body.tokens().iter().any(|token| words.contains(&token.text));
-        if self.is_cpp() {
-            if has(&["va_start"]) {
-                return Err("it is C++ and reads a variable argument list");
-            }
-            let spelt = self.item.function().map_or("", |function| function.returns_spelt.as_str());
-            let returns = match self.item.name.strip_prefix("operator ").filter(|_| spelt.is_empty()).unwrap_or(spelt) {
-                _ if !self.has_result() => "void",
-                returns => returns,
-            };
-            let result = if self.has_result() { format!("{returns} focal_result = ") } else { String::new() };
-            // In a lambda these would name the lambda.
-            let names = ["__func__", "__FUNCTION__"].into_iter().filter(|name| has(&[name]));
-            let (define, undefine): (String, String) =
-                names.map(|name| (format!("\n#define {name} focal_name"), format!("\n#undef {name}"))).unzip();
-            let keep = if define.is_empty() { "" } else { "static auto &focal_name = __func__; " };
-            return Ok((format!("{keep}{result}[&]() -> {returns} {{{define}"), format!("}}();{undefine}")));
-        }
-        if body.descendants().any(|node| node.kind() == Kind::FunctionDefinition) {
-            return Err("it has a nested function");
-        }
-        if !self.has_result() {
-            return Ok(("{\n#define return FOCAL_RETURN".into(), "} focal_exit:;\n#undef return".into()));
-        }
-        let written = Lexer::within(&self.script.text, start, end).map(|token| token.text);
-        if returns_a_sequence(body.tokens().iter().map(|token| token.text)) || returns_a_sequence(written) {
-            return Err("it returns a comma expression that has no parentheses around it");
-        }
-        let call = format!("({})({})", self.item.name, self.parameters().collect::<Vec<_>>().join(", "));
-        let opening =
-            format!("FOCAL_TYPE_OF({call}) focal_result FOCAL_ZERO; {{\n#define return FOCAL_RETURN focal_result =");
-        Ok((opening, "} focal_exit:;\n#undef return".into()))
-    }
-
-    /// Has each `return` of a C++ body note its line, but for those of its lambdas and local classes.
-    fn mark_returns(&self, node: Node, slot: u32, out: &mut Writer) {
-        match (node.kind(), node.tokens().first()) {
-            (Kind::LambdaExpression | Kind::FunctionDefinition, _) => {}
-            (Kind::ReturnStatement, Some(word)) if self.is_written(word) => {
-                out.offset = word.offset;
-                out.raw(slot, format!("if (!(focal_line = {})) {{}} else ", self.line(word)));
-            }
-            _ => node.children().for_each(|child| self.mark_returns(child, slot, out)),
-        }
     }
 }

@@ -3,31 +3,29 @@
 //! System headers are not read, so a name of theirs counts only if it is a standard one or the function uses it too.
 
 use super::super::Subject;
-use super::tokens::last_name;
-use crate::base::words::listed;
-use crate::lang::c::ir::{Entity, Path, Segment, Traits};
+use super::{forms::Form, tokens::last_name};
+use crate::lang::c::ir::{Builtin, Entity, Path, Segment, Traits};
 use crate::lang::c::keywords;
 use crate::lang::c::lex::{Class, Lexer};
 use crate::lang::c::parse::{Field, Kind, Node, spell};
 use crate::lang::c::preprocess::{self, Token};
-use crate::lang::c::resolve::{Found, Scope, Sort, Ty, Want};
+use crate::lang::c::resolve::{Found, Scope, Sort, Ty, Want, is_reader};
 use crate::lang::c::script::{MacroKey, Script};
 use crate::lang::c::workspace::Item;
-use crate::lang::condition::PURE_METHODS;
 
 /// A type, which is the default one where it is not known, or what is wrong.
 type Typed<'w> = Result<Ty<'w>, String>;
 
 impl<'s, 'w> Subject<'s, 'w> {
     /// Checks a part of a condition that has compiled.
-    pub(super) fn checked_type(&self, node: Node) -> Typed<'w> {
-        let operand = || node.children().next().map_or(Ok(Ty::default()), |inner| self.checked_type(inner));
+    pub(super) fn checked_type(&self, node: Node, indices: &[&str]) -> Typed<'w> {
+        let operand = || node.children().next().map_or(Ok(Ty::default()), |inner| self.checked_type(inner, indices));
         match node.kind() {
             Kind::ParenthesizedExpression => operand(),
             Kind::PointerExpression if node.text() == "&" => Ok(operand()?.pointer()),
             Kind::PointerExpression | Kind::SubscriptExpression => {
                 let pointer = operand()?;
-                node.children().skip(1).try_for_each(|index| self.checked_type(index).map(drop))?;
+                node.children().skip(1).try_for_each(|index| self.checked_type(index, indices).map(drop))?;
                 match pointer.sort {
                     _ if pointer.pointers > 0 => Ok(pointer.pointee()),
                     Sort::Builtin(_) => Err(format!("`{}` follows what is no pointer", spell(node.tokens()))),
@@ -36,10 +34,11 @@ impl<'s, 'w> Subject<'s, 'w> {
             }
             Kind::CallExpression => {
                 let given = node.field(Field::Arguments).into_iter().flat_map(Node::children);
-                let given = given.map(|argument| self.checked_type(argument)).collect::<Result<Vec<_>, _>>()?;
-                match node.field(Field::Function) {
-                    Some(callee) if callee.text() == "old" => Ok(given.into_iter().next().unwrap_or_default()),
-                    Some(callee) if callee.text() != "implies" => self.named(callee, Some(given.len())),
+                let given =
+                    given.map(|argument| self.checked_type(argument, indices)).collect::<Result<Vec<_>, _>>()?;
+                match (self.form(node), node.field(Field::Function)) {
+                    (Some(Form::Old), _) => Ok(given.into_iter().next().unwrap_or_default()),
+                    (None, Some(callee)) => self.named(callee, Some(given.len()), indices),
                     _ => Ok(Ty::default()),
                 }
             }
@@ -47,23 +46,26 @@ impl<'s, 'w> Subject<'s, 'w> {
                 Some(class) => Ok(Found::from(class).as_class().pointer()),
                 None => Err("there is no `this`".into()),
             },
-            Kind::Identifier | Kind::Null | Kind::True | Kind::False => self.named(node, None),
-            Kind::QualifiedIdentifier | Kind::FieldExpression | Kind::TypeDescriptor => self.named(node, None),
-            _ => node.children().try_for_each(|part| self.checked_type(part).map(drop)).map(|()| Ty::default()),
+            Kind::Identifier | Kind::Null | Kind::True | Kind::False => self.named(node, None, indices),
+            Kind::QualifiedIdentifier | Kind::FieldExpression | Kind::TypeDescriptor => self.named(node, None, indices),
+            _ => {
+                node.children().try_for_each(|part| self.checked_type(part, indices).map(drop)).map(|()| Ty::default())
+            }
         }
     }
 
     /// A name, a member or a type. `arguments` counts those that it is called with, if it is.
-    fn named(&self, node: Node, arguments: Option<usize>) -> Typed<'w> {
+    fn named(&self, node: Node, arguments: Option<usize>, indices: &[&str]) -> Typed<'w> {
         let (tokens, scope) = (node.tokens(), Scope::of(self.item));
         let name = last_name(tokens);
         let found = match node.kind() {
-            Kind::FieldExpression => self.members(node, name)?,
+            Kind::FieldExpression => self.members(node, name, indices)?,
             Kind::Identifier if self.is_parameter(name) => {
                 let param = self.item.function().and_then(|it| it.params.iter().find(|param| param.name == name));
                 return Ok(param.map(|param| self.resolver.resolve(&param.ty, &scope)).unwrap_or_default());
             }
-            Kind::Identifier if name == "result" => return Ok(self.resolver.return_type(&self.item.into())),
+            Kind::Identifier if indices.contains(&name) => return Ok(Builtin::LongLong.into()),
+            Kind::Identifier if self.is_returned(name) => return Ok(self.resolver.return_type(&self.item.into())),
             _ => self.declarations(tokens)?,
         };
         let Some(first) = found.first() else { return Ok(Ty::default()) };
@@ -137,9 +139,9 @@ impl<'s, 'w> Subject<'s, 'w> {
     }
 
     /// What `object.name` or `object->name` means, as far as the project declares it.
-    fn members(&self, access: Node, name: &str) -> Result<Vec<Found<'w>>, String> {
+    fn members(&self, access: Node, name: &str, indices: &[&str]) -> Result<Vec<Found<'w>>, String> {
         let Some(written) = access.field(Field::Argument) else { return Ok(Vec::new()) };
-        let (object, shown) = (self.checked_type(written)?, spell(written.tokens()));
+        let (object, shown) = (self.checked_type(written, indices)?, spell(written.tokens()));
         let is_arrow = written.next_token().is_some_and(|token| token.text == "->");
         let object = match (is_arrow, object.pointers) {
             (false, 0) => object,
@@ -184,7 +186,7 @@ impl<'s, 'w> Subject<'s, 'w> {
 
     fn may_be_member(&self, name: &str) -> bool {
         let mut named = self.item.unit.seen.iter().flat_map(|&file| self.workspace.named_in(file, name.into()));
-        listed(PURE_METHODS, name)
+        is_reader(name)
             || matches!(name, "first" | "second")
             || self.expanded_text().iter().any(|token| token.text == name)
             || named.any(|item| item.parent().is_some_and(|parent| parent.is_type()))

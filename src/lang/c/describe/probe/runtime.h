@@ -198,7 +198,7 @@ FOCAL_SHARED int focal_reach(int slot) {
 /* A check sets `focal_outcome` between these two. The fences keep the compiler from moving its reads out.
  * `focal_armed` gets a bit for each `implies` whose left side is true, and for each range that is not empty. */
 #define FOCAL_BEGIN(slot) \
-    focal_word focal_armed = 0; \
+    focal_word focal_armed = 0, focal_steps = 0; \
     int focal_outcome = FOCAL_UNDEFINED; \
     FOCAL_STORE(*focal_mark, slot); \
     __asm__ __volatile__("" ::: "memory");
@@ -212,6 +212,63 @@ FOCAL_SHARED int focal_reach(int slot) {
     if (FOCAL_RARELY(focal_armed && focal_armed & ~FOCAL_LOAD(focal_slots[slot].armed))) \
         __atomic_fetch_or(&focal_slots[slot].armed, focal_armed, __ATOMIC_RELAXED);
 #define FOCAL_NOTE(slot, outcome) FOCAL_COUNT(focal_slots[slot].ended[outcome]);
+
+/* For the test of whether a check is defined: one that lacks a fact is not judged, but is not at fault either. */
+#define FOCAL_IS_KNOWN(test) (FOCAL_LIKELY(test) || (focal_outcome = FOCAL_UNKNOWN, 0))
+#define FOCAL_WAS_SAVED(name) (FOCAL_LIKELY(name##_outcome == FOCAL_PASSED) || (focal_outcome = name##_outcome, 0))
+
+/* The most indices that one check visits, and the most bytes that one `old` saves. Those are on the stack. */
+enum { FOCAL_MAX_STEPS = 1 << 20, FOCAL_MAX_SAVED = 1 << 14 };
+
+typedef __INT64_TYPE__ focal_index;
+/* Only an integer has an `|`. */
+#define FOCAL_INDEX(e) ((focal_index)((e) | 0))
+#define FOCAL_EACH(index, low, high) for (index = FOCAL_INDEX(low), index##_end = FOCAL_INDEX(high); index < index##_end; index++)
+#define FOCAL_STEP() FOCAL_IS_KNOWN(++focal_steps <= FOCAL_MAX_STEPS)
+
+/* How many indices a range has, or one more than could be saved. */
+FOCAL_SHARED focal_index focal_span(focal_index low, focal_index high) {
+    focal_word size = high > low ? (focal_word)high - (focal_word)low : 0;
+    return size > FOCAL_MAX_SAVED ? FOCAL_MAX_SAVED + 1 : (focal_index)size;
+}
+
+#define FOCAL_COPY(name, from, size) \
+    if (size <= FOCAL_MAX_SAVED) { \
+        name = (char *)__builtin_alloca(size + 1); \
+        __builtin_memcpy(name, from, size); \
+        name[size] = 0; \
+    }
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define FOCAL_HAS_ASAN
+#endif
+#endif
+
+/* The bytes from a pointer to the end of its block, or all ones. */
+#if defined(FOCAL_GENERATED)
+#define FOCAL_ROOM(address) ((address) ? focal_capacity(address) : 0)
+#elif defined(__SANITIZE_ADDRESS__) || defined(FOCAL_HAS_ASAN)
+const char *focal_locate(const void *, char *, __SIZE_TYPE__, char **, __SIZE_TYPE__ *) FOCAL_SYSTEM("__asan_locate_address");
+int focal_is_poisoned(const void *) FOCAL_SYSTEM("__asan_address_is_poisoned");
+
+FOCAL_SHARED focal_word focal_asan_room(const void *address) {
+    char name[1], *start = 0;
+    __SIZE_TYPE__ size = 0;
+    focal_word offset;
+    focal_locate(address, name, sizeof name, &start, &size);
+    offset = (__UINTPTR_TYPE__)address - (__UINTPTR_TYPE__)start;
+    /* It names the nearest block, which need not hold the address. One that is freed has no room. */
+    if (!start || offset > size) return ~(focal_word)0;
+    return focal_is_poisoned(address) ? 0 : size - offset;
+}
+#define FOCAL_ROOM(address) ((address) ? focal_asan_room(address) : 0)
+#else
+#define FOCAL_ROOM(address) (~(focal_word)0)
+#endif
+#define FOCAL_BYTES_AT(pointer) FOCAL_ROOM((const void *)(pointer))
+#define FOCAL_HAS_CAPACITY(pointer) FOCAL_IS_KNOWN(FOCAL_BYTES_AT(pointer) != ~(focal_word)0)
+#define FOCAL_CAPACITY(pointer) ((focal_index)(FOCAL_BYTES_AT(pointer) / FOCAL_ELEMENT_SIZE(pointer)))
 
 /* Whether this is the first failure, whose values are to be kept. */
 FOCAL_COLD int focal_claim(int slot, int line) {
@@ -240,42 +297,7 @@ FOCAL_COLD void focal_keep_real(int slot, int at, long double real, int is_long)
 #ifdef __cplusplus
 }
 
-extern "C++" {
-namespace focal_runtime {
-template <class T> T copy(const T &);
-template <class T> T *copy(T *);
-template <class T> const T &as_const(const T &value) { return value; }
-
-/* A parameter as a postcondition sees it: a scalar as it came, and an object as it is. */
-template <class T, bool = __is_class(T) || __is_union(T)> struct entry { typedef T type; };
-template <class T> struct entry<T, true> { typedef T &type; };
-template <class T> struct entry<T &&, false> { typedef T &type; };
-
-template <class T> bool is_null(T *pointer, int) { return (__UINTPTR_TYPE__)pointer < 4096; }
-template <class T> auto is_null(const T &smart, int) -> decltype(smart.get() == nullptr) { return smart.get() == nullptr; }
-template <class T> auto is_null(const T &maybe, long) -> decltype(!maybe.has_value()) { return !maybe.has_value(); }
-
-template <class T> void keep(int slot, int at, T *pointer, int) { focal_keep_bits(slot, at, FOCAL_POINTER, (__UINTPTR_TYPE__)pointer); }
-template <class T, char (*)[!__is_class(T) && !__is_union(T) && sizeof(T) <= 16] = nullptr>
-auto keep(int slot, int at, const T &value, long) -> decltype((void)static_cast<long double>(value)) {
-    long double real = static_cast<long double>(value);
-    if (__builtin_classify_type(value) != 8)
-        focal_keep_bits(slot, at, real < 0 ? FOCAL_SIGNED : FOCAL_UNSIGNED, static_cast<focal_wide>(value));
-    else if (static_cast<T>(real) == value || real != real)
-        focal_keep_real(slot, at, real, sizeof value > sizeof(double));
-}
-struct anything { anything(int) {} };
-template <class T> void keep(int, int, const T &, anything) {}
-template <class T> bool is_null(const T &, anything) { return false; }
-}
-}
-
-#define FOCAL_TYPE_OF(...) decltype(::focal_runtime::copy(__VA_ARGS__))
-#define FOCAL_ENTRY(name) typename ::focal_runtime::entry<decltype(name)>::type
-#define FOCAL_CONST(...) ::focal_runtime::as_const(__VA_ARGS__)
-#define FOCAL_IS_NULL(...) ::focal_runtime::is_null((__VA_ARGS__), 0)
-#define FOCAL_KEEP(slot, at, ...) ::focal_runtime::keep(slot, at, (__VA_ARGS__), 0)
-#define FOCAL_ZERO {}
+FOCAL_CPP_PART
 
 #else
 
@@ -298,6 +320,11 @@ template <class T> bool is_null(const T &, anything) { return false; }
     else if (__builtin_classify_type(focal_it) == 8 && (focal_real == FOCAL_IF_CLASS(focal_it, 8, 8, 0) || focal_real != focal_real)) \
         focal_keep_real(slot, at, focal_real, sizeof focal_it > sizeof(double)); })
 #define FOCAL_ZERO = {0}
+#define FOCAL_MUST_BE_TRIVIAL(type)
+#define FOCAL_ELEMENT_SIZE(pointer) sizeof *(pointer)
+#define FOCAL_SAVED(type, name) type name FOCAL_ZERO
+#define FOCAL_SAVE(name, e) name = e
+#define FOCAL_OLD(name) name
 
 #endif
 

@@ -5,6 +5,7 @@ use super::super::super::parse::{self, Kind, Node};
 use super::super::super::preprocess::{self, Token};
 use super::super::super::resolve::{Scope, Want};
 use super::super::{super::ir::Traits, super::keywords, Subject};
+use crate::base::model::FactKind;
 
 /// A macro can make a long expression of a short one, and the guards grow with the square of it.
 const MAX_TOKENS: usize = 600;
@@ -65,9 +66,10 @@ impl<'s> Subject<'s, '_> {
     pub(super) fn parse_condition<T>(
         &self,
         text: &str,
+        kind: FactKind,
         work: impl FnOnce(Node) -> Result<T, String>,
     ) -> Result<T, String> {
-        let tokens = self.condition_tokens(text)?;
+        let tokens = self.condition_tokens(text, kind)?;
         let syntax = parse::parse(&tokens, self.is_cpp(), None, parse::Extent::Whole, self.source.arena)?;
         // The parser drops what it takes for noise, which here would change the meaning.
         let is_whole = syntax.errors == 0 && syntax.tokens.len() == tokens.len();
@@ -76,7 +78,7 @@ impl<'s> Subject<'s, '_> {
     }
 
     /// The tokens of `int f() { return (TEXT); }`.
-    fn condition_tokens(&self, text: &str) -> Result<Vec<Token<'s>>, String> {
+    fn condition_tokens(&self, text: &str, kind: FactKind) -> Result<Vec<Token<'s>>, String> {
         if is_too_deep(text) {
             return Err("it is nested too deeply".into());
         }
@@ -119,6 +121,7 @@ impl<'s> Subject<'s, '_> {
                 }
             }
         }
+        let tokens = self.settle_result(tokens, kind)?;
         let Some(&first) = tokens.first() else { return Err("it is empty once its macros are expanded".into()) };
         let is_open = |last: &Token| last.class == Class::Punct && !matches!(last.text, ")" | "]" | "++" | "--");
         if depth > 0 || tokens.last().is_some_and(is_open) {

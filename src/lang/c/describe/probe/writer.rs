@@ -53,11 +53,14 @@ impl Writer {
         self.code(slot, &marked(slot, when, compiled, &work, &after));
     }
 
-    pub fn save_old_values(&mut self, slot: u32, compiled: &Compiled) {
-        for (name, Operand { value, is_defined, .. }) in &compiled.old_values {
-            let work = format!("if ({is_defined}) {{ {name} = ({value}); {name}_is_set = 1; }}");
-            let save = marked(slot, "focal_is_due", compiled, &work, "");
-            self.code(slot, &format!("FOCAL_TYPE_OF(({value})) {name} FOCAL_ZERO; int {name}_is_set = 0; {save}"));
+    /// Declares what a check needs, and saves its old values.
+    pub fn prepare(&mut self, slot: u32, compiled: &Compiled) {
+        if !compiled.variables.is_empty() {
+            self.code(slot, &compiled.variables);
+        }
+        for saved in &compiled.saved {
+            let save = marked(slot, "focal_is_due", compiled, &saved.work, "");
+            self.code(slot, &format!("{} {save}", saved.declaration));
         }
     }
 }

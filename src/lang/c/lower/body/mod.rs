@@ -26,8 +26,13 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         Self { lowerer, context, body: Body::default(), visible: Vec::new(), lambdas: 0, line: 0 }
     }
 
-    pub fn function(mut self, params: &[Param], definition: Node, block: Node) -> Body {
+    pub fn with_parameters(mut self, params: &[Param]) -> Self {
         params.iter().for_each(|param| _ = self.declare(param.name, param.ty.clone(), Init::Parameter));
+        self
+    }
+
+    pub fn function(mut self, params: &[Param], definition: Node, block: Node) -> Body {
+        self = self.with_parameters(params);
         definition.child(Kind::FieldInitializerList).into_iter().chain([block]).for_each(|node| self.statement(node));
         let mut seen: foldhash::HashSet<_> =
             self.body.locals.iter().map(|local| (local.name.as_str(), false)).collect();
