@@ -62,7 +62,7 @@ def measure(focal: list[str], root: Path, row: corpus.TruthRow, out: Path) -> Ou
         if result.returncode != 0:
             return Outcome(note=" ".join(result.stderr.strip().splitlines()[-2:]))
         printed.append(result.stdout)
-    tests = (out / "build/tests").resolve().with_suffix(".o")
+    tests = (out / "build/tests").resolve().with_name("main.o")
     subprocess.run(["gcov", "-b", "-r", "-s", root, tests], cwd=out, capture_output=True, check=True)
     report = json.loads(printed[0])
     if report["smoke_obstacle"]:

@@ -56,8 +56,8 @@ pub use base::record::{
 pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
 pub use base::selector::Selector;
 pub use base::terminal::printable;
-pub use check::harness::report::{HarnessOptions, HarnessReport};
-pub use check::program::Stub;
+pub use check::harness::report::{HarnessOptions, HarnessReport, HarnessesReport, LeftOut, Tested};
+pub use check::program::{Double, Stub};
 pub use check::verify::dismiss::DismissReport;
 pub use check::verify::report::{
     ConditionCounts, MutantCounts, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,

@@ -164,7 +164,7 @@ enum Command {
     Report(report::Arguments),
     /// Print all that is needed to write a test of a function
     Brief(brief::Arguments),
-    /// Write a test program for a C or C++ function, which builds and runs with make
+    /// Write a test program for C or C++ functions, which builds and runs with make
     Harness(harness::Arguments),
     /// Check conditions by running the tests in an instrumented copy of the project
     Verify(verify::Arguments),

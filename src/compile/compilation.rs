@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::source;
+
 /// How to compile a test of one function. Paths are relative to the project.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -32,4 +34,12 @@ impl Compilation {
     pub(crate) fn is_cpp(&self) -> bool {
         self.language == "cpp"
     }
+
+    pub(crate) fn is_assembly(&self) -> bool {
+        is_assembly(&self.unit)
+    }
+}
+
+pub(crate) fn is_assembly(path: &str) -> bool {
+    matches!(source::extension_of(path), "s" | "S" | "sx")
 }

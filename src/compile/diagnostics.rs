@@ -1,5 +1,14 @@
 //! Reads the errors out of what GCC, Clang and the linkers print.
 
+use std::collections::BTreeSet;
+
+/// What comes before an instruction that the assembler does not know.
+const UNKNOWN_INSTRUCTION: &[&str] = &["no such instruction: `", "unknown mnemonic `", "instruction mnemonic '"];
+
+/// What else is said of inline assembly that is not for this processor.
+const BAD_ASSEMBLY: &[&str] =
+    &["Assembler messages:", "<inline asm>:", "in 'asm'", "in asm", "invalid 'asm'", "invalid register name"];
+
 /// Warnings that mean that code was misread: a call of something undeclared, or a member that was dropped.
 const MISREADINGS: &[&str] = &["implicit declaration", "undeclared function", "does not declare anything"];
 
@@ -27,6 +36,26 @@ impl<'t> Diagnostic<'t> {
     pub fn undeclared_name(&self) -> Option<&'t str> {
         self.quoted(&["undeclared", "was not declared"])
     }
+
+    /// The name that it says has two meanings. GCC quotes a whole declaration, and Clang only the name.
+    pub fn clashing_name(&self) -> Option<&'t str> {
+        let phrases = [
+            "different kind of",
+            "conflicting declaration",
+            "ambiguating",
+            "redefinition of",
+            "conflicts with",
+            "different language linkage",
+            "typedef redefinition",
+            "declared 'extern' and later",
+        ];
+        // The name comes before the first list of parameters. Only a parenthesis that groups has a star after it.
+        let declaration = self.quoted(&phrases)?;
+        let mut ends = declaration.match_indices(['(', ')', '[']).map(|found| found.0);
+        let end = ends.find(|&at| !declaration[at..].starts_with("(*")).unwrap_or(declaration.len());
+        let mut words = declaration[..end].rsplit(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        words.find(|word| !word.is_empty()).filter(|name| !name.starts_with("__"))
+    }
 }
 
 fn place(line: &str) -> Option<(&str, u32)> {
@@ -35,7 +64,7 @@ fn place(line: &str) -> Option<(&str, u32)> {
 }
 
 fn error_message(line: &str) -> Option<&str> {
-    line.strip_prefix("error: ").or(line.split_once(" error: ").map(|parts| parts.1))
+    line.strip_prefix("error: ").or(line.split_once(" error: ").or(line.split_once(": Error: ")).map(|parts| parts.1))
 }
 
 pub(crate) fn errors(output: &str) -> Vec<Diagnostic<'_>> {
@@ -69,6 +98,20 @@ pub(crate) fn first_error(output: &str) -> &str {
 pub(crate) fn count_problems(output: &str) -> usize {
     let is_misread = |line: &str| MISREADINGS.iter().any(|it| line.contains(it));
     output.lines().filter(|line| error_message(line).is_some() || is_misread(line)).count()
+}
+
+pub(crate) fn refuses_assembly(output: &str) -> bool {
+    // A line of source that is quoted starts with a space.
+    let messages = || output.lines().filter(|line| !line.starts_with(' ') && !line.contains(" warning: "));
+    messages().any(|line| BAD_ASSEMBLY.iter().chain(UNKNOWN_INSTRUCTION).any(|phrase| line.contains(phrase)))
+}
+
+pub(crate) fn unknown_instructions(output: &str) -> BTreeSet<&str> {
+    let rests = output.lines().filter_map(|line| UNKNOWN_INSTRUCTION.iter().find_map(|phrase| line.split_once(phrase)));
+    let names = rests.filter_map(|(_, rest)| rest.split([' ', '\t', '\'']).next());
+    names
+        .filter(|name| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "._".contains(it)))
+        .collect()
 }
 
 /// As GNU ld, gold, lld and mold report them.

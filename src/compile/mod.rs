@@ -12,6 +12,7 @@ pub(crate) mod symbols;
 
 pub(crate) use command_line::{CommandLine, folder_flag};
 pub use compilation::Compilation;
+pub(crate) use compilation::is_assembly;
 pub(crate) use flags::{Flags, UnitFlags};
 pub(crate) use group::ProcessGroup;
 pub(crate) use run::{Output, run};

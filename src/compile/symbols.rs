@@ -1,28 +1,43 @@
-//! The symbols of an object file.
+//! The symbols of an object file, a program or a shared library.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectComdat, ObjectSymbol, SymbolKind};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Symbols {
     /// What it gives other files.
     pub exported: BTreeSet<String>,
     pub local: BTreeSet<String>,
     pub undefined: BTreeSet<String>,
+    /// Those that a definition in another file would override. An inline function is none, since its copies are alike.
+    pub weak: BTreeSet<String>,
+    /// Those that it defines, exported or not.
+    pub functions: BTreeSet<String>,
 }
 
 /// Absent unless the compiler has left a whole object there.
 pub(crate) fn read(path: &Path) -> Option<Symbols> {
     let (bytes, mut symbols) = (std::fs::read(path).ok()?, Symbols::default());
-    for symbol in object::File::parse(&*bytes).ok()?.symbols() {
+    let file = object::File::parse(&*bytes).ok()?;
+    let copies: BTreeSet<_> = file.comdats().flat_map(|group| group.sections()).map(|section| section.0).collect();
+    for symbol in file.symbols().chain(file.dynamic_symbols()) {
+        // A version may follow it.
+        let Some(name) = symbol.name().ok().and_then(|name| name.split('@').next()) else { continue };
         let set = match (symbol.is_undefined(), symbol.is_global()) {
             (true, _) => &mut symbols.undefined,
             (false, true) => &mut symbols.exported,
             (false, false) => &mut symbols.local,
         };
-        set.extend(symbol.name().map(String::from));
+        set.insert(name.into());
+        let is_copy = symbol.section_index().is_some_and(|section| copies.contains(&section.0));
+        if symbol.is_common() || symbol.is_weak() && !is_copy {
+            symbols.weak.insert(name.into());
+        }
+        if !symbol.is_undefined() && symbol.kind() == SymbolKind::Text {
+            symbols.functions.insert(name.into());
+        }
     }
     Some(symbols)
 }

@@ -90,13 +90,19 @@ impl Workspace {
         self.build_found(&find, options, progress)
     }
 
-    pub fn build_in(&self, paths: &[String], options: &BuildOptions, progress: &dyn Progress) -> Result<BuildReport> {
+    /// Files and folders of the project, as its tree spells them.
+    pub fn known_paths(&self, paths: &[String]) -> Result<Vec<String>> {
         let within: Vec<_> = paths.iter().map(|path| self.relative(path)).collect();
         let is_unknown =
             |path: &&String| !self.root.join(path).exists() || Path::new(path).has_root() || path.starts_with("../");
         if let Some(path) = within.iter().find(is_unknown) {
             return Err(Error::UnknownPath { path: path.clone() });
         }
+        Ok(within)
+    }
+
+    pub fn build_in(&self, paths: &[String], options: &BuildOptions, progress: &dyn Progress) -> Result<BuildReport> {
+        let within = self.known_paths(paths)?;
         self.build_each(
             &|file| within.iter().any(|path| crate::base::source::is_within(file, path)),
             &|_| true,

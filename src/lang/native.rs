@@ -64,6 +64,21 @@ pub(crate) trait Native {
     /// The units that may define what the linker calls `symbol`, once demangled, for a test of `subject`. Best first.
     fn units_defining(&self, symbol: &str, subject: Function) -> Vec<Definer>;
 
+    /// Those whose definition would take the place of a weak one or the system's. A test's does not count.
+    fn units_overriding(&self, symbol: &str, subject: Function) -> Vec<Definer>;
+
+    /// The assembly files that may define it, and whether they name it. If not, a macro may spell it.
+    fn assembly_defining(&self, symbol: &str) -> (Vec<String>, bool);
+
+    /// Whether some file seems to have a body for it.
+    fn defines_function(&self, symbol: &str) -> bool;
+
+    /// As a declaration of the C function spells it.
+    fn result_type(&self, name: &str) -> Option<String>;
+
+    /// For a function in a header: other units that include it, and then the header by itself.
+    fn other_compilations(&self, function: Function) -> Vec<Compilation>;
+
     /// Whether the unit that the function is compiled in includes the header.
     fn includes(&self, function: Function, header: &str) -> bool;
 

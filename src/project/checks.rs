@@ -6,7 +6,8 @@ use super::Project;
 use crate::check::harness;
 use crate::check::verify;
 use crate::{
-    DismissReport, HarnessOptions, HarnessReport, Progress, Result, Selector, Tests, VerifyOptions, VerifyReport,
+    DismissReport, HarnessOptions, HarnessReport, HarnessesReport, Progress, Result, Selector, Tests, VerifyOptions,
+    VerifyReport,
 };
 
 impl Project {
@@ -19,7 +20,21 @@ impl Project {
         options: &HarnessOptions,
         progress: &dyn Progress,
     ) -> Result<HarnessReport> {
-        harness::harness(&self.workspace, function, folder, options, progress)
+        // For one file, a failure is an error.
+        Ok(self.harnesses(std::slice::from_ref(function), &[], folder, options, progress)?.harnesses.remove(0))
+    }
+
+    /// The same for several functions, and for all those in some files or folders. Each source file gets one harness,
+    /// in a folder of its own if there are several. A harness keeps the functions that it had.
+    pub fn harnesses(
+        &self,
+        functions: &[Selector],
+        paths: &[String],
+        folder: &Path,
+        options: &HarnessOptions,
+        progress: &dyn Progress,
+    ) -> Result<HarnessesReport> {
+        harness::harnesses(&self.workspace, functions, paths, folder, options, progress)
     }
 
     /// Runs the tests in an instrumented copy of the project, and stores each condition's status.

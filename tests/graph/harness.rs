@@ -45,8 +45,12 @@ struct Harness<'c> {
 impl<'c> Harness<'c> {
     #[track_caller]
     fn of(checkout: &'c Checkout, function: &str) -> Self {
-        let name = function.replace(|letter: char| !letter.is_alphanumeric(), "_");
-        let mut command = checkout.command(&format!("harness {function} --out {name} --json"));
+        Self::written(checkout, function, &function.replace(|letter: char| !letter.is_alphanumeric(), "_"))
+    }
+
+    #[track_caller]
+    fn written(checkout: &'c Checkout, arguments: &str, name: &str) -> Self {
+        let mut command = checkout.command(&format!("harness {arguments} --out {name} --json"));
         let output = Self::prepared(checkout, &mut command).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Self {
@@ -146,7 +150,8 @@ fn tests_reach_statics_fail_allocations_and_hear_of_stubs() {
         "int remote(void) { return 7; }
         FOCAL_TEST(statics) { FOCAL_CHECK(twice(2) == 4 && local() == 5); }
         FOCAL_TEST(stubbed) { mended(); }
-        FOCAL_TEST(wrong) { FOCAL_CHECK(fetch() == 8); }
+        FOCAL_TEST(unset) { FOCAL_CHECK(fetch() == 7); }
+        FOCAL_TEST(wrong) { FOCAL_CHECK(local() == 8); }
         FOCAL_TEST(crashing) { abort(); }
         FOCAL_TEST(leaving) { exit(0); }
         FOCAL_TEST(memory) {
@@ -158,8 +163,16 @@ fn tests_reach_statics_fail_allocations_and_hear_of_stubs() {
     );
     let (succeeded, printed) = harness.make(&[]);
     assert!(!succeeded);
-    assert_says(&printed, &["PASS smoke", "PASS statics", "FAIL stubbed: reached the STUB of broken", "PASS memory"]);
-    assert_says(&printed, &["fetch() == 8 is false", "FAIL crashing: crashed", "FAIL leaving: exited with status 0"]);
+    assert_says(
+        &printed,
+        &[
+            "FAIL unset: reached the STUB of limit",
+            "PASS statics",
+            "FAIL stubbed: reached the STUB of broken",
+            "PASS memory",
+        ],
+    );
+    assert_says(&printed, &["local() == 8 is false", "FAIL crashing: crashed", "FAIL leaving: exited with status 0"]);
     assert_eq!(harness.make(&["ONLY=memory"]), (true, "PASS memory\n1 passed, 0 failed, 0 skipped\n".into()));
 }
 
@@ -358,7 +371,7 @@ fn what_a_user_wrote_is_kept_and_linked_for() {
     assert_says(&again.read("tests.c.new"), &["scenario_1"]);
     assert_says(&again.read("support/stubs.c.saved1"), &["/* mine */"]);
     assert_says(&again.passes(), &["PASS mine"]);
-    assert_says(&checkout.error("harness fetch --out local"), &["holds the harness of local"]);
+    assert_says(&checkout.error("harness far --out local"), &["holds the harness of local"]);
 }
 
 #[test]
@@ -431,4 +444,175 @@ fn cpp_calls_reach_private_overloads_and_templates() {
     );
     assert_eq!(harness.passes(), "smoke()\nmemory(97)\n");
     assert_eq!(Harness::of(&checkout, "top").passes(), "smoke()\n");
+}
+
+#[test]
+fn it_links_what_the_program_links() {
+    let checkout = Checkout::new(
+        r#"-- boot.c --
+        #include <stdio.h>
+        extern const int table[];
+        int board(void), own_default(void), eighth(int), printed;
+        __attribute__((weak)) int own_default(void) { return 0; }
+        inline int half(int n) { return n / 2; }
+        void sleepy(void) { __asm__("no_such_instruction r0"); }
+        int masked(void) { register int mask __asm__("no_such"); __asm__ volatile("" : "=r"(mask)); return mask; }
+        int boot(FILE *log) {
+            __asm__ volatile("" ::: "memory");
+            return fputs("x", log) >= 0 && printf("%d", 1) == 40 && printed && board() + own_default() + table[1] + eighth(8) == 14;
+        }
+        -- defaults.c --
+        __attribute__((weak)) int board(void) { return 0; }
+        inline int eighth(int n) { return n / 8; }
+        int unused(void) { return eighth(1); }
+        -- rev/two.c --
+        extern int printed;
+        int board(void) { return 2; }
+        int own_default(void) { return 6; }
+        -- rev/console.c --
+        extern int printed;
+        int printf(const char *format, ...) { printed = 1; return 40; }
+        -- table.S --
+        .data
+        .globl table
+        table: .long 3, FIVE"#,
+    );
+    let commands = ["boot.c", "defaults.c", "rev/two.c", "rev/console.c", "table.S"].map(|file| {
+        let command = format!("arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -DFIVE=5 -O2 -c {file}");
+        json!({"directory": ".", "file": file, "command": command})
+    });
+    checkout.write("compile_commands.json", json!(commands).to_string());
+    let harness = Harness::written(&checkout, "boot half", "tests");
+    assert_eq!(harness.report["stubs"], json!([]));
+    assert_eq!(harness.report["left_out_flags"], json!(["-mcpu=cortex-m4", "-mthumb"]));
+    harness.append(
+        "tests.c",
+        "FOCAL_TEST(real) { FOCAL_CHECK(boot(focal_stream()) && half(8) == 4); }
+        FOCAL_TEST(foreign) { sleepy(); }",
+    );
+    let foreign = "FAIL foreign: reached the STUB of assembly for another processor";
+    assert_says(&harness.make(&[]).1, &["PASS boot_smoke", "PASS half_smoke", "PASS real", foreign]);
+}
+
+#[test]
+fn a_header_needs_only_one_includer_that_compiles_and_coverage_is_the_functions_own() {
+    let checkout = Checkout::new(
+        r#"-- inner/util.h --
+        static inline int sign(int n) {
+            if (n < 0) {
+                n = -1;
+                return n;
+            }
+            return 1;
+        }
+        static inline int other(void) { return 0; }
+        -- util.h --
+        #include "inner/util.h"
+        static inline int twice(int n) { return 2 * n; }
+        -- far.c --
+        #include "util.h"
+        int far(void) { return twice(other()); }
+        -- sketch.c --
+        #include "inner/util.h"
+        Planned idea;"#,
+    );
+    let harness = Harness::of(&checkout, "sign");
+    assert_eq!(harness.report["compilation"]["unit"], "far.c");
+    if is_installed("gcov") {
+        let own = "sign (inner/util.h:1): 3 of 5 lines, 1 of 2 branches\n  lines not reached: 3-4\n";
+        assert_says(&harness.make(&["coverage"]).1, &[own, "lines with a branch not taken: 2\n"]);
+        assert_says(&harness.read("build/coverage/util.h.gcov"), &["function twice"]);
+        assert_says(&harness.read("build/coverage/inner#util.h.gcov"), &["function sign"]);
+    }
+}
+
+#[test]
+fn a_folder_takes_more_functions_and_more_files() {
+    let checkout = Checkout::new(STORE);
+    let harness = Harness::written(&checkout, "local", "one");
+    harness.append("tests.c", "FOCAL_TEST(mine) { FOCAL_CHECK(local() == 5); }");
+    let mine = harness.read("tests.c");
+    for _ in 0..2 {
+        let harness = Harness::written(&checkout, "both", "one");
+        assert!(harness.read("tests.c").starts_with(&mine) && !harness.folder.join("tests.c.new").exists());
+        assert_eq!(harness.passes(), "PASS smoke\nPASS mine\nPASS both_smoke\n3 passed, 0 failed, 0 skipped\n");
+    }
+    assert_says(&checkout.error("harness local helper --out one"), &["holds the harness of one file"]);
+
+    let all = Harness::written(&checkout, "helper --in store.c", "all");
+    assert_eq!(all.report["harnesses"][1]["functions"].as_array().unwrap().len(), 6);
+    assert_says(&all.passes(), &["== helper_c\nPASS smoke", "== store_c\nPASS twice_smoke", "SKIP fetch_smoke"]);
+}
+
+#[test]
+fn doubles_replace_callees_wherever_they_are() {
+    let checkout = Checkout::new(
+        r#"-- sensor.c --
+        #include <stdlib.h>
+        typedef struct { long low, mid, high; } Span;
+        double hal_scale(void);
+        int relayed(void);
+        static int hal_read(int port) { abort(); }
+        void hal_reset(void) { abort(); }
+        Span hal_span(Span hint) { abort(); }
+        double sample(void) { hal_reset(); return (hal_read(1) + hal_read(2) + hal_span((Span){0}).high) * hal_scale() + relayed(); }
+        -- relay.c --
+        #include <unistd.h>
+        static long hal_offset(void) { return 99; }
+        int relayed(void) { return fork() + hal_offset(); }"#,
+    );
+    assert_says(&checkout.failure(2, "harness sample --out tests --stub hal_raed"), &["'hal_raed' matches no callee"]);
+    Harness::written(&checkout, "sample --stub hal_* --stub fork", "tests").append(
+        "tests.c",
+        r#"FOCAL_TEST(zeros) { FOCAL_CHECK(sample() == 0 && FOCAL_CALLS(hal_reset) == 1); }
+        FOCAL_TEST(chosen) {
+            FOCAL_WILL_RETURN(hal_read, 1);
+            FOCAL_WILL_RETURN(hal_read, 2);
+            FOCAL_WILL_RETURN(hal_span, (Span){0, 0, 4});
+            FOCAL_WILL_RETURN(hal_scale, 0.5f);
+            FOCAL_WILL_RETURN(fork, -10);
+            FOCAL_WILL_RETURN(hal_offset, -20);
+            FOCAL_CHECK(sample() == -26.5 && sample() == -26 && FOCAL_CALLS(hal_read) == 4);
+        }
+        FOCAL_TEST(mistyped) { FOCAL_WILL_RETURN(hal_span, 1); }
+        FOCAL_TEST(unknown) { FOCAL_CALLS(relayed); }"#,
+    );
+    // The globs are remembered, and the runner still has the real `fork`.
+    let printed = Harness::written(&checkout, "sample", "tests").make(&[]).1;
+    assert_says(
+        &printed,
+        &["PASS smoke", "PASS zeros", "PASS chosen", "not of its result's type", "relayed has no double"],
+    );
+}
+
+#[test]
+fn cpp_keeps_its_own_names_and_has_doubles_of_methods() {
+    if !is_installed("c++") {
+        return;
+    }
+    let checkout = Checkout::new(
+        r#"-- shell.h --
+        #include <string>
+        struct Shell { int main(); std::string line(int) const; std::string line(); int& slot(); };
+        -- shell.cc --
+        #include "shell.h"
+        int Shell::main() { return 5; }
+        -- app.cc --
+        #include "shell.h"
+        static int signal;
+        void* operator new(std::size_t size) { signal++; return malloc(size); }
+        int start() { Shell shell; return shell.main() + shell.line(1).size() + shell.line().size(); }
+        int main() { return start(); }"#,
+    );
+    checkout.write("../framework/gtest/gtest.h", format!("#include <signal.h>\n{SMALL_GOOGLETEST}"));
+    let harness = Harness::written(&checkout, "start --stub Shell::line", "tests");
+    harness.append(
+        "tests.cc",
+        r#"TEST(Mine, lines) {
+          FOCAL_WILL_RETURN(Shell::line, std::string(100, 'x'));
+          int before = signal, total = start();
+          std::cout << total << " " << FOCAL_CALLS(line) << " " << signal - before;
+        }"#,
+    );
+    assert_eq!(harness.passes(), "smoke()\nlines(205 2 2)\n");
 }

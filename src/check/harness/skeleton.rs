@@ -1,15 +1,15 @@
 //! The text of a harness: its tests, its runner and its Makefile.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde_json::json;
 
-use super::smoke::Smoke;
+use super::{members::Member, smoke::Smoke};
 use crate::base::error::Result;
-use crate::base::{model::Place, record::Scenario};
+use crate::base::record::Scenario;
 use crate::check::program::{Recipe, text::render};
-use crate::compile::Compilation;
 use crate::index::query::makers::Lifecycle;
-use crate::lang::native::Invocation;
 
 /// What the runner can fail, and what it refuses to a smoke test.
 const WRAPPED: &str = "malloc calloc realloc aligned_alloc posix_memalign strdup strndup \
@@ -18,6 +18,9 @@ const WRAPPED: &str = "malloc calloc realloc aligned_alloc posix_memalign strdup
 /// How many words of a scenario go into its test's name.
 const NAME_WORDS: usize = 8;
 
+/// So that the harness is whole when it is committed, whatever the project ignores.
+pub(super) const GITIGNORE: &str = "!/Makefile\n!/tests.c\n!/tests.cc\n!/support/\n!/support/*\n/build/\n";
+
 #[derive(Serialize)]
 struct Pending<'s> {
     name: String,
@@ -25,70 +28,94 @@ struct Pending<'s> {
     scenario: &'s Scenario,
 }
 
+/// The tests of one function.
 #[derive(Serialize)]
-pub(super) struct Skeleton<'s> {
+pub(super) struct Section<'s> {
     cpp: bool,
-    title: String,
-    unit: String,
-    suite: String,
+    name: &'s str,
+    label: &'s str,
+    /// What a test's macro has before its name.
+    opening: String,
     namespaces: Vec<String>,
     pending: Vec<Pending<'s>>,
     lifecycles: &'s [Lifecycle],
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-impl<'s> Skeleton<'s> {
-    pub fn new(
-        function: &Place,
-        compilation: &Compilation,
-        invocation: Option<&Invocation>,
-        scenarios: &'s [Scenario],
-        lifecycles: &'s [Lifecycle],
-    ) -> Self {
-        let pending = scenarios.iter().zip(1..).map(|(scenario, number)| {
+impl<'s> Section<'s> {
+    pub fn new(member: &'s Member, namespaces: Vec<String>, cpp: bool) -> Self {
+        let pending = member.scenarios.iter().zip(1..).map(|(scenario, number)| {
             let given: String = words(&scenario.given).take(NAME_WORDS).map(|word| format!("_{word}")).collect();
             Pending { name: format!("scenario_{number}{}", given.to_lowercase()), scenario }
         });
-        Self {
-            cpp: compilation.is_cpp(),
-            title: format!("{} in {}", function.qualified_name, function.file),
-            suite: words(&function.name).chain(["Test"]).collect(),
-            namespaces: invocation.map(|it| it.namespaces.clone()).unwrap_or_default(),
-            pending: pending.collect(),
-            lifecycles,
-            unit: compilation.unit.clone(),
-        }
+        let opening = match (cpp, member.label.as_str()) {
+            (true, "") => format!("TEST({}Test, ", words(&member.place.name).collect::<String>()),
+            (true, label) => format!("TEST({label}Test, "),
+            (false, "") => "FOCAL_TEST(".into(),
+            (false, label) => format!("FOCAL_TEST({label}_"),
+        };
+        let (name, label) = (&member.place.qualified_name, &member.label);
+        Self { cpp, name, label, opening, namespaces, pending: pending.collect(), lifecycles: &member.lifecycles }
     }
 
-    pub fn tests_file(&self) -> &'static str {
-        if self.cpp { "tests.cc" } else { "tests.c" }
+    /// Whether a file of tests has it already.
+    pub fn is_in(&self, tests: &str) -> bool {
+        tests.contains(&format!("{}smoke)", self.opening))
     }
 
-    pub fn tests(&self, smoke: &Smoke) -> Result<String> {
+    /// `included` has the headers of the sections before it, which may have no guard.
+    pub fn text(&self, smoke: &Smoke, included: &mut BTreeSet<String>) -> Result<String> {
         let mut values = json!(self);
         values["smoke"] = json!(smoke);
-        let [c, cpp] = [include_str!("templates/tests.c.jinja"), include_str!("templates/tests.cc.jinja")];
-        render(if self.cpp { cpp } else { c }, &values)
-    }
-
-    pub fn recipe(&self) -> Result<Recipe> {
-        let mut support = vec![
-            ("rules.mk", include_str!("templates/rules.mk").into()),
-            ("focal_test.h", include_str!("templates/focal_test.h").into()),
-            ("focal_test.c", include_str!("templates/focal_test.c").into()),
-            ("test_subject.h", render(include_str!("templates/test_subject.h.jinja"), self)?),
-        ];
-        if self.cpp {
-            support.push(("focal_test.hpp", include_str!("templates/focal_test.hpp").into()));
+        if let Some(headers) = values["smoke"]["headers"].as_array_mut() {
+            headers.retain(|header| included.insert(header.to_string()));
         }
-        Ok(Recipe {
-            support: support.into_iter().map(|(name, text)| (name.into(), text)).collect(),
-            wrapped: WRAPPED.split(' ').map(Into::into).collect(),
-            makefile_template: Some(include_str!("templates/Makefile.jinja")),
-            ..Recipe::default()
-        })
+        Ok(format!("\n{}", render(include_str!("templates/section.jinja"), &values)?))
+    }
+}
+
+pub(super) fn tests_file(cpp: bool) -> &'static str {
+    if cpp { "tests.cc" } else { "tests.c" }
+}
+
+/// What comes before the sections.
+pub(super) fn heading(file: &str, cpp: bool) -> Result<String> {
+    render(include_str!("templates/heading.jinja"), &json!({ "file": file, "cpp": cpp }))
+}
+
+/// `clashes` are the names that the unit gives another meaning than the system's headers do.
+pub(super) fn test_subject(cpp: bool, clashes: &BTreeSet<String>) -> Result<String> {
+    render(include_str!("templates/test_subject.h.jinja"), &json!({ "cpp": cpp, "clashes": clashes }))
+}
+
+/// What `make coverage` reports on, one a line.
+pub(super) fn function_table(members: &[Member]) -> String {
+    let row = |Member { place, .. }: &Member| {
+        let texts = [&place.name, &place.qualified_name, &place.file].map(|text| text.replace(char::is_control, " "));
+        format!("{}\t{}\t{}\n", place.start_line, place.end_line, texts.join("\t"))
+    };
+    members.iter().map(row).collect()
+}
+
+pub(super) fn recipe(cpp: bool) -> Recipe {
+    let mut support = vec![
+        ("rules.mk", include_str!("templates/rules.mk")),
+        ("coverage.awk", include_str!("templates/coverage.awk")),
+        ("focal_test.h", include_str!("templates/focal_test.h")),
+        ("focal_test.c", include_str!("templates/focal_test.c")),
+        ("focal_results.c", include_str!("templates/focal_results.c")),
+    ];
+    if cpp {
+        support.push(("focal_test.hpp", include_str!("templates/focal_test.hpp")));
+        support.push(("focal_new.cc", include_str!("templates/focal_new.cc")));
+    }
+    Recipe {
+        support: support.into_iter().map(|(name, text)| (name.into(), text.into())).collect(),
+        wrapped: WRAPPED.split(' ').map(Into::into).collect(),
+        makefile_template: Some(include_str!("templates/Makefile.jinja")),
+        ..Recipe::default()
     }
 }

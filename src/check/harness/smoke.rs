@@ -55,8 +55,9 @@ fn variable_names(invocation: &Invocation) -> Vec<String> {
     invocation.parameters.iter().enumerate().map(name).collect()
 }
 
-fn c_value(shape: Shape, number: &str) -> &str {
+fn c_value<'v>(Parameter { type_name, shape, .. }: &Parameter, number: &'v str) -> &'v str {
     match shape {
+        _ if type_name.matches('*').count() == 1 && identifiers(type_name).any(|it| it == "FILE") => "focal_stream()",
         Shape::Number => number,
         Shape::Text => "focal_text()",
         Shape::Pointer => "focal_zeroed()",
@@ -65,13 +66,14 @@ fn c_value(shape: Shape, number: &str) -> &str {
     }
 }
 
-fn c_declaration(Parameter { type_name, shape, .. }: &Parameter, name: &str) -> String {
+fn c_declaration(parameter: &Parameter, name: &str) -> String {
+    let Parameter { type_name, shape, .. } = parameter;
     // The name of an array or a function would go inside its type, and a typedef may hide either.
     let is_plain = match shape {
         Shape::Number | Shape::Value => !type_name.contains('['),
         _ => type_name.contains('*') && !type_name.contains(['(', '[']),
     };
-    format!("{} {name} = {};", if is_plain { type_name } else { "void*" }, c_value(*shape, "1"))
+    format!("{} {name} = {};", if is_plain { type_name } else { "void*" }, c_value(parameter, "1"))
 }
 
 fn making(maker: &Maker, name: &str) -> String {
@@ -79,7 +81,7 @@ fn making(maker: &Maker, name: &str) -> String {
         (Delivery::Fills(place), _) if place == at => format!("(void*){name}"),
         (Delivery::Stores(place), _) if place == at => format!("(void*)&{name}"),
         (_, Shape::Value) => format!("({}){{0}}", parameter.type_name),
-        (_, shape) => c_value(shape, ROOMY).into(),
+        _ => c_value(parameter, ROOMY).into(),
     };
     let Invocation { namespaces, callee, parameters, .. } = &maker.invocation;
     let arguments: Vec<_> = parameters.iter().enumerate().map(argument).collect();

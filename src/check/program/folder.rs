@@ -1,7 +1,7 @@
 //! A program's folder. It remembers what focal wrote there, so that nothing of a user's is lost.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -10,12 +10,15 @@ use super::Subject;
 use crate::base::error::{Error, Result};
 use crate::base::output::Output;
 use crate::base::progress::Progress;
+use crate::index;
 
 const MANIFEST: &str = "support/manifest.json";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
+    /// The one that the folder was made for, and its file. The first release did not note the file.
     function: String,
+    file: Option<String>,
     /// A hash of each file as focal last wrote it.
     files: BTreeMap<String, String>,
 }
@@ -41,23 +44,43 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// A function takes its folder with it when it moves.
+fn is_of_same_file(manifest: &Manifest, subject: &Subject) -> bool {
+    let has_function = |file: &str| {
+        let mut functions = index::functions_in(subject.languages, file).into_iter();
+        functions.any(|function| subject.languages.place(function).qualified_name == manifest.function)
+    };
+    match &manifest.file {
+        Some(file) if *file == subject.place.file => true,
+        Some(file) if has_function(file) => false,
+        _ => has_function(&subject.place.file),
+    }
+}
+
 impl<'p> Folder<'p> {
+    /// Whether a program has been written there.
+    pub fn exists(path: &Path) -> bool {
+        path.join(MANIFEST).is_file()
+    }
+
     pub fn open(path: &Path, subject: &Subject<'p>, main_file: &str) -> Result<Self> {
         let refuse = |what: &str| Error::output_taken(path, what);
         if path.is_file() {
             return Err(refuse("is a file"));
         }
-        let name = &subject.place.qualified_name;
+        let (name, file) = (&subject.place.qualified_name, Some(subject.place.file.clone()));
         let manifest = match read(&path.join(MANIFEST))?.and_then(|text| serde_json::from_slice::<Manifest>(&text).ok())
         {
-            Some(manifest) if manifest.function == *name => manifest,
-            Some(other) => return Err(refuse(&format!("holds the harness of {}", other.function))),
+            Some(manifest) if is_of_same_file(&manifest, subject) => Manifest { file, ..manifest },
+            Some(other) => {
+                return Err(refuse(&format!("holds the harness of {}, which is in another file", other.function)));
+            }
             None => {
                 let needed = ["Makefile", "makefile", "GNUmakefile", "support", "build", main_file];
                 if let Some(taken) = needed.iter().find(|name| path.join(name).exists()) {
                     return Err(refuse(&format!("is no harness, and has a `{taken}` of its own")));
                 }
-                Manifest { function: name.clone(), files: BTreeMap::new() }
+                Manifest { function: name.clone(), file, files: BTreeMap::new() }
             }
         };
         std::fs::create_dir_all(path.join("support")).map_err(Error::io("create", path))?;
@@ -65,7 +88,32 @@ impl<'p> Folder<'p> {
         Ok(Self { path, manifest, main_file: main_file.into(), kept: Vec::new(), progress: subject.progress })
     }
 
-    fn is_changed(&self, name: &str) -> Result<bool> {
+    /// The one function of a folder that only the first release has written to.
+    pub fn function_of_first_release(path: &Path) -> Option<String> {
+        let manifest: Manifest = serde_json::from_slice(&std::fs::read(path.join(MANIFEST)).ok()?).ok()?;
+        manifest.file.is_none().then_some(manifest.function)
+    }
+
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        read(&self.path.join(name))
+    }
+
+    /// Adds to the end of a file that the user has changed. `before` is focal's text without the addition.
+    pub fn append(&mut self, name: &str, before: &str, addition: &str) -> Result<()> {
+        let (path, mut bytes) = (self.path.join(name), self.read(name)?.unwrap_or_default());
+        if !bytes.ends_with(b"\n") {
+            bytes.push(b'\n');
+        }
+        let mut output = Output::replacing(&path)?;
+        output.write_all(&[&bytes, addition.as_bytes()].concat()).map_err(Error::io("write to", &path))?;
+        output.finish()?;
+        if self.manifest.files.get(name) == Some(&hash(before.as_bytes())) {
+            return self.note(name, &format!("{before}{addition}"));
+        }
+        Ok(())
+    }
+
+    pub fn is_changed(&self, name: &str) -> Result<bool> {
         Ok(read(&self.path.join(name))?.is_some_and(|bytes| self.manifest.files.get(name) != Some(&hash(&bytes))))
     }
 
@@ -95,7 +143,15 @@ impl<'p> Folder<'p> {
             }
             Output::replacing(&path)?.fill(text)?;
         }
-        self.manifest.files.insert(name.into(), hash(text.as_bytes()));
+        self.note(name, text)
+    }
+
+    fn note(&mut self, name: &str, text: &str) -> Result<()> {
+        let new = hash(text.as_bytes());
+        if self.manifest.files.get(name) == Some(&new) {
+            return Ok(());
+        }
+        self.manifest.files.insert(name.into(), new);
         let manifest = serde_json::to_string_pretty(&self.manifest).unwrap_or_default() + "\n";
         Output::replacing(&self.path.join(MANIFEST))?.fill(&manifest)
     }

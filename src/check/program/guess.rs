@@ -2,14 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use super::assembly;
 use super::make::Make;
 use super::subject::Subject;
 use crate::base::error::Result;
+use crate::base::words::listed;
 use crate::compile::diagnostics::{self, Diagnostic};
 use crate::compile::{Compilation, Output};
 
 /// Makes each of C's `inline` functions a definition that the linker sees.
 pub(super) const EMIT_INLINES: &str = "-fgnu89-inline";
+
+/// Code that is compiled with these cannot be linked with this machine's libraries.
+const OTHER_WORD_SIZES: &str = "-m32 -mx32";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -76,19 +81,41 @@ impl FlagSearch {
         let is_inferred = compilation.flags_are_inferred;
         let changes = self.learnt.iter().filter(|change| is_inferred || matches!(change, Change::Remove(_)));
         changes.for_each(|change| apply(change, &mut compilation));
+        if cfg!(target_pointer_width = "64") {
+            let others = compilation.flags.extract_if(.., |flag| listed(OTHER_WORD_SIZES, flag));
+            compilation.left_out.extend(others);
+        }
         compilation
     }
 
-    /// The flags that the file compiles with, or the error that none of them cures.
+    /// If this compiler refuses the flags that name a processor, they are a cross compiler's, and all of them go.
+    fn drop_foreign_processor(&mut self, make: &Make, compilation: &Compilation) -> Result<bool> {
+        let flags: Vec<_> = compilation.flags.iter().filter(|flag| flag.starts_with("-m")).cloned().collect();
+        let empty = Compilation { unit: "/dev/null".into(), flags, ..compilation.clone() };
+        if empty.flags.is_empty() || make.check_syntax(&empty)?.succeeded() {
+            return Ok(false);
+        }
+        self.learnt.extend(empty.flags.into_iter().map(Change::Remove));
+        Ok(true)
+    }
+
+    /// The same with the flags that it compiles with, or the error that none of them cures.
     pub fn find(
         &mut self,
         subject: &Subject,
         make: &Make,
         compilation: &Compilation,
         effort: Effort,
-    ) -> Result<Result<Vec<String>, String>> {
+    ) -> Result<Result<Compilation, String>> {
         let mut best = self.with_learnt(compilation.clone());
         let mut output = make.check_syntax(&best)?;
+        if !output.succeeded() && self.drop_foreign_processor(make, &best)? {
+            best = self.with_learnt(best);
+            output = make.check_syntax(&best)?;
+        }
+        if !output.succeeded() && assembly::set_aside(&mut best, &output.text) {
+            output = make.check_syntax(&best)?;
+        }
         let (mut tried, mut kept) = (BTreeSet::new(), Vec::new());
         let mut changes = changes_to_try(subject, &best, &output, effort);
         let max_attempts = if effort == Effort::AllChanges { 32 } else { 6 };
@@ -113,7 +140,7 @@ impl FlagSearch {
             return Ok(Err(diagnostics::first_error(&output.text).into()));
         }
         self.learnt.extend(kept);
-        Ok(Ok(best.flags))
+        Ok(Ok(best))
     }
 }
 

@@ -1,28 +1,36 @@
 //! Runs make in a program's folder.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Folder, Recipe, makefile, text};
+use super::{Folder, Recipe, assembly, makefile, text};
 use crate::base::error::{Error, Result};
+use crate::base::record::digest;
 use crate::compile::symbols::{self, Symbols};
-use crate::compile::{self, Compilation, Output};
+use crate::compile::{self, Compilation, Output, diagnostics};
 
 /// For each file that one call compiles.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// The file among the program's objects that holds a text which is only checked.
+const DRAFT: &str = "focal-draft";
 
 pub(super) struct Make<'m> {
     pub folder: Folder<'m>,
     /// How the main source is compiled.
     pub main: Compilation,
+    pub changes: makefile::Changes,
     root: &'m Path,
     recipe: Recipe,
     /// As the Makefile spells them: the folder of the program's own objects, and that of the project's.
     own: String,
     objects: String,
+    /// The shared C library.
+    system: PathBuf,
 }
 
 impl<'m> Make<'m> {
@@ -31,24 +39,46 @@ impl<'m> Make<'m> {
         let template = recipe.makefile_template.unwrap_or(include_str!("templates/Makefile.jinja"));
         folder.offer("Makefile", &text::render(template, &json!({ "cpp": main.is_cpp(), "project": project }))?)?;
         folder.write("support/program.mk", include_str!("templates/program.mk"))?;
+        folder.write("support/stub_support.h", include_str!("templates/stub_support.h"))?;
+        folder.write("support/focal_doubles.h", include_str!("templates/focal_doubles.h"))?;
+        folder.write(assembly::HEADER, include_str!("templates/foreign_assembly.h"))?;
         for (name, text) in &recipe.support {
             folder.write(&format!("support/{name}"), text)?;
         }
-        let mut make = Self { folder, main: main.clone(), root, recipe, own: String::new(), objects: String::new() };
+        let (changes, own, objects, system) = Default::default();
+        let mut make = Self { folder, main: main.clone(), changes, root, recipe, own, objects, system };
         make.set_main(main)?;
         let text = make.run(&["folders".into()])?.text;
         let folders: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("folder: ")).collect();
-        let [own, shared] = folders[..] else {
+        let [own, shared, system] = folders[..] else {
             let why = format!("GNU make refuses it; correct this:\n{text}");
             return Err(Error::bad_file(make.folder.path.join("Makefile"), why));
         };
-        Ok(Self { own: own.into(), objects: shared.into(), ..make })
+        Ok(Self { own: own.into(), objects: shared.into(), system: system.into(), ..make })
     }
 
     pub fn set_main(&mut self, main: Compilation) -> Result<()> {
+        if main.unit.contains(|letter: char| letter == '"' || letter.is_control()) {
+            return Err(Error::Invalid(format!("no #include can name {:?}; rename that file", main.unit)));
+        }
         let text = makefile::flags(&self.folder.main_file, &self.located(&main), &self.recipe)?;
         self.main = main;
-        self.folder.write(makefile::FLAGS, &text)
+        self.folder.write(makefile::FLAGS, &text)?;
+        self.write_subject()
+    }
+
+    fn write_subject(&mut self) -> Result<()> {
+        let unit = self.located(&self.main).unit;
+        let values = json!({ "ending": self.changes.endings.get(&unit).map(|it| &it.0), "unit": unit });
+        self.folder.write("support/subject.h", &text::render(include_str!("templates/subject.h.jinja"), &values)?)
+    }
+
+    /// Has `text` compiled after a unit, wherever that is linked.
+    pub fn set_ending(&mut self, unit: &Compilation, text: &str) -> Result<()> {
+        let name = format!("doubles-{}.h", &digest([unit.unit.as_str()])[..10]);
+        self.folder.write(&format!("support/{name}"), text)?;
+        self.changes.endings.insert(self.located(unit).unit, (name, digest([text])[..10].into()));
+        self.write_subject()
     }
 
     fn located(&self, unit: &Compilation) -> Compilation {
@@ -60,7 +90,7 @@ impl<'m> Make<'m> {
 
     fn write_sources(&mut self, units: &[Compilation]) -> Result<()> {
         let units: Vec<_> = units.iter().map(|unit| self.located(unit)).collect();
-        self.folder.write(makefile::SOURCES, &makefile::sources(&units)?)
+        self.folder.write(makefile::SOURCES, &makefile::sources(&units, &self.changes)?)
     }
 
     pub fn program(&self) -> PathBuf {
@@ -83,6 +113,35 @@ impl<'m> Make<'m> {
 
     pub fn check_syntax(&self, compilation: &Compilation) -> Result<Output> {
         self.run(&["syntax".into(), format!("COMMAND={}", makefile::command(&self.located(compilation))?)])
+    }
+
+    pub fn check_main(&self, text: &str) -> Result<Output> {
+        self.check_draft("$(COMPILE_MAIN) -iquote $(ROOT) $(MAIN_FLAGS)", text)
+    }
+
+    pub fn check_text_after(&self, unit: &Compilation, text: &str) -> Result<Output> {
+        self.check_draft(&(makefile::command_after(&self.located(unit))? + " -w"), text)
+    }
+
+    fn check_draft(&self, command: &str, text: &str) -> Result<Output> {
+        let folder = self.folder.path.join(&self.own);
+        let written = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(DRAFT), text));
+        written.map_err(Error::io("write in", &folder))?;
+        self.run(&["syntax".into(), format!("COMMAND={command} -iquote . $(OUT)/{DRAFT}")])
+    }
+
+    /// Each line of the main source or of a draft that an error comes from, with the error.
+    pub fn errors_by_line<'o>(&self, output: &'o Output) -> Vec<(u32, &'o str)> {
+        let mut found = Vec::new();
+        for error in diagnostics::errors(&output.text) {
+            let own = error.places.iter().filter(|(file, _)| *file == self.folder.main_file || file.ends_with(DRAFT));
+            found.extend(own.map(|place| (place.1, error.message)));
+        }
+        found
+    }
+
+    pub fn system_functions(&self) -> BTreeSet<String> {
+        symbols::read(&self.system).unwrap_or_default().functions
     }
 
     fn object(&self, unit: &Compilation) -> String {

@@ -1,11 +1,12 @@
 //! The parts of the Makefile that depend on the project. Paths and flags stay text, to make and to the shell.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use super::Recipe;
+use super::{Recipe, assembly};
 use crate::base::error::{Error, Result};
 use crate::base::record::digest;
-use crate::base::source;
+use crate::base::source::{self, git};
 use crate::compile::Compilation;
 
 pub(super) const FLAGS: &str = "support/flags.mk";
@@ -28,24 +29,25 @@ fn word(text: &str) -> Result<String> {
     escaped(&if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) })
 }
 
-fn path(path: &str) -> Result<String> {
+pub(super) fn path(path: &str) -> Result<String> {
     Ok(format!("{}{}", if Path::new(path).has_root() { "" } else { "$(ROOT)/" }, word(path)?))
 }
 
-/// The value of `PROJECT`. A harness that is inside its project moves with it.
+/// The value of `PROJECT`. A harness that is inside its project or its repository moves with it.
 pub(super) fn project(root: &Path, folder: &Path) -> Result<String> {
-    escaped(&match folder.strip_prefix(root).map(|inside| inside.components().count()) {
-        Ok(0) => ".".into(),
-        Ok(depth) => vec![".."; depth].join("/"),
-        Err(_) => root.to_string_lossy().into_owned(),
-    })
+    let top = git::top_folder(root).filter(|_| !folder.starts_with(root)).unwrap_or(root);
+    let (Ok(up), Ok(down)) = (folder.strip_prefix(top), root.strip_prefix(top)) else {
+        return escaped(&root.to_string_lossy());
+    };
+    let path: PathBuf = up.iter().map(|_| "..".as_ref()).chain(down).collect();
+    escaped(if path.as_os_str().is_empty() { "." } else { path.to_str().unwrap_or_default() })
 }
 
 fn split_path_flag(flag: &str) -> Option<(&str, &str)> {
     PATH_FLAGS.iter().find_map(|&name| Some((name, flag.strip_prefix(name)?)))
 }
 
-fn compiler(compilation: &Compilation) -> Result<String> {
+pub(super) fn compiler(compilation: &Compilation) -> Result<String> {
     let mut words = vec![if compilation.is_cpp() { "$(COMPILE_CXX)" } else { "$(COMPILE_C)" }.to_owned()];
     let mut before = "";
     for flag in &compilation.flags {
@@ -56,7 +58,19 @@ fn compiler(compilation: &Compilation) -> Result<String> {
         });
         before = flag;
     }
+    if compilation.flags.iter().any(|flag| flag.starts_with(assembly::FLAG)) {
+        words.insert(1, format!("-include {}", assembly::HEADER));
+    }
+    if compilation.is_assembly() {
+        words.push("-x assembler-with-cpp".into());
+    }
     Ok(words.join(" "))
+}
+
+/// The compiler and the flags for a source that is read after the unit, and may name all that it declares.
+pub(super) fn command_after(compilation: &Compilation) -> Result<String> {
+    let access = if compilation.is_cpp() { " -fno-access-control" } else { "" };
+    Ok(format!("{}{access} -include {}", compiler(compilation)?, path(&compilation.unit)?))
 }
 
 /// The compiler, the flags and the file.
@@ -106,8 +120,8 @@ pub(super) fn in_copy(compilation: &Compilation, root: &Path, copy: &Path) -> Co
 }
 
 pub(super) fn flags(main_file: &str, compilation: &Compilation, recipe: &Recipe) -> Result<String> {
-    let support: Vec<_> =
-        recipe.support.iter().filter_map(|(name, _)| name.strip_suffix(".c").map(Into::into)).collect();
+    let sources = recipe.support.iter().filter_map(|(name, _)| name.strip_suffix(".c").or(name.strip_suffix(".cc")));
+    let support: Vec<_> = sources.map(Into::into).collect();
     let mut text = format!("{HEADING}MAIN := {}\n", word(main_file)?);
     for (name, values) in [
         ("SUPPORT", &support),
@@ -124,13 +138,34 @@ pub(super) fn flags(main_file: &str, compilation: &Compilation, recipe: &Recipe)
     Ok(format!("{text}COMPILE_MAIN = {}{for_cpp}\n", compiler(compilation)?))
 }
 
-pub(super) fn sources(units: &[Compilation]) -> Result<String> {
+/// What makes the project's objects into a program, besides themselves.
+#[derive(Default)]
+pub(super) struct Changes {
+    /// The name in `support/` and the digest of what is compiled after a unit.
+    pub endings: BTreeMap<String, (String, String)>,
+    /// The new names of symbols in the project's code.
+    pub renames: BTreeMap<String, String>,
+    pub doubles: usize,
+}
+
+pub(super) fn sources(units: &[Compilation], changes: &Changes) -> Result<String> {
     let mut text = HEADING.to_owned();
     if units.iter().any(Compilation::is_cpp) {
         text += "LINKER = $(CXX)\n";
     }
+    for (old, new) in &changes.renames {
+        text += &format!("RENAMES += --redefine-sym {}\n", word(&format!("{old}={new}"))?);
+    }
+    for number in 0..changes.doubles {
+        text += &format!("ALIASES += -Wl,--defsym=focal_double_{number}=focal_double_{number}_body\n");
+    }
     for unit in units {
-        let (object, command) = (object(unit), command(unit)?);
+        let (object, command) = match changes.endings.get(&unit.unit) {
+            Some((name, digest)) => {
+                (format!("{digest}-{}", object(unit)), format!("{} support/{name}", command_after(unit)?))
+            }
+            None => (object(unit), command(unit)?),
+        };
         text += &format!("\nPROJECT_OBJECTS += $(SHARED)/{object}\n$(SHARED)/{object}: | $(SHARED)\n");
         text += &format!("\t$(FORGET) && {command} $(OBJECT_FLAGS) && $(NOTE_HEADERS)\n");
     }

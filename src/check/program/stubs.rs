@@ -14,13 +14,13 @@ pub struct Stub {
     pub name: String,
     /// As the linker spells it.
     pub symbol: String,
-    /// A variable is all zeros. A function fails the test that reaches it.
+    /// A function fails the test that reaches it, and a variable the test that reads it before it is set.
     pub is_variable: bool,
     /// Why the project's definition is not linked.
     pub reason: String,
 }
 
-pub(super) fn write<'s>(folder: &mut Folder, stubs: impl Iterator<Item = &'s Stub>) -> Result<()> {
-    let values = json!({ "stubs": stubs.collect::<Vec<_>>() });
+pub(super) fn write<'s>(folder: &mut Folder, stubs: impl Iterator<Item = &'s Stub>, doubles: usize) -> Result<()> {
+    let values = json!({ "stubs": stubs.collect::<Vec<_>>(), "doubles": doubles });
     folder.write("support/stubs.c", &text::render(include_str!("templates/stubs.c.jinja"), &values)?)
 }

@@ -33,4 +33,13 @@ impl<'s> Subject<'s> {
     pub fn failure(&self, reason: &str) -> Error {
         Error::NoHarness { function: self.place.clone().into(), reason: reason.into(), lacks_flags: false }
     }
+
+    pub(super) fn does_not_compile(&self, unit: &Compilation, error: &str) -> Error {
+        let mut reason = format!("{} does not compile here\n{error}", unit.unit);
+        if !unit.left_out.is_empty() {
+            reason += &format!("\nleft out of its flags: {}", unit.left_out.join(", "));
+            reason += "; put those that you trust in CPPFLAGS";
+        }
+        Error::NoHarness { function: self.place.clone().into(), reason, lacks_flags: true }
+    }
 }

@@ -72,6 +72,14 @@ void *focal_zeroed(void) { return __real_calloc(1, MADE_UP_BYTES); }
 
 void *focal_text(void) { return strcpy(focal_zeroed(), "focal"); }
 
+void *focal_stream(void) {
+    FILE *stream = tmpfile();
+    if (!stream) focal_stop_test("no temporary file can be made");
+    fputs("focal\n", stream);
+    rewind(stream);
+    return stream;
+}
+
 static void __attribute__((noreturn)) finish(enum state state, const char *text) {
     failing_allocation = 0;
     if (own_outcome) {
@@ -85,6 +93,8 @@ static void __attribute__((noreturn)) finish(enum state state, const char *text)
 }
 
 void focal_skip(const char *reason) { finish(SKIPPED, reason); }
+
+void focal_stop_test(const char *reason) { finish(FAILED, reason); }
 
 void focal_fail(const char *file, int line, const char *condition) {
     char text[sizeof own_outcome->text];
@@ -203,6 +213,7 @@ static void run_smoke(void *context) {
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);
     save_counts_on_signals();
+    focal_watch_stubs();
     is_confined = 1;
     smoke->call();
 }
@@ -241,6 +252,7 @@ void focal_register(const char *name, void (*body)(void)) {
 
 static void run_test(void *test) {
     save_counts_on_signals();
+    focal_watch_stubs();
     focal_fail_allocation(0);
     ((struct test *)test)->body();
 }

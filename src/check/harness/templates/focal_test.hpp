@@ -1,9 +1,12 @@
-// Made-up values of any type, and an `operator new` that focal_fail_allocation can fail. Written by `focal harness`.
+// Made-up values of any type, and results for doubles. Written by `focal harness`.
 #ifndef FOCAL_TEST_HPP
 #define FOCAL_TEST_HPP
 
+#include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <new>
+#include <sstream>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -56,6 +59,17 @@ template <> struct Maker<std::string> {
   static std::string* make() { return new std::string(Maker<char>::make()); }
 };
 
+template <> struct Maker<std::FILE> {
+  static std::FILE* make() { return static_cast<std::FILE*>(focal_stream()); }
+};
+
+template <> struct Maker<std::iostream> {
+  static std::iostream* make() { return new std::stringstream(Maker<char>::make()); }
+};
+
+template <> struct Maker<std::istream> : Maker<std::iostream> {};
+template <> struct Maker<std::ostream> : Maker<std::iostream> {};
+
 // What a parameter that is declared as `T` takes.
 template <class T>
 using Argument = typename std::conditional<std::is_reference<T>::value, T, typename std::decay<T>::type>::type;
@@ -66,24 +80,13 @@ template <class T> Argument<T>&& made_up() {
   return static_cast<Argument<T>&&>(*Maker<Plain>::make());
 }
 
-}  // namespace focal
-
-void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return std::malloc(size ? size : 1); }
-void* operator new[](std::size_t size, const std::nothrow_t& tag) noexcept { return operator new(size, tag); }
-
-void* operator new(std::size_t size) {
-  if (void* memory = operator new(size, std::nothrow)) return memory;
-#ifdef __cpp_exceptions
-  throw std::bad_alloc();
-#else
-  std::abort();
-#endif
+template <class T> void add_result(const char* callee, T value) {
+  void* kept = kind_of<T>() == FOCAL_GIVES_OBJECT ? ::new (focal_zeroed()) T(std::move(value)) : std::addressof(value);
+  focal_add_result(callee, kind_of<T>(), kept, sizeof(T));
 }
 
-void* operator new[](std::size_t size) { return operator new(size); }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete[](void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
-void operator delete[](void* memory, std::size_t) noexcept { std::free(memory); }
+}  // namespace focal
+
+#define FOCAL_WILL_RETURN(callee, ...) focal::add_result(#callee, __VA_ARGS__)
 
 #endif

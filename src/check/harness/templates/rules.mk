@@ -17,12 +17,18 @@ program: linked
 
 GCOV ?= $(if $(findstring clang,$(shell $(LINKER) --version)),llvm-cov gcov,gcov)
 
+GCOV_FLAGS = -b -c -r -s $(ROOT)
+# What is written in assembly has no counts.
+COUNTED = $$(for it in $(CODE:.o=.gcno); do test ! -f $$it || echo $$it; done)
+
 ifdef FOCAL_COVERAGE
 coverage: program
 	@rm -rf build/coverage $(OBJECTS:.o=.gcda) && mkdir build/coverage
 	@FOCAL_ONLY=$(call quote,$(ONLY)) build/tests; status=$$?; \
-	$(GCOV) -b -c -r -s $(ROOT) $(OUT)/main.o $(PROJECT_OBJECTS) >build/coverage/summary.txt && mv ./*.gcov build/coverage && \
-	grep -F -A4 "File '$$(cat support/subject.txt)'" build/coverage/summary.txt && exit $$status
+	$(GCOV) $(GCOV_FLAGS) -n $(COUNTED) >build/coverage/summary.txt && $(GCOV) $(GCOV_FLAGS) -t $(COUNTED) >$(OUT)/listing && \
+	{ grep -F -A4 "File '$$(head -n 1 support/functions.txt | cut -f 5)'" build/coverage/summary.txt; true; } && \
+	awk -f support/coverage.awk support/functions.txt $(OUT)/listing $(OUT)/listing >build/coverage/functions.txt && \
+	cat build/coverage/functions.txt && exit $$status
 else
 coverage:
 	@$(MAKE) --no-print-directory FOCAL_COVERAGE=1 coverage

@@ -33,7 +33,12 @@ SHARED := $(or $(FOCAL_OBJECTS),build)/$(VARIANT)
 
 # The first definition wins, so one in the tests replaces the project's or a stub.
 LINK_FLAGS := -Wl,--gc-sections,--allow-multiple-definition,--wrap=main $(WRAPPED:%=-Wl,--wrap=%) $(EXTRA_LINK_FLAGS)
-OBJECTS := $(OUT)/main.o $(SUPPORT:%=$(OUT)/%.o) $(PROJECT_OBJECTS) $(OUT)/stubs.o
+CODE := $(OUT)/main.o $(PROJECT_OBJECTS)
+OWN := $(SUPPORT:%=$(OUT)/%.o) $(OUT)/stubs.o
+OBJECTS := $(CODE) $(OWN)
+# A double, and a function with a name that the C library has too, are for the project's code alone.
+OBJCOPY ?= objcopy
+LINKED := $(if $(RENAMES),$(addprefix $(OUT)/renamed-,$(notdir $(CODE))),$(CODE)) $(OWN)
 
 FORGET = rm -f $@ $(@:.o=.gcda)
 # A header's name must stay a name when make reads it, so each character that could mean more becomes a wildcard.
@@ -44,14 +49,23 @@ OBJECT_FLAGS = -w -ffunction-sections -fdata-sections $(LIST_HEADERS) -c -o $@
 
 linked: $(OUT)/program
 
-$(OUT)/program: $(OBJECTS) Makefile support/sources.mk
-	$(LINKER) $(LDFLAGS) $(INSTRUMENT) $(LINK_FLAGS) $(LINK_REPORT) $(OBJECTS) $(LDLIBS) $(MAIN_LIBS) -pthread -lm -ldl -o $@
+$(OUT)/program: $(OBJECTS) $(LINKED) Makefile support/sources.mk
+	$(LINKER) $(LDFLAGS) $(INSTRUMENT) $(LINK_FLAGS) $(ALIASES) $(LINK_REPORT) $(LINKED) $(LDLIBS) $(MAIN_LIBS) -pthread -lm -ldl -o $@
 
 $(OUT)/main.o: $(MAIN) support/flags.mk | $(OUT)
 	$(FORGET) && $(COMPILE_MAIN) -iquote $(ROOT) $(MAIN_FLAGS) $(LIST_HEADERS) -c $< -o $@ && $(NOTE_HEADERS)
 
-$(OUT)/%.o: support/%.c $(wildcard support/*.h) support/flags.mk | $(OUT)
+$(OUT)/%.o: support/%.c $(filter-out support/subject.h,$(wildcard support/*.h)) support/flags.mk | $(OUT)
 	$(CC) $(CFLAGS) $(SUPPORT_FLAGS) $(EXTRA_SUPPORT_FLAGS) -c $< -o $@
+
+$(OUT)/%.o: support/%.cc support/flags.mk | $(OUT)
+	$(CXX) $(CXXFLAGS) $(SUPPORT_FLAGS) $(EXTRA_SUPPORT_FLAGS) -c $< -o $@
+
+$(OUT)/renamed-main.o: $(OUT)/main.o support/sources.mk
+	$(OBJCOPY) $(RENAMES) $< $@
+
+$(OUT)/renamed-%.o: $(SHARED)/%.o support/sources.mk | $(OUT)
+	$(OBJCOPY) $(RENAMES) $< $@
 
 $(sort $(OUT) $(SHARED)):
 	@mkdir -p $@
@@ -61,7 +75,7 @@ clean:
 
 # focal asks these two while it builds the program.
 folders:
-	@printf 'folder: %s\n' $(OUT) $(SHARED)
+	@printf 'folder: %s\n' $(OUT) $(SHARED) "$$($(CC) -print-file-name=libc.so.6)"
 
 syntax:
 	@$(COMMAND) -fsyntax-only

@@ -1,6 +1,7 @@
 //! Answers the questions that come up while a test program is compiled and linked.
 
 mod invocation;
+mod units;
 
 use super::ir::{Entity, Traits};
 use super::lex::{Class, in_word};
@@ -9,7 +10,7 @@ use super::script::{Action, MacroKey};
 use super::unit::{self, Source, View};
 use super::{compilation, outline::Topic, resolve::files_generating, workspace::Workspace};
 use crate::base::source::{self, FileId};
-use crate::compile::Compilation;
+use crate::compile::{Compilation, is_assembly};
 use crate::lang::Function;
 use crate::lang::native::{Definer, Invocation, Native, Switches};
 
@@ -38,6 +39,10 @@ fn scope_and_name(symbol: &str) -> (String, String) {
 }
 
 impl Workspace<'_> {
+    fn files_with_body(&self, symbol: &str) -> Vec<FileId> {
+        self.files.catalog.files(&[Topic::Defines.key(&scope_and_name(symbol).1)])
+    }
+
     /// The files whose outlines say that they may define it, the likeliest kind of evidence first.
     fn files_naming(&self, symbol: &str) -> Vec<Vec<FileId>> {
         let (scope, name) = scope_and_name(symbol);
@@ -104,12 +109,50 @@ impl Native for Workspace<'_> {
         definers
     }
 
+    fn units_overriding(&self, symbol: &str, subject: Function) -> Vec<Definer> {
+        let files = &self.files;
+        let is_for_a_test = files.standing(self.unit(subject.unit).view.host).auxiliary;
+        let bodies = self.files_with_body(symbol);
+        let mut definers = self.units_defining(symbol, subject);
+        definers.retain(|definer| {
+            let Some(file) = files.tree.find(&definer.unit) else { return false };
+            let may_define = bodies.is_empty() || bodies.contains(&file);
+            may_define && !definer.is_inline && (is_for_a_test || !files.standing(file).auxiliary)
+        });
+        let assembly = units::assembly_naming(files, symbol).into_iter();
+        definers.extend(assembly.map(|unit| Definer { unit, is_inline: false }));
+        definers
+    }
+
+    fn assembly_defining(&self, symbol: &str) -> (Vec<String>, bool) {
+        units::assembly_defining(&self.files, symbol)
+    }
+
+    fn defines_function(&self, symbol: &str) -> bool {
+        !self.files_with_body(symbol).is_empty()
+    }
+
+    fn result_type(&self, name: &str) -> Option<String> {
+        let files = self.files.catalog.files(&[Topic::Defines.key(name), Topic::Declares.key(name)]);
+        let mut declarations = files.into_iter().take(MAX_DEFINERS).flat_map(|file| self.named_in(file, name.into()));
+        declarations.find_map(|item| Some(item.decl().function()?.returns_spelt.to_string()))
+    }
+
+    fn other_compilations(&self, function: Function) -> Vec<Compilation> {
+        let view = self.unit(function.unit).view;
+        let others = units::other_includers(&self.files, view).into_iter();
+        others.filter_map(|unit| compilation::of_file(&self.files, unit, view.cpp, Some(view.subject))).collect()
+    }
+
     fn includes(&self, function: Function, header: &str) -> bool {
         let host = self.unit(function.unit).view.host;
         self.files.tree.find(header).is_some_and(|header| self.unit(host).sees(header))
     }
 
     fn unit_compilation(&self, unit: &str) -> Option<Compilation> {
+        if is_assembly(unit) {
+            return Some(Compilation { language: "assembly".into(), ..self.files.flags.compilation(unit, false) });
+        }
         let file = self.files.tree.find(unit)?;
         compilation::of_file(&self.files, file, self.files.is_cpp(file), None)
     }

@@ -1,0 +1,156 @@
+//! Writes the file of tests, with the best draft of each smoke test that compiles.
+//!
+//! An error moves the function whose lines it names on to its next draft, and the last is no call at all, so it ends.
+//! A file that a user has changed only ever gains the sections of new functions, at its end.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::makers;
+use super::members::Member;
+use super::skeleton::{self, Section};
+use super::smoke::{self, Smoke};
+use crate::base::error::{Error, Result};
+use crate::check::program::{Program, Subject};
+use crate::compile::{Output, diagnostics};
+
+struct Part<'p> {
+    member: &'p Member,
+    section: Section<'p>,
+    smoke: Smoke,
+    other_drafts: VecDeque<Smoke>,
+}
+
+pub(super) struct TestsFile<'t> {
+    subject: &'t Subject<'t>,
+    cpp: bool,
+    parts: Vec<Part<'t>>,
+    clashes: BTreeSet<String>,
+}
+
+impl<'t> TestsFile<'t> {
+    pub fn new(subject: &'t Subject<'t>, members: &'t [Member]) -> Self {
+        let cpp = subject.compilation.is_cpp();
+        let part = |member: &'t Member| {
+            let (mut drafts, mut namespaces) = (VecDeque::new(), Vec::new());
+            if let Some(call) = subject.native.invocation(member.function) {
+                let makers = makers::choose(subject, &call.parameters, &member.lifecycles, cpp);
+                (drafts, namespaces) = (smoke::drafts(&call, &makers, cpp).into(), call.namespaces);
+            }
+            let smoke = drafts.pop_front().unwrap_or_else(|| Smoke::absent("only its own function can name it"));
+            Part { member, section: Section::new(member, namespaces, cpp), smoke, other_drafts: drafts }
+        };
+        Self { subject, cpp, parts: members.iter().map(part).collect(), clashes: BTreeSet::new() }
+    }
+
+    /// Leaves it compiled, and gives each function's smoke test.
+    pub fn write(mut self, program: &mut Program) -> Result<Vec<Smoke>> {
+        let name = skeleton::tests_file(self.cpp);
+        program.folder().write("support/test_subject.h", &skeleton::test_subject(self.cpp, &self.clashes)?)?;
+        if program.folder().is_changed(name)? {
+            self.choose_drafts(program, Program::check_main)?;
+            self.append_new_sections(program)?;
+            let output = program.compile_main(&self.pieces()?.concat())?;
+            if !output.succeeded() {
+                return Err(self.failure(&output));
+            }
+        } else {
+            self.choose_drafts(program, Program::compile_main)?;
+            let missing = program.left_out(&self.parts.iter().map(|part| &part.member.place).collect::<Vec<_>>())?;
+            // With no function left, linking says so.
+            if !missing.is_empty() && missing.len() < self.parts.len() {
+                for part in self.parts.iter_mut().filter(|part| missing.contains(&&part.member.place)) {
+                    part.smoke = Smoke::absent("the compiler leaves it out; choose its arm with -D or -U");
+                }
+                self.choose_drafts(program, Program::compile_main)?;
+            }
+        }
+        Ok(self.parts.into_iter().map(|part| part.smoke).collect())
+    }
+
+    /// The heading, and then each section.
+    fn pieces(&self) -> Result<Vec<String>> {
+        let mut included = BTreeSet::new();
+        let sections = self.parts.iter().map(|part| part.section.text(&part.smoke, &mut included));
+        [skeleton::heading(&self.subject.place.file, self.cpp)].into_iter().chain(sections).collect()
+    }
+
+    fn failure(&self, output: &Output) -> Error {
+        let error = diagnostics::first_error(&output.text);
+        if error.contains("gtest/gtest.h") {
+            let advice = "install it, or say where it is with GTEST_CFLAGS and GTEST_LIBS";
+            return self.subject.failure(&format!("tests of C++ need GoogleTest; {advice}"));
+        }
+        self.subject.failure(&format!("{} does not compile; correct this:\n{error}", skeleton::tests_file(self.cpp)))
+    }
+
+    fn choose_drafts<'p>(
+        &mut self,
+        program: &mut Program<'p>,
+        compile: fn(&mut Program<'p>, &str) -> Result<Output>,
+    ) -> Result<()> {
+        loop {
+            let pieces = self.pieces()?;
+            let output = compile(program, &pieces.concat())?;
+            if output.succeeded() {
+                return Ok(());
+            }
+            if self.cpp && self.note_clashes(&output) {
+                program.folder().write("support/test_subject.h", &skeleton::test_subject(true, &self.clashes)?)?;
+                continue;
+            }
+            let is_missing_header = diagnostics::first_error(&output.text).contains("gtest/gtest.h");
+            if is_missing_header || self.parts.iter().all(|part| part.smoke.obstacle.is_some()) {
+                return Err(self.failure(&output));
+            }
+            self.next_drafts(&pieces, &program.errors_by_line(&output), diagnostics::first_error(&output.text));
+        }
+    }
+
+    /// Gives whether there is a new one.
+    fn note_clashes(&mut self, output: &Output) -> bool {
+        let (errors, known) = (diagnostics::errors(&output.text), self.clashes.len());
+        let is_in_system = |file: &str| file.starts_with("/usr/") || file.contains("/include/");
+        let root = self.subject.languages.tree.root.to_string_lossy();
+        let is_outside = |file: &str| is_in_system(file) && !file.starts_with(&*root);
+        let outside = errors.iter().filter(|error| error.places.iter().any(|place| is_outside(place.0)));
+        self.clashes.extend(outside.filter_map(|error| error.clashing_name()).map(Into::into));
+        self.clashes.len() > known
+    }
+
+    fn next_drafts(&mut self, pieces: &[String], errors: &[(u32, &str)], first_error: &str) {
+        let mut end = pieces[0].lines().count();
+        let mut blamed = Vec::new();
+        for (part, piece) in self.parts.iter().zip(&pieces[1..]) {
+            let lines = end + 1..=end + piece.lines().count();
+            end = *lines.end();
+            let own = errors.iter().find(|error| lines.contains(&(error.0 as usize)));
+            blamed.push(own.filter(|_| part.smoke.obstacle.is_none()).map(|error| error.1));
+        }
+        // An error in a header has no line here.
+        if blamed.iter().all(Option::is_none) {
+            let includes = |piece: &String| piece.contains("\n#include");
+            let does_any = pieces[1..].iter().any(includes);
+            blamed = pieces[1..].iter().map(|piece| (includes(piece) || !does_any).then_some(first_error)).collect();
+        }
+        for (part, error) in self.parts.iter_mut().zip(blamed) {
+            if let Some(error) = error.filter(|_| part.smoke.obstacle.is_none()) {
+                let none = || Smoke::absent(&format!("the one that was tried gave `{error}`"));
+                part.smoke = part.other_drafts.pop_front().unwrap_or_else(none);
+            }
+        }
+    }
+
+    fn append_new_sections(&self, program: &mut Program) -> Result<()> {
+        let (name, pieces) = (skeleton::tests_file(self.cpp), self.pieces()?);
+        let theirs = String::from_utf8_lossy(&program.folder().read(name)?.unwrap_or_default()).into_owned();
+        let (mut before, mut addition) = (pieces[0].clone(), String::new());
+        for (part, piece) in self.parts.iter().zip(&pieces[1..]) {
+            let is_added = part.member.is_new && !part.section.is_in(&theirs);
+            if is_added { &mut addition } else { &mut before }.push_str(piece);
+        }
+        if addition.is_empty() {
+            return Ok(());
+        }
+        program.folder().append(name, &before, &addition)
+    }
+}
