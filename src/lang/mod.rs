@@ -35,6 +35,8 @@ mod slot;
 mod snapshot;
 #[cfg(feature = "sql")]
 mod sql;
+#[allow(dead_code)]
+pub(crate) mod types;
 
 use ustr::Ustr;
 

@@ -1,6 +1,7 @@
 //! What a test program needs to know of a language whose files are compiled and linked.
 
 use super::Function;
+use super::types::{Types, Usage};
 use crate::compile::Compilation;
 
 /// What kind of value a parameter takes.
@@ -85,6 +86,15 @@ pub(crate) trait Native {
     fn unit_compilation(&self, unit: &str) -> Option<Compilation>;
     fn is_variable(&self, symbol: &str) -> bool;
     fn switches(&self, compilation: &Compilation) -> Switches;
+
+    /// Lends `work` the declarations of the unit that the function is compiled in, unless that cannot be read.
+    fn with_types(&self, function: Function, work: &mut dyn FnMut(&dyn Types));
+
+    /// `functions` share one unit.
+    fn usages(&self, functions: &[Function]) -> Vec<Usage>;
+
+    /// Whether a function from outside the project is known to touch nothing but the program's own memory.
+    fn is_contained(&self, external: &str) -> bool;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

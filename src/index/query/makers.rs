@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::base::words::{identifiers, words};
+use crate::base::words::{identifiers, listed, words};
 use crate::base::{error::Result, model::Place};
 use crate::index::Analyser;
 use crate::lang;
@@ -11,6 +11,7 @@ use crate::store::Head;
 const MAKING: &str = "new init initialize initialise create open alloc allocate make build construct setup prepare";
 const DESTROYING: &str = "free uninit uninitialize deinit destroy destruct delete close release cleanup dispose \
     dealloc deallocate teardown fini finalize";
+const ENDING: &str = "end done finish term terminate shutdown unref";
 
 const MAX_MAKERS: usize = 4;
 const MAX_DESTROYERS: usize = 2;
@@ -41,21 +42,47 @@ fn is_of(type_text: &Option<String>, name: &str) -> bool {
     type_text.as_deref().is_some_and(|text| identifiers(text).any(|it| it == name))
 }
 
+/// What a function's name says that it does with a type.
+#[derive(Clone, Copy)]
+pub(crate) struct Naming {
+    pub makes: bool,
+    pub destroys: bool,
+    /// It has a verb that means destroying only if the body frees something.
+    pub ends: bool,
+    /// How many of its words are neither such a verb nor the type's.
+    /// `ListNodeFree(List *)` frees something else than `ListFree(List *)` does.
+    pub strays: u32,
+    pub names_type: bool,
+}
+
+impl Naming {
+    pub fn of(function: &str, type_name: &str) -> Self {
+        let (name, own) = (words(function), words(type_name));
+        // A verb may run into its object, as in `newlist` and `gzopen`.
+        let objects = |word: &str, verbs: &str| -> Vec<String> {
+            let object =
+                |verb| word.strip_prefix(verb).or(word.strip_suffix(verb).filter(|it| own.iter().any(|own| own == it)));
+            verbs.split_ascii_whitespace().filter_map(object).map(Into::into).collect()
+        };
+        let says = |verbs| name.iter().any(|word| !own.contains(word) && !objects(word, verbs).is_empty());
+        let is_stray = |word: &&String| {
+            let mut readings = [MAKING, DESTROYING, ENDING].into_iter().flat_map(|verbs| objects(word, verbs));
+            let is_version = |object: &str| object.bytes().all(|byte| byte.is_ascii_digit());
+            !own.contains(word) && !readings.any(|object| is_version(&object) || own.contains(&object))
+        };
+        Self {
+            makes: says(MAKING),
+            destroys: says(DESTROYING),
+            ends: name.iter().any(|word| listed(ENDING, word)),
+            strays: name.iter().filter(is_stray).count() as u32,
+            names_type: own.iter().all(|word| name.contains(word)),
+        }
+    }
+}
+
 /// What a function does for a type, and how doubtful that is.
 fn role(head: &Head, type_name: &str) -> Option<(Role, u32)> {
-    let (name, own) = (words(&head.place.name), words(type_name));
-    // A verb may run into its object, as in `newlist`.
-    let objects = |word: &str, verbs: &str| -> Vec<String> {
-        verbs.split_ascii_whitespace().filter_map(|verb| word.strip_prefix(verb).map(Into::into)).collect()
-    };
-    let says = |verbs| name.iter().any(|word| !own.contains(word) && !objects(word, verbs).is_empty());
-    // `ListNodeFree(List *)` frees something else than `ListFree(List *)` does.
-    let is_stray = |word: &&String| {
-        let mut readings = [MAKING, DESTROYING].into_iter().flat_map(|verbs| objects(word, verbs));
-        !own.contains(word) && !readings.any(|object| object.is_empty() || own.contains(&object))
-    };
-    let (strays, names_type) =
-        (name.iter().filter(is_stray).count() as u32, own.iter().all(|word| name.contains(word)));
+    let Naming { makes, destroys, strays, names_type, .. } = Naming::of(&head.place.name, type_name);
     let params = &head.signature.params;
     let written = params.iter().filter(|param| is_of(&param.type_name, type_name)).flat_map(|param| &param.type_name);
     let taken: Vec<_> = written.map(|type_text| lang::passing(&head.place.file, type_text)).collect();
@@ -67,11 +94,9 @@ fn role(head: &Head, type_name: &str) -> Option<(Role, u32)> {
     match () {
         _ if head.is_constructor => is_member.then_some((Role::Maker, u32::from(!taken.is_empty()))),
         _ if head.is_destructor => is_member.then_some((Role::Destroyer, 0)),
-        _ if says(DESTROYING) && writes && params.len() <= 2 && !needs_object => Some((Role::Destroyer, strays)),
-        _ if says(MAKING) && (returns || puts_out) => Some((Role::Maker, strays.min(1) + u32::from(needs_object))),
-        _ if says(MAKING) && writes && !needs_object && strays <= u32::from(names_type) => {
-            Some((Role::Maker, 2 * strays))
-        }
+        _ if destroys && writes && params.len() <= 2 && !needs_object => Some((Role::Destroyer, strays)),
+        _ if makes && (returns || puts_out) => Some((Role::Maker, strays.min(1) + u32::from(needs_object))),
+        _ if makes && writes && !needs_object && strays <= u32::from(names_type) => Some((Role::Maker, 2 * strays)),
         _ if returns || puts_out => Some((Role::Maker, 3 + strays)),
         _ if !is_member && params.first().is_some_and(|first| is_of(&first.type_name, type_name)) => {
             Some((Role::Operation, u32::from(needs_object) + u32::from(!names_type)))

@@ -5,6 +5,7 @@
 //! and `describe` and `symbols` put the answers in the form that all languages share.
 
 mod compilation;
+mod constants;
 mod describe;
 mod digest;
 mod family;

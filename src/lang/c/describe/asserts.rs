@@ -24,7 +24,7 @@ struct Assertion {
 }
 
 /// The comma-separated parts of the parentheses that `tokens` start with.
-pub(super) fn arguments<'t, 'a>(tokens: &'t [Lexeme<'a>]) -> Vec<&'t [Lexeme<'a>]> {
+pub(crate) fn arguments<'t, 'a>(tokens: &'t [Lexeme<'a>]) -> Vec<&'t [Lexeme<'a>]> {
     let (mut parts, mut depth, mut start) = (Vec::new(), 0, 1);
     for (at, token) in tokens.iter().enumerate().take_while(|_| tokens[0].text == "(") {
         depth += i32::from(matches!(token.text, "(" | "[" | "{")) - i32::from(matches!(token.text, ")" | "]" | "}"));

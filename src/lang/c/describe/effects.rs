@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use super::super::resolve::is_library_type;
+use crate::base::words::listed;
+
 /// Each list of names with its effects, and whether its result says if it failed.
 const TABLE: &[(&str, &[&str], bool)] = &[
     (
@@ -57,6 +60,25 @@ fn entry(name: &str) -> Option<(&'static [&'static str], bool)> {
 /// Whether the system has a function of this name, so that a stand-in in a test or tool is not what a call means.
 pub(crate) fn is_library_function(name: &str) -> bool {
     entry(name).is_some()
+}
+
+/// Whether it is known to touch nothing but the program's own memory. A name of C++ may be qualified.
+pub(crate) fn is_contained(name: &str) -> bool {
+    const REACHING: &str = "mmap mremap munmap chdir signal raise pthread_create syscall";
+    const REACHING_SCOPES: &str =
+        "filesystem fs fstream ifstream ofstream ostream istream filebuf thread jthread async";
+    let (scopes, bare) = name.rsplit_once("::").unwrap_or(("", name));
+    match entry(bare).filter(|_| matches!(scopes, "" | "std")) {
+        Some((effects, _)) => !effects.contains(&"io") && !listed(REACHING, bare),
+        None if name.split("::").any(|part| listed(REACHING_SCOPES, part)) => false,
+        None => {
+            let is_standard = scopes.split("::").next().is_some_and(|it| it == "std" || is_library_type(it.into()));
+            is_standard
+                || name.starts_with("__builtin_")
+                || name.starts_with("__atomic_")
+                || name.starts_with("__sync_")
+        }
+    }
 }
 
 pub(super) fn effects_of(name: &str) -> &'static [&'static str] {

@@ -9,14 +9,17 @@ mod locate;
 mod probe;
 mod slice;
 mod statements;
+mod usage;
 mod v1;
 
 use std::ops::Range;
 
-pub(super) use effects::is_library_function;
+pub(super) use asserts::arguments;
+pub(super) use effects::{is_contained, is_library_function};
 pub(super) use probe::{Purities, check_conditions, instrument};
 pub(crate) use probe::{load_mark, runtime};
 pub(super) use slice::Parts;
+pub(super) use usage::usages;
 pub(super) use v1::describe_v1;
 
 use super::ir::{Op, Span};

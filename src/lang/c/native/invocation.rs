@@ -52,7 +52,7 @@ pub(super) fn of<'w>(workspace: &'w Workspace<'w>, item: Item<'w>) -> Option<Inv
     })
 }
 
-fn classes_around<'w>(resolver: &Resolver<'w>, item: Item<'w>) -> Vec<Item<'w>> {
+pub(super) fn classes_around<'w>(resolver: &Resolver<'w>, item: Item<'w>) -> Vec<Item<'w>> {
     std::iter::successors(resolver.class_of(item), |&class| resolver.class_of(class)).take(MAX_NESTING).collect()
 }
 

@@ -1,6 +1,10 @@
 //! Answers the questions that come up while a test program is compiled and linked.
 
 mod invocation;
+mod neighbours;
+mod prototypes;
+mod stated;
+mod types;
 mod units;
 
 use super::ir::{Entity, Traits};
@@ -13,6 +17,7 @@ use crate::base::source::{self, FileId};
 use crate::compile::{Compilation, is_assembly};
 use crate::lang::Function;
 use crate::lang::native::{Definer, Invocation, Native, Switches};
+use crate::lang::types::{Types, Usage};
 
 /// How many units are offered for one symbol.
 const MAX_DEFINERS: usize = 6;
@@ -161,6 +166,20 @@ impl Native for Workspace<'_> {
         let files = self.files.catalog.files(&[Topic::Declares.key(symbol)]).into_iter().take(MAX_DEFINERS);
         let mut declarations = files.flat_map(|file| self.named_in(file, symbol.into()));
         declarations.any(|item| item.parent.is_none() && matches!(item.entity, Entity::Variable { .. }))
+    }
+
+    fn with_types(&self, function: Function, work: &mut dyn FnMut(&dyn Types)) {
+        let view = self.unit(function.unit).view;
+        let unit = self.unit(if view.forced { view.subject } else { view.host });
+        _ = unit::with_macros(&self.files, unit.view, |source| work(&types::Reader::new(self, unit, source)));
+    }
+
+    fn usages(&self, functions: &[Function]) -> Vec<Usage> {
+        super::describe::usages(self, functions)
+    }
+
+    fn is_contained(&self, external: &str) -> bool {
+        super::describe::is_contained(external)
     }
 
     fn switches(&self, compilation: &Compilation) -> Switches {

@@ -26,7 +26,7 @@ impl<'a> Preprocessor<'a> {
                 self.expansion.in_condition = true;
                 let tokens = self.expand_list(script.operands(directive).map(|it| Token::written(it, file)).collect());
                 self.expansion.in_condition = false;
-                let mut evaluator = Evaluator { preprocessor: self, rest: &tokens, depth: 0 };
+                let mut evaluator = Evaluator { preprocessor: Some(self), rest: &tokens, depth: 0 };
                 evaluator.expression(0).is_some_and(|value| value.bits != 0)
             }
         }
@@ -43,6 +43,22 @@ impl<'a> Preprocessor<'a> {
     }
 }
 
+/// The value of an expression of integer literals.
+pub(crate) fn evaluate(tokens: &[Token]) -> Option<i128> {
+    let mut evaluator = Evaluator { preprocessor: None, rest: tokens, depth: 0 };
+    let value = evaluator.expression(0).filter(|_| evaluator.rest.is_empty())?;
+    Some(if value.unsigned { (value.bits as u64).into() } else { value.bits.into() })
+}
+
+/// The bytes of a plain string literal.
+pub(crate) fn unquote(literal: &str) -> Option<Vec<u8>> {
+    let (mut rest, mut bytes) = (literal.strip_prefix('"')?.strip_suffix('"')?.as_bytes(), Vec::new());
+    while let Some(&first) = rest.split_off_first() {
+        bytes.push(if first == b'\\' { escape(&mut rest) as u8 } else { first });
+    }
+    Some(bytes)
+}
+
 #[derive(Clone, Copy)]
 struct Value {
     bits: i64,
@@ -56,7 +72,8 @@ impl From<bool> for Value {
 }
 
 struct Evaluator<'e, 'a> {
-    preprocessor: &'e Preprocessor<'a>,
+    /// Absent outside an `#if`, where a name has no value.
+    preprocessor: Option<&'e Preprocessor<'a>>,
     rest: &'e [Token<'a>],
     depth: usize,
 }
@@ -123,10 +140,11 @@ impl<'e, 'a> Evaluator<'e, 'a> {
             (_, "-") => self.expression(u8::MAX).map(|value| Value { bits: value.bits.wrapping_neg(), ..value }),
             (_, "~") => self.expression(u8::MAX).map(|value| Value { bits: !value.bits, ..value }),
             (_, "!" | "not") => self.expression(u8::MAX).map(|value| (value.bits == 0).into()),
+            (Class::Word, _) if self.preprocessor.is_none() => None,
             (_, "defined") => {
                 let parenthesized = self.eat("(");
                 let name = self.next()?.text;
-                let defined = self.preprocessor.look_up(MacroKey::of(name)).is_some() || BUILTINS.contains(&name);
+                let defined = self.preprocessor?.look_up(MacroKey::of(name)).is_some() || BUILTINS.contains(&name);
                 (!parenthesized || self.eat(")")).then_some(defined.into())
             }
             (Class::Word, name) if self.eat("(") => {
@@ -137,7 +155,7 @@ impl<'e, 'a> Evaluator<'e, 'a> {
                 })?;
                 let operand = &self.rest.split_off(..=close)?[..close];
                 let holds = match name {
-                    "__has_include" => self.preprocessor.has_include(operand),
+                    "__has_include" => self.preprocessor?.has_include(operand),
                     "__has_attribute" | "__has_builtin" | "__GLIBC_PREREQ" | "__GNUC_PREREQ" => true,
                     _ => false,
                 };

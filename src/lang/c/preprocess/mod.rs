@@ -18,6 +18,7 @@ use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
 pub(super) use assume::run;
+pub(super) use condition::{evaluate, unquote};
 pub(super) use expand::expand_text;
 pub(super) use output::{Arm, Defined, Included, Invocation, Output, Reached, Token};
 

@@ -34,7 +34,7 @@ fn family(name: &str) -> Option<Family> {
 }
 
 /// Whether it is a type whose conversions are known, and not perhaps an alias of anything.
-pub(super) fn is_known(name: Name) -> bool {
+pub(crate) fn is_known(name: Name) -> bool {
     family(&name).is_some()
 }
 

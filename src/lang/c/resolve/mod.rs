@@ -25,6 +25,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 
+pub(super) use library::is_known as is_library_type;
 pub(super) use link::files_generating;
 pub(super) use lookup::{Found, Want};
 pub(super) use pointers::Stores;

@@ -1,0 +1,205 @@
+//! Finds the calls that a generated program may make: the chosen functions, and those that their arguments need.
+//!
+//! Each class that an operation takes adds its makers, destroyers and changers to a queue. A function is taken once,
+//! a class once for each level, and only the classes of the chosen functions get changers of other files, so the queue runs dry.
+
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
+
+use super::api::{Api, Callee, Class, Operation, Shape};
+use super::lifecycles::{Lifecycles, record_in};
+use super::roles::Bodies;
+use super::shapes::windows;
+use super::statements::Statements;
+use crate::base::error::{Error, Result};
+use crate::base::model::{Place, SymbolId};
+use crate::compile::Compilation;
+use crate::index::{self, Analyser};
+use crate::lang::types::{Form, Named, Prototype, Types};
+use crate::lang::{Function, Languages};
+
+/// The classes that helpers take, and so on, get changers down to this level.
+const MAX_CHANGED_LEVEL: usize = 1;
+
+pub(super) struct Builder<'l> {
+    pub api: Api,
+    pub lifecycles: Lifecycles<'l>,
+    /// The places in the `Api`, by how each is spelt.
+    pub classes: HashMap<String, usize>,
+    pub structs: HashMap<String, usize>,
+    languages: &'l Languages<'l>,
+    statements: &'l Statements,
+    /// Helpers, each with the level of the classes that it takes.
+    queue: VecDeque<(Prototype, usize)>,
+    pub level: usize,
+    /// For each class, the lowest level that it was met at.
+    levels: Vec<usize>,
+    /// Those of `api.operations`.
+    prototypes: Vec<Prototype>,
+    taken: HashSet<(SymbolId, bool)>,
+}
+
+/// One for each unit that the targets are compiled in. It stores nothing.
+pub(crate) fn apis(analyser: &Analyser, targets: &[Place]) -> Result<Vec<Api>> {
+    let statements = Statements::read(analyser.store)?;
+    analyser.run(|languages| {
+        let mut units: Vec<(Compilation, Vec<Function>)> = Vec::new();
+        for place in targets {
+            let function = index::function_at(languages, place);
+            let compilation = function.and_then(|it| languages.of(it).native().and(languages.of(it).compilation(it)));
+            let (Some(function), Some(compilation)) = (function, compilation) else {
+                return Err(Error::NotNative { function: place.clone().into() });
+            };
+            match units.iter_mut().find(|it| it.0.unit == compilation.unit) {
+                Some((_, functions)) => functions.push(function),
+                None => units.push((compilation, vec![function])),
+            }
+        }
+        let bodies = Bodies::new(languages);
+        Ok(units
+            .into_iter()
+            .map(|(unit, functions)| of_unit(languages, &bodies, &statements, unit, &functions))
+            .collect())
+    })?
+}
+
+fn of_unit<'l>(
+    languages: &'l Languages<'l>,
+    bodies: &'l Bodies<'l>,
+    statements: &Statements,
+    unit: Compilation,
+    targets: &[Function],
+) -> Api {
+    let (headers, operations, classes, structs, left_out) = Default::default();
+    let empty = Api { unit, headers, operations, classes, structs, left_out };
+    let mut built = None;
+    if let Some(native) = languages.of(targets[0]).native() {
+        bodies.read(targets.iter().copied());
+        native.with_types(targets[0], &mut |types| {
+            built = Some(Builder::new(languages, types, bodies, statements, empty.clone()).build(targets));
+        });
+    }
+    let unread = |&it| (languages.place(it), "its file cannot be read".to_owned());
+    built.unwrap_or_else(|| Api { left_out: targets.iter().map(unread).collect(), ..empty })
+}
+
+impl<'l> Builder<'l> {
+    fn new(
+        languages: &'l Languages<'l>,
+        types: &'l dyn Types,
+        bodies: &'l Bodies<'l>,
+        statements: &'l Statements,
+        api: Api,
+    ) -> Self {
+        let (classes, structs, queue, prototypes, taken, levels) = Default::default();
+        let lifecycles = Lifecycles::new(types, bodies);
+        Self { api, lifecycles, classes, structs, languages, statements, queue, level: 0, levels, prototypes, taken }
+    }
+
+    fn build(mut self, targets: &[Function]) -> Api {
+        for &target in targets {
+            if let Err(reason) = self.add_target(target) {
+                self.api.left_out.push((self.languages.place(target), reason));
+            }
+        }
+        while let Some((helper, level)) = self.queue.pop_front() {
+            self.level = level;
+            // A helper of which no call can be written is of no use, and no loss.
+            _ = self.add(helper, false);
+        }
+        for at in 0..self.prototypes.len() {
+            self.api.operations[at].returns = self.returns(&self.prototypes[at]);
+        }
+        self.api
+    }
+
+    fn add_target(&mut self, target: Function) -> Result<(), String> {
+        let front_end = self.languages.of(target);
+        if let Some(obstacle) = front_end.native().and_then(|native| native.obstacle(target)) {
+            return Err(obstacle);
+        }
+        let is_inactive = front_end.preference(target).inactive;
+        if is_inactive && front_end.compilation(target).is_none_or(|it| it.flags != self.api.unit.flags) {
+            return Err("it is in a conditional arm that is not compiled; choose that arm with -D or -U".into());
+        }
+        let prototype = self.lifecycles.types.prototype(target)?;
+        if let Some((made, 0 | 1)) = record_in(&prototype.returns.ty) {
+            // What it makes must be destroyed.
+            let class = self.class(made);
+            if class.is_none() && prototype.form == Form::Constructor {
+                return Err("its class cannot be made".into());
+            }
+        }
+        self.add(prototype, true)
+    }
+
+    fn add(&mut self, mut prototype: Prototype, is_target: bool) -> Result<(), String> {
+        let function = prototype.function;
+        // An implicit constructor borrows another function's id.
+        let is_implicit = prototype.form == Form::Constructor && prototype.parameters.is_empty();
+        if !self.taken.insert((function.id, is_implicit)) {
+            return Ok(());
+        }
+        self.statements.apply(&mut prototype);
+        let parameters = self.parameters(&prototype)?;
+        let is_method = matches!(prototype.form, Form::Method(_));
+        if is_method && matches!(parameters[0].shape, Shape::Fixed(_)) {
+            return Err("no object of its class can be made".into());
+        }
+        if let Some(header) = prototype.header.clone().filter(|it| !prototype.is_seen && !self.api.headers.contains(it))
+        {
+            self.api.headers.push(header);
+        }
+        self.api.operations.push(Operation {
+            function,
+            place: self.languages.place(function),
+            callee: match prototype.form.clone() {
+                Form::Function(name) => Callee::Function(name),
+                Form::Method(name) => Callee::Method(name),
+                Form::Constructor => Callee::Constructor,
+            },
+            parameters,
+            returns: self.returns(&prototype),
+            returns_spelt: prototype.returns.ty.spelt.clone(),
+            is_target,
+            is_public: prototype.is_public,
+            header: prototype.header.clone(),
+            constants: self.lifecycles.bodies.constants(function, prototype.is_near || is_target),
+        });
+        self.prototypes.push(prototype);
+        Ok(())
+    }
+
+    /// Its place in `classes`, if the project's functions make it. They are then called too.
+    pub(super) fn class(&mut self, named: &Named) -> Option<usize> {
+        let (lifecycle, level) = (self.lifecycles.of(named)?, self.level);
+        let known = self.classes.get(&named.spelt).copied();
+        if let Some(place) = known.filter(|&place| self.levels[place] <= level) {
+            return Some(place);
+        }
+        let place = known.unwrap_or_else(|| self.declare(named));
+        self.levels[place] = level;
+        let changers =
+            if level <= MAX_CHANGED_LEVEL { self.lifecycles.changers(named, level == 0) } else { Vec::new() };
+        let helpers = lifecycle.makers.iter().chain(&lifecycle.destroyers).cloned().chain(changers);
+        self.queue.extend(helpers.map(|helper| (helper, level + 1)));
+        for subclass in &lifecycle.subclasses {
+            self.class(subclass);
+        }
+        Some(place)
+    }
+
+    fn declare(&mut self, named: &Named) -> usize {
+        let (record, place) = (self.lifecycles.record(named).unwrap_or_default(), self.api.classes.len());
+        self.classes.insert(named.spelt.clone(), place);
+        self.levels.push(self.level);
+        let (spelt, has_destructor) = (named.spelt.clone(), record.needs_constructor);
+        self.api.classes.push(Class { spelt, bases: Vec::new(), has_destructor, windows: windows(&record) });
+        for base in record.bases.iter().filter_map(|base| self.class(base)).collect::<Vec<_>>() {
+            let above = self.api.classes[base].bases.clone();
+            self.api.classes[place].bases.extend(std::iter::once(base).chain(above));
+        }
+        place
+    }
+}

@@ -1,0 +1,302 @@
+//! Chooses the functions that make, change and destroy the values of a type.
+//!
+//! A maker is usable if its own arguments can be made, so the search recurses through their types. A type that is being
+//! searched, or is too deep, counts as one that cannot be made, which ends the search.
+
+use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::api::Role;
+use super::roles::{Bodies, naming};
+use super::shapes::is_allocator;
+use crate::index::query::makers::Naming;
+use crate::lang::Function;
+use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Type, Types, Variable};
+
+const MAX_DEPTH: usize = 4;
+const MAX_MAKERS: usize = 6;
+const MAX_DESTROYERS: usize = 2;
+const MAX_SUBCLASSES: usize = 4;
+
+/// How many functions of one type have their bodies read to see whether they make or destroy it.
+const MAX_CANDIDATES: usize = 48;
+
+/// Of the unit and its header, and of other files.
+const MAX_NEAR_CHANGERS: usize = 64;
+const MAX_FAR_CHANGERS: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Lifecycle {
+    pub makers: Vec<Prototype>,
+    pub destroyers: Vec<Prototype>,
+    /// Those that stand in for an abstract class.
+    pub subclasses: Vec<Named>,
+    /// All that take one, but for those of a file that makes the type in its own way.
+    others: Vec<Prototype>,
+}
+
+pub(super) struct Lifecycles<'l> {
+    pub types: &'l dyn Types,
+    pub bodies: &'l Bodies<'l>,
+    found: RefCell<HashMap<String, Option<Rc<Lifecycle>>>>,
+    records: RefCell<HashMap<String, Option<Rc<Record>>>>,
+    depth: Cell<usize>,
+}
+
+/// The record that a value is or points to, and through how many pointers.
+pub(super) fn record_in(ty: &Type) -> Option<(&Named, usize)> {
+    match &ty.kind {
+        Kind::Record(named) => Some((named, 0)),
+        Kind::Pointer(to) | Kind::Unique(to) => record_in(to).map(|(named, pointers)| (named, pointers + 1)),
+        _ => None,
+    }
+}
+
+/// Through how many pointers the variable has the type.
+fn holds(variable: &Variable, named: &Named) -> Option<usize> {
+    record_in(&variable.ty).filter(|it| it.0.spelt == named.spelt).map(|it| it.1)
+}
+
+/// The place of the first parameter that has the type.
+fn taking(function: &Prototype, named: &Named) -> Option<usize> {
+    function.parameters.iter().position(|it| holds(it, named).is_some())
+}
+
+impl<'l> Lifecycles<'l> {
+    pub fn new(types: &'l dyn Types, bodies: &'l Bodies<'l>) -> Self {
+        Self { types, bodies, found: RefCell::default(), records: RefCell::default(), depth: Cell::new(0) }
+    }
+
+    pub fn record(&self, named: &Named) -> Option<Rc<Record>> {
+        // A header that only declares the type may be asked first.
+        named.definition?;
+        let mut records = self.records.borrow_mut();
+        records.entry(named.spelt.clone()).or_insert_with(|| self.types.record(named).map(Rc::new)).clone()
+    }
+
+    /// Absent unless the project's functions make the type.
+    pub fn of(&self, named: &Named) -> Option<Rc<Lifecycle>> {
+        if let Some(known) = self.found.borrow().get(&named.spelt) {
+            return known.clone();
+        }
+        if self.depth.get() == MAX_DEPTH {
+            return None;
+        }
+        self.found.borrow_mut().insert(named.spelt.clone(), None);
+        self.depth.set(self.depth.get() + 1);
+        let lifecycle = self.search(named).map(Rc::new);
+        self.depth.set(self.depth.get() - 1);
+        self.found.borrow_mut().insert(named.spelt.clone(), lifecycle.clone());
+        lifecycle
+    }
+
+    pub fn role(&self, function: &Prototype, at: usize, named: &Named) -> Role {
+        let parameter = &function.parameters[at];
+        let is_address = holds(parameter, named) == Some(if parameter.binding == Binding::Reference { 1 } else { 2 });
+        if !is_address {
+            return self.bodies.role(function, at, named, self.record(named).as_deref());
+        }
+        let (used, name) = (self.bodies.deep_use_of(function, at), naming(function, named));
+        let is_read = used.events.iter().any(|it| matches!(it, Event::Reads(_)));
+        let is_written = used.events.iter().any(|it| matches!(it, Event::Writes(_)));
+        let is_stored = parameter.stated.is_output || name.makes || is_written && !is_read && !used.is_indexed;
+        if is_stored && !name.destroys { Role::Receives } else { Role::Changes }
+    }
+
+    /// Whether made-up fields are as good as any: it has no pointers, but for text.
+    fn is_plain(&self, ty: &Type, depth: usize) -> bool {
+        match &ty.kind {
+            Kind::Record(named) => self.record(named).is_some_and(|record| {
+                !record.needs_constructor
+                    && depth < MAX_DEPTH
+                    && record.fields.iter().all(|field| self.is_plain(&field.ty, depth + 1))
+            }),
+            Kind::Array(element, _) => self.is_plain(element, depth),
+            Kind::Pointer(to) => to.is_const && to.is_byte(),
+            _ => true,
+        }
+    }
+
+    /// How many of its arguments, but for the one at `made`, would be guesses that it is likely to crash on.
+    fn doubts(&self, function: &Prototype, made: Option<usize>) -> usize {
+        let is_doubtful = |parameter: &Variable| match record_in(&parameter.ty) {
+            Some((named, _)) => {
+                let ty = Type { spelt: String::new(), is_const: false, kind: Kind::Record(named.clone()) };
+                !self.is_plain(&ty, 0) && self.of(named).is_none()
+            }
+            None => {
+                is_allocator(parameter) || matches!(parameter.ty.pointee().unwrap_or(&parameter.ty).kind, Kind::Other)
+            }
+        };
+        function.parameters.iter().enumerate().filter(|(at, it)| Some(*at) != made && is_doubtful(it)).count()
+    }
+
+    fn search(&self, named: &Named) -> Option<Lifecycle> {
+        let record = self.record(named);
+        let mut functions = self.types.functions_of(named);
+        functions.retain(|it| taking(it, named).is_some() || holds(&it.returns, named).is_some());
+        if let Some(record) = record.as_deref().filter(|it| it.needs_constructor) {
+            return self.search_class(named, record, functions);
+        }
+        let is_candidate = |it: &&Prototype| {
+            let name = naming(it, named);
+            let is_named = (name.makes || name.destroys || name.ends) && name.strays <= 2;
+            taking(it, named).is_some() && (it.is_near || is_named)
+        };
+        let mut candidates: Vec<_> = functions.iter().filter(is_candidate).collect();
+        candidates.sort_by_cached_key(|it| {
+            let name = naming(it, named);
+            (!(name.makes || name.destroys || name.ends), !it.is_near, name.strays)
+        });
+        candidates.truncate(MAX_CANDIDATES);
+        self.bodies.read(candidates.iter().map(|it| it.function));
+        let mut roles = HashMap::<Function, (usize, Role)>::default();
+        for function in candidates {
+            let places = (0..function.parameters.len()).filter(|&at| holds(&function.parameters[at], named).is_some());
+            let places: Vec<_> = places.collect();
+            // One that needs another of the type cannot be the first to make it.
+            if let [at] = places[..] {
+                roles.insert(function.function, (at, self.role(function, at, named)));
+            }
+        }
+        let role = |it: &Prototype| roles.get(&it.function).copied();
+        let mut destroyers: Vec<_> =
+            functions.iter().filter(|it| role(it).is_some_and(|it| it.1 == Role::Destroys)).collect();
+        let ty = Type { spelt: String::new(), is_const: false, kind: Kind::Record(named.clone()) };
+        let is_plain = self.is_plain(&ty, 0) && destroyers.is_empty();
+        // The lower the rank, the surer that it is meant as a maker.
+        let rank = |function: &Prototype| {
+            let (name, returned) = (naming(function, named), holds(&function.returns, named));
+            let is_named = name.makes && name.strays <= 2;
+            match role(function) {
+                Some((_, Role::Initializes)) if is_named => Some(0),
+                Some((_, Role::Initializes)) => (!is_plain).then_some(2),
+                Some((_, Role::Receives)) => Some(if is_named { 0 } else { 2 }),
+                _ if taking(function, named).is_some() || function.returns.binding != Binding::Value => None,
+                _ if returned == Some(0) => (!destroyers.is_empty()).then_some(if is_named { 0 } else { 2 }),
+                _ if returned != Some(1) => None,
+                _ if is_named => Some(0),
+                _ => (!is_plain || function.is_near).then_some(1),
+            }
+        };
+        let ranked = functions.iter().filter_map(|it| Some((rank(it)?, role(it).map(|it| it.0), it)));
+        let makers = self.best_makers(ranked.collect())?;
+        // zlib's deflate and inflate each make a `z_stream` that the other cannot use.
+        let has = |unit, says: fn(Naming) -> bool| {
+            functions.iter().any(|it| {
+                it.function.unit == unit && it.is_public && taking(it, named) == Some(0) && says(naming(it, named))
+            })
+        };
+        let is_in_place = makers.iter().all(|it| role(it).is_some_and(|it| it.1 == Role::Initializes));
+        let mut rivals: Vec<_> = functions.iter().map(|it| it.function.unit).filter(|_| is_in_place).collect();
+        rivals.sort_unstable();
+        rivals.dedup();
+        rivals.retain(|&unit| {
+            makers.iter().all(|maker| maker.function.unit != unit)
+                && has(unit, |it| it.makes)
+                && has(unit, |it| it.destroys || it.ends)
+        });
+        let is_rival = |it: &Prototype| rivals.contains(&it.function.unit) && !it.is_near;
+        let others = functions.iter().filter(|it| !is_rival(it)).cloned().collect();
+        destroyers.retain(|it| !is_rival(it) && self.doubts(it, role(it).map(|it| it.0)) == 0);
+        let doubt = |it: &Prototype| (!it.is_public, it.parameters.len(), naming(it, named).strays);
+        let least = destroyers.iter().map(|it| doubt(it)).min();
+        let destroyers =
+            destroyers.into_iter().filter(|it| Some(doubt(it)) == least).take(MAX_DESTROYERS).cloned().collect();
+        Some(Lifecycle { makers, destroyers, subclasses: Vec::new(), others })
+    }
+
+    /// Each candidate has its rank, and the place of the parameter that it makes.
+    fn best_makers(&self, mut ranked: Vec<(u32, Option<usize>, &Prototype)>) -> Option<Vec<Prototype>> {
+        ranked.sort_by_key(|(rank, _, it)| (!it.is_public, *rank, !it.is_near, it.parameters.len()));
+        ranked.truncate(MAX_CANDIDATES);
+        let mut fallback = None;
+        for tier in ranked.chunk_by(|a, b| (a.0, a.2.is_public, a.2.is_near) == (b.0, b.2.is_public, b.2.is_near)) {
+            let usable = tier.iter().filter(|it| self.doubts(it.2, it.1) == 0).take(MAX_MAKERS);
+            let usable: Vec<_> = usable.map(|it| it.2.clone()).collect();
+            if !usable.is_empty() {
+                return Some(usable);
+            }
+            // Such as one that takes a made-up configuration.
+            let is_passable = |it: &&(u32, Option<usize>, &Prototype)| {
+                let others = it.2.parameters.iter().enumerate().filter(|(at, _)| Some(*at) != it.1);
+                let mut records = others.filter_map(|(_, it)| Some((it, record_in(&it.ty)?.0)));
+                it.0 == 0
+                    && records
+                        .all(|(it, named)| it.ty.pointee().unwrap_or(&it.ty).is_const && self.record(named).is_some())
+            };
+            fallback = fallback.or(tier.iter().find(is_passable).map(|it| vec![it.2.clone()]));
+        }
+        fallback
+    }
+
+    fn search_class(&self, named: &Named, record: &Record, functions: Vec<Prototype>) -> Option<Lifecycle> {
+        let constructors = record.constructors.iter().filter(|it| taking(it, named).is_none());
+        let mut ranked: Vec<_> = constructors.map(|it| (0, None, it)).collect();
+        for function in functions.iter().filter(|it| matches!(it.form, Form::Function(_))) {
+            match taking(function, named) {
+                None if function.returns.binding == Binding::Value => ranked.push((0, None, function)),
+                Some(at) if holds(&function.parameters[at], named) == Some(2) => {
+                    ranked.extend((self.role(function, at, named) == Role::Receives).then_some((
+                        0,
+                        Some(at),
+                        function,
+                    )));
+                }
+                _ => {}
+            }
+        }
+        // A method of another class, as `DB::NewIterator` is.
+        let is_getter = |it: &&Prototype| {
+            matches!(it.form, Form::Method(_)) && taking(it, named).is_none() && holds(&it.returns, named) == Some(1)
+        };
+        ranked.extend(functions.iter().filter(is_getter).map(|it| (1, None, it)));
+        let has_public = ranked.iter().any(|it| it.2.form == Form::Constructor && it.2.is_public);
+        ranked.retain(|it| {
+            !has_public || it.2.form == Form::Constructor || matches!(it.2.form, Form::Function(_)) && it.2.is_near
+        });
+        let mut makers: Vec<_> =
+            ranked.iter().map(|it| (it.0, it.1, Prototype { is_near: true, ..it.2.clone() })).collect();
+        makers.sort_by_key(|it| it.2.form != Form::Constructor);
+        let makers = self.best_makers(makers.iter().map(|it| (it.0, it.1, &it.2)).collect()).unwrap_or_default();
+        let mut subclasses = if record.constructors.is_empty() { self.types.subclasses(named) } else { Vec::new() };
+        subclasses.truncate(MAX_SUBCLASSES);
+        subclasses.retain(|it| self.of(it).is_some());
+        let is_made = !makers.is_empty() || !subclasses.is_empty();
+        is_made.then(|| Lifecycle { makers, destroyers: Vec::new(), subclasses, others: functions })
+    }
+
+    /// The public functions that change one: those of the unit and its header, then the most used of other files.
+    pub fn changers(&self, named: &Named, with_far: bool) -> Vec<Prototype> {
+        let Some(lifecycle) = self.of(named) else { return Vec::new() };
+        let changed = |function: &Prototype| {
+            let at = taking(function, named).filter(|_| function.is_public && function.name != "operator=")?;
+            let parameter = &function.parameters[at];
+            let is_shared = holds(parameter, named) == Some(1) || parameter.binding == Binding::Reference;
+            let name = naming(function, named);
+            let is_own =
+                function.is_near || !name.destroys && !name.ends && (at == 0 || function.parameters.len() == 2);
+            (is_shared && is_own && !parameter.ty.pointee().unwrap_or(&parameter.ty).is_const).then_some(at)
+        };
+        let all = lifecycle.others.iter().filter_map(|it| Some((it, changed(it)?)));
+        let (near, mut far): (Vec<_>, Vec<_>) = all.partition(|it| it.0.is_near);
+        // The header that has its destroyer or its maker has the interface that users are meant to call.
+        let own = || lifecycle.destroyers.iter().chain(&lifecycle.makers);
+        let interface = own().find_map(|it| it.header.clone());
+        far.retain(|(it, _)| {
+            with_far && (own().any(|own| own.header == it.header) || it.is_seen && interface.is_none())
+        });
+        let is_first = |it: &Prototype| it.header == interface;
+        far.sort_by_cached_key(|(it, _)| (!is_first(it), Reverse(self.types.popularity(it))));
+        far.truncate(2 * MAX_FAR_CHANGERS);
+        self.bodies.read(near.iter().chain(&far).map(|it| it.0.function));
+        let is_usable = |(it, at): &(&Prototype, usize)| {
+            self.doubts(it, Some(*at)) == 0 && self.role(it, *at, named) == Role::Changes
+        };
+        let near = near.into_iter().filter(is_usable).take(MAX_NEAR_CHANGERS);
+        near.chain(far.into_iter().filter(is_usable).take(MAX_FAR_CHANGERS)).map(|it| it.0.clone()).collect()
+    }
+}

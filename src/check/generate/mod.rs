@@ -1,0 +1,8 @@
+pub(crate) mod api;
+pub(crate) mod discover;
+mod lengths;
+mod lifecycles;
+pub(crate) mod risks;
+mod roles;
+mod shapes;
+mod statements;

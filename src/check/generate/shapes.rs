@@ -1,0 +1,346 @@
+//! Says what kind of value each parameter, field and result has.
+
+use super::api::{Extent, Parameter, Passing, Returns, Role, Shape, Struct};
+use super::discover::Builder;
+use super::lengths::{self, Part};
+use super::lifecycles::record_in;
+use crate::base::words::{listed, words};
+use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Stated, Type, Use, Variable};
+
+/// Pointers in made-up structs are null past these.
+const MAX_STRUCTS: usize = 48;
+const MAX_NESTING: usize = 3;
+
+/// A pointer to characters with such a name is data, which need not end at its terminator.
+const DATA: &str = "buf buffer data ptr bytes mem block dst";
+
+const NULL: &str = "0";
+
+/// Whether it is a function that gives or takes back memory, which a made-up one would not do.
+pub(super) fn is_allocator(variable: &Variable) -> bool {
+    let Kind::Function { returns, .. } = &variable.ty.pointee().unwrap_or(&variable.ty).kind else { return false };
+    let name = format!("{} {}", variable.name, variable.ty.spelt.split('(').next().unwrap_or_default()).to_lowercase();
+    name.contains("alloc")
+        || name.contains("free") && matches!(returns.kind, Kind::Void) && !name.contains("free_value")
+}
+
+/// The C library's function of an allocator's type, or else a null pointer, which most libraries take to mean their own.
+fn allocator(parameters: &[String], returns: &Type) -> &'static str {
+    let takes_pointer = parameters.first().is_some_and(|it| it.replace(' ', "") == "void*");
+    let is_size = |at: usize| parameters[at] == "size_t";
+    match (parameters.len(), returns.pointee().is_some()) {
+        (1, true) if is_size(0) => "malloc",
+        (1, false) if takes_pointer => "free",
+        (2, true) if is_size(0) && is_size(1) => "calloc",
+        _ => NULL,
+    }
+}
+
+fn element(ty: &Type) -> Variable {
+    Variable { name: String::new(), ty: ty.clone(), binding: Binding::Value, stated: Stated::default() }
+}
+
+fn number(ty: &Type) -> Option<Shape> {
+    Some(match &ty.kind {
+        Kind::Bool => Shape::Bool,
+
+        Kind::Integer(integer) => Shape::Integer(*integer),
+        Kind::Real { bits } => Shape::Real { bits: *bits },
+        Kind::Enum(names) => {
+            let bits: Vec<_> =
+                names.iter().map(|it| it.1).filter(|value| *value > 0 && value.count_ones() == 1).collect();
+            let is_named = ty.spelt.to_lowercase().contains("flag");
+            let is_sparse = bits.len() >= 3 && !names.iter().any(|it| it.1 == 3) && 2 * bits.len() > names.len();
+            Shape::Choice { names: names.clone(), is_flags: is_named || is_sparse }
+        }
+        _ => return None,
+    })
+}
+
+/// Fields that a caller fills between calls, as zlib's `next_in` and `avail_in` are.
+pub(super) fn windows(record: &Record) -> Vec<[Parameter; 2]> {
+    let window = |pair: &[Variable]| {
+        let (bytes, integer) = (pair[0].ty.pointee().filter(|it| it.is_byte())?, pair[1].ty.integer()?);
+        let side = words(&pair[0].name).into_iter().find(|word| listed("in out input output src dst", word))?;
+        if !words(&pair[1].name).contains(&side) || !lengths::is_length_name(&pair[1].name) {
+            return None;
+        }
+        let field = |it: &Variable, shape| Parameter { name: it.name.clone(), spelt: it.ty.spelt.clone(), shape };
+        let is_const = bytes.is_const || listed("in input src", &side);
+        let buffer =
+            Shape::Buffer { element: byte_of(bytes).into(), is_const, extent: Extent::Counted { is_stated: false } };
+        Some([field(&pair[0], buffer), field(&pair[1], Shape::Length { of: 0, integer, scale: 1 })])
+    };
+    record.fields.windows(2).filter(|_| record.is_in_header && !record.needs_constructor).filter_map(window).collect()
+}
+
+fn byte_of(ty: &Type) -> Parameter {
+    let unsigned = super::api::Integer { bits: 8, is_signed: false, is_character: false };
+    let spelt = if ty.integer().is_some() { ty.spelt.clone() } else { "unsigned char".into() };
+    Parameter { name: String::new(), spelt, shape: Shape::Integer(ty.integer().unwrap_or(unsigned)) }
+}
+
+impl Builder<'_> {
+    /// Or why one of them can be given no value.
+    pub(super) fn parameters(&mut self, function: &Prototype) -> Result<Vec<Parameter>, String> {
+        let variables = &function.parameters;
+        let uses: Vec<_> = (0..variables.len()).map(|at| self.lifecycles.bodies.deep_use_of(function, at)).collect();
+        let mut shapes = self.shapes(variables, &uses, Some(function), 0);
+        let is_format = |it: &Variable| {
+            let is_named = words(&it.name).iter().any(|word| listed("fmt format", word));
+            it.ty.pointee().is_some_and(Type::is_character) && (is_named || function.is_variadic)
+        };
+        let takes_more = function.is_variadic || variables.iter().any(|it| it.ty.spelt.contains("va_list"));
+        if let Some(at) = variables.iter().rposition(is_format).filter(|_| takes_more) {
+            shapes[at] = Some(Shape::Fixed("\"text\"".into()));
+        }
+        let parameter = |(variable, shape): (&Variable, Option<Shape>)| {
+            let (name, spelt) = (variable.name.clone(), variable.ty.spelt.clone());
+            let shape = shape.ok_or_else(|| format!("no value can be made of its parameter `{spelt} {name}`"))?;
+            Ok(Parameter { name, spelt, shape })
+        };
+        variables.iter().zip(shapes).map(parameter).collect()
+    }
+
+    /// Of a function's parameters, or of a struct's fields.
+    fn shapes(
+        &mut self,
+        variables: &[Variable],
+        uses: &[Use],
+        function: Option<&Prototype>,
+        nesting: usize,
+    ) -> Vec<Option<Shape>> {
+        let is_buffer = |at: usize| match variables[at].ty.pointee().map(|to| &to.kind) {
+            Some(Kind::Record(named)) => self.is_made_up(named),
+            Some(Kind::Pointer(_)) => record_in(&variables[at].ty).is_none_or(|it| self.is_made_up(it.0)),
+            None | Some(Kind::Function { .. } | Kind::Stream | Kind::Other) => false,
+            _ => true,
+        };
+        let parts = lengths::pair(variables, uses, &is_buffer);
+        let mut shapes = Vec::new();
+        for (at, variable) in variables.iter().enumerate() {
+            let (ty, used) = (&variable.ty, uses.get(at));
+            shapes.push(match parts[at].clone() {
+                Some(Part::Settled(shape)) => Some(shape),
+                Some(Part::End(of)) => Some(Shape::End { of }),
+                Some(Part::Length(of, scale)) => match (ty.integer(), ty.pointee()) {
+                    (Some(integer), _) => Some(Shape::Length { of, integer, scale }),
+                    (None, to) => {
+                        to.and_then(|to| self.element(to, nesting)).map(|element| Shape::LengthPointer { of, element })
+                    }
+                },
+                part => {
+                    let extent = if let Some(Part::Buffer(extent)) = part { Some(extent) } else { None };
+                    let object = function.and_then(|function| self.object(function, at));
+                    object.or_else(|| self.shape(variable, used, extent, nesting))
+                }
+            });
+        }
+        // A length of what could not be made is zero.
+        for at in 0..shapes.len() {
+            if let Some(Shape::Length { of, .. } | Shape::LengthPointer { of, .. } | Shape::End { of }) = shapes[at]
+                && !matches!(shapes[of], Some(Shape::Buffer { .. }))
+            {
+                shapes[at] = Some(Shape::Fixed(NULL.into()));
+            }
+        }
+        shapes
+    }
+
+    fn is_made_up(&self, named: &Named) -> bool {
+        self.lifecycles.of(named).is_none() && self.lifecycles.record(named).is_some_and(|it| !it.needs_constructor)
+    }
+
+    /// The shape of a parameter whose type the project's functions make.
+    fn object(&mut self, function: &Prototype, at: usize) -> Option<Shape> {
+        let variable = &function.parameters[at];
+        let (named, pointers) = record_in(&variable.ty).filter(|_| !matches!(variable.ty.kind, Kind::Unique(_)))?;
+        self.lifecycles.of(named)?;
+        let role = self.lifecycles.role(function, at, named);
+        let passing = match (pointers, variable.binding) {
+            (0, Binding::Moved) => Passing::Moved,
+            (0, _) => Passing::Value,
+            (1, Binding::Value) => Passing::Pointer,
+            (1, _) if role != Role::Receives => Passing::Pointer,
+            (2, Binding::Value) if role == Role::Receives && variable.ty.pointee()?.pointee().is_some() => {
+                Passing::Pointer
+            }
+            _ => return None,
+        };
+        Some(Shape::Object { class: self.class(named)?, passing, role })
+    }
+
+    fn element(&mut self, ty: &Type, nesting: usize) -> Option<Box<Parameter>> {
+        if ty.is_byte() {
+            return Some(byte_of(ty).into());
+        }
+        let shape = self.shape(&element(ty), None, None, nesting).filter(|_| !ty.spelt.is_empty())?;
+        Some(Parameter { name: String::new(), spelt: ty.spelt.clone(), shape }.into())
+    }
+
+    /// `used` is absent for a field or an element.
+    fn shape(
+        &mut self,
+        variable: &Variable,
+        used: Option<&Use>,
+        extent: Option<Extent>,
+        nesting: usize,
+    ) -> Option<Shape> {
+        let ty = &variable.ty;
+        let empty = if self.api.unit.is_cpp() { format!("{}{{}}", ty.spelt) } else { format!("({}){{0}}", ty.spelt) };
+        let is_spelt = !ty.spelt.is_empty() && !ty.spelt.contains("va_list") && !ty.spelt.contains("stream");
+        let empty = is_spelt.then_some(Shape::Fixed(empty));
+        match &ty.kind {
+            Kind::Integer(_) if let Some(used) = used.filter(|it| !it.choices.is_empty()) => {
+                Some(Shape::Choice { names: used.choices.clone(), is_flags: used.is_masked })
+            }
+            Kind::Bool | Kind::Integer(_) | Kind::Real { .. } | Kind::Enum(_) => number(ty),
+            Kind::Void => Some(Shape::Nothing),
+            Kind::String => Some(Shape::String),
+            Kind::Vector(of) => self.element(of, nesting).map(Shape::Vector).or(empty),
+            Kind::Optional(of) => self.element(of, nesting).map(Shape::Optional).or(empty),
+            Kind::Array(of, length) => Some(Shape::Array { element: self.element(of, nesting)?, length: (*length)? }),
+            Kind::Function { parameters, returns } => self.callback(parameters, returns).or(empty),
+            Kind::Record(named) if self.is_made_up(named) => self.made_up(named, nesting).map(Shape::Struct),
+            Kind::Record(named) => {
+                Some(Shape::Object { class: self.class(named)?, passing: Passing::Value, role: Role::Reads })
+            }
+            Kind::Pointer(to) => {
+                Some(self.pointer(variable, to, used, extent, nesting).unwrap_or(Shape::Fixed(NULL.into())))
+            }
+            Kind::Unique(_) | Kind::Other => empty.filter(|_| variable.binding != Binding::Reference || ty.is_const),
+            Kind::Stream => None,
+        }
+    }
+
+    fn pointer(
+        &mut self,
+        variable: &Variable,
+        to: &Type,
+        used: Option<&Use>,
+        extent: Option<Extent>,
+        nesting: usize,
+    ) -> Option<Shape> {
+        let has = |is_it: fn(&Event) -> bool| used.is_some_and(|used| used.events.iter().any(is_it));
+        match &to.kind {
+            Kind::Stream => return Some(Shape::Stream),
+            Kind::Function { parameters, returns } if is_allocator(variable) => {
+                return Some(Shape::Fixed(allocator(parameters, returns).into()));
+            }
+            Kind::Function { parameters, returns } => return self.callback(parameters, returns),
+            Kind::Record(named) if !self.is_made_up(named) => {
+                let class = self.class(named)?;
+                return Some(Shape::Object {
+                    class,
+                    passing: Passing::Pointer,
+                    role: if to.is_const { Role::Reads } else { Role::Changes },
+                });
+            }
+            Kind::Record(named)
+                if !self.structs.contains_key(&named.spelt)
+                    && (nesting >= MAX_NESTING || self.structs.len() >= MAX_STRUCTS) =>
+            {
+                return None;
+            }
+            _ => {}
+        }
+        let is_data = words(&variable.name).iter().any(|word| listed(DATA, word));
+        if extent.is_none() && to.is_character() && (variable.stated.is_text || to.is_const && !is_data) {
+            return Some(Shape::Text);
+        }
+        let leaves = has(|it| matches!(it, Event::Passes { callee: None, is_part: false, .. }));
+        let is_several = match used {
+            _ if to.is_byte() => true,
+            Some(used) => used.is_indexed || leaves && number(to).is_some(),
+            None => number(to).is_some(),
+        };
+        let extent = extent.unwrap_or(if is_several { Extent::Unknown } else { Extent::One });
+        let is_only_written = variable.stated.is_output
+            || has(|it| matches!(it, Event::Writes(_))) && !has(|it| matches!(it, Event::Reads(_)));
+        let element = match to.kind {
+            Kind::Pointer(_) if is_only_written && !to.spelt.is_empty() => {
+                Parameter { name: String::new(), spelt: to.spelt.clone(), shape: Shape::Fixed(NULL.into()) }.into()
+            }
+            _ => self.element(to, nesting + 1)?,
+        };
+        Some(Shape::Buffer { element, is_const: to.is_const, extent })
+    }
+
+    fn callback(&mut self, parameters: &[String], returns: &Type) -> Option<Shape> {
+        let shape = match &returns.kind {
+            Kind::Void => Shape::Nothing,
+            Kind::String => Shape::String,
+            Kind::Pointer(_) => Shape::Fixed(NULL.into()),
+            _ => number(returns)?,
+        };
+        let returns = Parameter { name: String::new(), spelt: returns.spelt.clone(), shape };
+        (!returns.spelt.is_empty())
+            .then(|| Shape::Callback { parameters: parameters.to_vec(), returns: returns.into() })
+    }
+
+    /// Its place in `structs`.
+    fn made_up(&mut self, named: &Named, nesting: usize) -> Option<usize> {
+        if let Some(&known) = self.structs.get(&named.spelt) {
+            return Some(known);
+        }
+        let (record, place) = (self.lifecycles.record(named)?, self.api.structs.len());
+        self.structs.insert(named.spelt.clone(), place);
+        self.api.structs.push(Struct { spelt: named.spelt.clone(), fields: Vec::new() });
+        let fields: Vec<_> = record.fields.iter().filter(|it| self.is_assignable(&it.ty)).cloned().collect();
+        // What a field points to is made, and not changed.
+        self.level += 2;
+        let shapes = self.shapes(&fields, &[], None, nesting);
+        self.level -= 2;
+        let field = |(it, shape): (Variable, Option<Shape>)| Parameter {
+            name: it.name,
+            spelt: it.ty.spelt,
+            shape: shape.unwrap_or(Shape::Fixed("{}".into())),
+        };
+        self.api.structs[place].fields = fields.into_iter().zip(shapes).map(field).collect();
+        Some(place)
+    }
+
+    /// A copy of a made object would share what that owns, so such a field stays zero.
+    fn is_assignable(&self, ty: &Type) -> bool {
+        match &ty.kind {
+            Kind::Record(named) => self.is_made_up(named),
+            Kind::Array(of, length) => {
+                length.is_some_and(|it| it > 0) && !of.spelt.is_empty() && self.is_assignable(of)
+            }
+            Kind::Void | Kind::Stream | Kind::Unique(_) | Kind::Other => false,
+            _ => true,
+        }
+    }
+
+    /// Only the classes that are in use count.
+    pub(super) fn returns(&self, function: &Prototype) -> Returns {
+        let Variable { ty, binding, .. } = &function.returns;
+        let class = record_in(ty).and_then(|(named, pointers)| Some((*self.classes.get(&named.spelt)?, pointers)));
+        match (&ty.kind, class) {
+            (_, Some((class, 0))) if function.form == Form::Constructor => {
+                Returns::Object { class, passing: Passing::Value }
+            }
+            (Kind::Void, _) => Returns::Nothing,
+            (Kind::String, _) => Returns::String,
+            _ if let Some(shape) = number(ty) => {
+                Returns::Number { shape, success: self.lifecycles.bodies.success(function) }
+            }
+            _ if *binding != Binding::Value => Returns::Other,
+            (Kind::Unique(_), Some((class, 1))) => Returns::Unique { class },
+            (Kind::Pointer(_), Some((class, 1))) => Returns::Object { class, passing: Passing::Pointer },
+            (_, Some((class, 0))) => Returns::Object { class, passing: Passing::Value },
+            (Kind::Pointer(to), _) if to.is_character() && gives_text(function) => Returns::Text,
+            (Kind::Pointer(_), _) => Returns::Pointer,
+            _ => Returns::Other,
+        }
+    }
+}
+
+/// A pointer to characters may as well be raw memory, or a place in a buffer that the caller gave.
+fn gives_text(function: &Prototype) -> bool {
+    const RAW: &str = "alloc allocate reserve data buffer buf bytes ptr begin end encode decode";
+    let has_buffer = |it: &Variable| it.ty.pointee().is_some_and(|to| to.is_byte() && !to.is_const);
+    let has_length = |it: &Variable| lengths::is_length_name(&it.name) || listed("end limit", &it.name);
+    let is_raw = words(&function.name).iter().any(|word| listed(RAW, word) || word.ends_with("alloc"));
+    !is_raw && !function.parameters.iter().any(|it| has_buffer(it) || has_length(it))
+}
