@@ -51,7 +51,8 @@ pub use base::grade::{Coverage, CoveredBranch, Grade, Mutant, MutantOutcome};
 pub use base::model::{ConnectionType, Fact, FactKind, Incidental, Origin, Outcome, Place, Settings, SymbolId, Target};
 pub use base::progress::{Progress, Silent, Upload};
 pub use base::record::{
-    Condition, ConditionStatus, Evidence, LoggedRequest, Rollup, RollupKind, Scenario, SeenValue, State,
+    Condition, ConditionStatus, Evidence, LoggedRequest, Ownership, PointerArgument, Rollup, RollupKind, Scenario,
+    SeenValue, State,
 };
 pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
 pub use base::selector::Selector;

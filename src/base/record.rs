@@ -251,6 +251,57 @@ pub struct Scenario {
     pub expect: String,
 }
 
+worded_enum! {
+    /// What a function does with a pointer that it is given.
+    pub enum Ownership {
+        /// It is done with it when it returns.
+        Borrows = "borrows",
+        /// It holds on to it, so the caller must keep it valid.
+        Keeps = "keeps",
+        /// It frees it or takes it over, so the caller may not use it again.
+        Takes = "takes",
+    }
+}
+
+/// What a pointer parameter of C or C++ must be given.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PointerArgument {
+    /// The parameter.
+    pub name: String,
+    /// How many elements fit there: a number, a constant, a parameter, `*parameter`, a product of two, or `string`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<String>,
+    /// What becomes of the pointer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ownership: Option<Ownership>,
+    /// Another parameter that may point to the same memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub may_alias: Option<String>,
+    /// Whether it may be null.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub may_be_null: Option<bool>,
+}
+
+impl PointerArgument {
+    /// The capacity of a terminated string.
+    pub(crate) const STRING: &str = "string";
+}
+
+impl fmt::Display for PointerArgument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            self.capacity
+                .as_ref()
+                .map(|it| if it == Self::STRING { "a string".into() } else { format!("capacity {it}") }),
+            self.ownership.map(|it| format!("the function {it} it")),
+            self.may_alias.as_ref().map(|it| format!("may alias {it}")),
+            self.may_be_null.map(|it| if it { "may be null" } else { "not null" }.into()),
+        ];
+        write!(f, "{}: {}", self.name, parts.into_iter().flatten().collect::<Vec<String>>().join("; "))
+    }
+}
+
 /// What a model said of a function, once checked.
 ///
 /// Its JSON is stored and exported, and is hashed as its revision. So a new field, here or in what it holds,
@@ -263,6 +314,8 @@ pub(crate) struct Content {
     pub scenarios: Vec<Scenario>,
     /// Where comment and code disagree.
     pub discrepancies: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<PointerArgument>,
 }
 
 impl Content {

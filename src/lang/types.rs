@@ -177,6 +177,9 @@ pub(crate) trait Types {
     /// The classes that derive from it, in the unit and its headers.
     fn subclasses(&self, named: &Named) -> Vec<Named>;
 
+    /// Of a constant expression, as if the function had it.
+    fn value(&self, function: Function, expression: &str) -> Option<i128>;
+
     /// About how often the files that include its header name it.
     fn popularity(&self, function: &Prototype) -> usize;
 }

@@ -37,7 +37,8 @@ fn fill(schema: &Value, request: &Request, topic: &(String, String), list: Optio
             });
             Value::Object(filled.collect())
         }
-        (Some("array"), _) if schema["items"]["type"] == "object" => {
+        // Only real parameters may be named in `arguments`.
+        (Some("array"), _) if schema["items"]["type"] == "object" && list != Some("arguments") => {
             vec![fill(&schema["items"], request, topic, list)].into()
         }
         (Some("array"), _) => Value::Array(Vec::new()),

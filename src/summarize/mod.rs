@@ -9,6 +9,7 @@
 
 mod agent;
 pub(crate) mod annotate;
+mod arguments;
 mod call_site;
 mod feedback;
 mod force;

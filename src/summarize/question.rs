@@ -46,6 +46,11 @@ pub(super) struct Subject {
     pub label: String,
     pub file: String,
     pub language: String,
+    /// The names of its parameters, in C and C++.
+    #[serde(skip)]
+    pub parameters: Vec<String>,
+    /// Whether it is asked for `arguments`.
+    pub takes_pointers: bool,
     pub comment: String,
     /// With `parts`, only its beginning.
     pub source: String,
@@ -133,7 +138,10 @@ impl Question {
         let ([preconditions, postconditions], last) = (stated, ledger.latest(member));
         let previous = last.as_ref().map(|stamp| content_of(store, stamp)).transpose()?;
         let diff = diff.filter(|(record_id, _)| last.is_some_and(|last| last.record_id == *record_id));
+        let params = if matches!(detail.language.as_str(), "c" | "cpp") { &detail.signature.params[..] } else { &[] };
         self.functions.push(Subject {
+            parameters: params.iter().filter_map(|param| param.name.clone()).collect(),
+            takes_pointers: params.iter().flat_map(|param| &param.type_name).any(|it| it.contains(['*', '['])),
             place: place.clone(),
             label,
             file: place.file.clone(),

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::arguments;
 use super::feedback::{self, Blame, CODE_IS_WRONG, Response};
 use super::question::{Question, Subject};
 use crate::base::feedback::FeedbackKind;
 use crate::base::model::{FactKind, Origin, Worded};
-use crate::base::record::{Claim, Content, Scenario};
+use crate::base::record::{Claim, Content, Ownership, Scenario};
 use crate::index::ConditionChecker;
 use crate::lang::Condition;
 use crate::llm::dispatch::{Found, find_json};
@@ -63,18 +64,32 @@ pub(super) fn schema(question: &Question, reply_tokens: u32) -> Value {
         let blames = json!({"type": "array", "items": blame, "maxItems": doubted.len()});
         let blames = (!doubted.is_empty()).then_some((CODE_IS_WRONG, blames));
         let is_to_grow = subject.feedback.iter().any(|it| it.kind == FeedbackKind::MissedMutant);
-        object(confirms.into_iter().chain(blames).chain([
+        let arguments = subject.takes_pointers.then(|| ("arguments", limits.list(argument_schema(), 6)));
+        let fields = confirms.into_iter().chain(blames).chain([
             ("summary", limits.text(1500)),
             ("preconditions", limits.list(condition.clone(), 6)),
             ("postconditions", limits.list(condition, if is_to_grow { 12 } else { 8 })),
             ("scenarios", limits.list(object([("given", limits.text(300)), ("expect", limits.text(300))]), 6)),
             ("discrepancies", limits.list(limits.text(300), 3)),
-        ]))
+        ]);
+        object(fields.chain(arguments))
     };
     match &question.functions[..] {
         [only] => record(only),
         several => object(several.iter().map(|subject| (subject.label.as_str(), record(subject)))),
     }
+}
+
+fn argument_schema() -> Value {
+    let name = json!({"type": ["string", "null"], "maxLength": 80});
+    let ownerships = json!([Ownership::Borrows, Ownership::Keeps, Ownership::Takes]);
+    object([
+        ("name", json!({"type": "string", "maxLength": 80})),
+        ("capacity", name.clone()),
+        ("ownership", json!({"type": "string", "enum": ownerships})),
+        ("may_alias", name),
+        ("may_be_null", json!({"type": "boolean"})),
+    ])
 }
 
 pub(super) fn part_schema(reply_tokens: u32) -> Value {
@@ -115,6 +130,7 @@ pub(crate) enum Complaint {
     Expr { function: String, expr: String, problem: String },
     Blame { function: String, about: String },
     Crash { function: String, cause: String },
+    Argument { function: String, name: String, problem: String },
     NoTargets,
     NoCandidate { names: Vec<String> },
 }
@@ -227,6 +243,7 @@ fn read(
         postconditions: claims(written.postconditions, subject, complaints),
         scenarios: written.scenarios.unwrap_or_default(),
         discrepancies,
+        arguments: arguments::read(&json["arguments"], subject, complaints),
     })
 }
 

@@ -9,7 +9,7 @@ use crate::base::feedback::Crash;
 use crate::base::grade::Grade;
 use crate::base::model::{BuiltCall, ConnectionType, Fact, FactKind, Outcome, Place, SymbolId};
 use crate::base::progress::Progress;
-use crate::base::record::{Condition, Scenario, State};
+use crate::base::record::{Condition, PointerArgument, Scenario, State};
 use crate::base::selector::Selector;
 use crate::index::Workspace;
 use crate::summarize::survey;
@@ -54,6 +54,9 @@ pub struct FunctionReport {
     pub scenarios: Vec<Scenario>,
     /// Where its comment and its code disagree.
     pub discrepancies: Vec<String>,
+    /// What its pointer parameters must be given, if its record says.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<PointerArgument>,
     /// The function itself, then all that it reaches, nearest first. Flat, since the graph has cycles.
     pub closure: Vec<ClosureFunction>,
     /// The definitions that other platforms or configurations have of the nearest 200 of those.
@@ -173,6 +176,7 @@ pub(crate) fn report_on(workspace: &Workspace, function: Place) -> Result<Functi
         facts: detail.facts,
         scenarios: content.scenarios,
         discrepancies: content.discrepancies,
+        arguments: content.arguments,
         alternatives: Vec::new(),
         closure,
     })

@@ -1,6 +1,7 @@
 //! The commands that write and read records, through the binary, on a copy of `fixtures/range`.
 
 mod agents;
+mod arguments;
 mod ask;
 mod commands;
 mod conditions;

@@ -29,7 +29,6 @@ pub(super) struct Builder<'l> {
     pub classes: HashMap<String, usize>,
     pub structs: HashMap<String, usize>,
     languages: &'l Languages<'l>,
-    statements: &'l Statements,
     /// Helpers, each with the level of the classes that it takes.
     queue: VecDeque<(Prototype, usize)>,
     pub level: usize,
@@ -93,8 +92,8 @@ impl<'l> Builder<'l> {
         api: Api,
     ) -> Self {
         let (classes, structs, queue, prototypes, taken, levels) = Default::default();
-        let lifecycles = Lifecycles::new(types, bodies);
-        Self { api, lifecycles, classes, structs, languages, statements, queue, level: 0, levels, prototypes, taken }
+        let lifecycles = Lifecycles::new(types, bodies, statements);
+        Self { api, lifecycles, classes, structs, languages, queue, level: 0, levels, prototypes, taken }
     }
 
     fn build(mut self, targets: &[Function]) -> Api {
@@ -141,7 +140,7 @@ impl<'l> Builder<'l> {
         if !self.taken.insert((function.id, is_implicit)) {
             return Ok(());
         }
-        self.statements.apply(&mut prototype);
+        self.lifecycles.statements.apply(&mut prototype, self.lifecycles.types);
         let parameters = self.parameters(&prototype)?;
         let is_method = matches!(prototype.form, Form::Method(_));
         if is_method && matches!(parameters[0].shape, Shape::Fixed(_)) {

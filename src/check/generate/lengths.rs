@@ -9,6 +9,11 @@ use crate::lang::types::{Event, Kind, Type, Use, Variable};
 
 const LENGTHS: &str = "len length size sz count cnt n l num nb nbytes bytes cb cch cap capacity nmemb nelem nelems nitems \
     avail nbits argc";
+const CAPACITIES: &str = "cap capacity alloc allocated max room";
+
+/// A larger capacity is a limit, and no buffer's size.
+const MAX_ELEMENTS: usize = 1 << 20;
+
 /// How far from its buffer a length can be that is not named after it.
 const MAX_DISTANCE: usize = 3;
 
@@ -53,6 +58,7 @@ pub(super) fn pair(variables: &[Variable], uses: &[Use], is_buffer: &dyn Fn(usiz
             }
         }
     }
+    pairing.add_capacities();
     pairing.parts
 }
 
@@ -140,8 +146,12 @@ impl Pairing<'_> {
 
     fn by_statement(&mut self, at: usize) {
         let stated = &self.variables[at].stated;
+        if stated.is_text && stated.capacity.is_none() && self.element(at).is_character() && self.element(at).is_const {
+            self.parts[at] = Some(Part::Settled(Shape::Text));
+            return;
+        }
         let Some(capacity) = &stated.capacity else { return };
-        if let Ok(count) = capacity.parse::<usize>() {
+        if let Ok(count @ 1..=MAX_ELEMENTS) = capacity.parse::<usize>() {
             let unit = if stated.is_in_bytes { bytes_of(self.element(at)).unwrap_or(1) } else { 1 };
             self.parts[at] = Some(Part::Buffer(Extent::Exactly(count.div_ceil(unit.max(1) as usize))));
             return;
@@ -231,6 +241,21 @@ impl Pairing<'_> {
             && !self.is_text(at)
         {
             self.parts[at] = Some(Part::Buffer(Extent::Counted { is_stated: false }));
+        }
+    }
+
+    /// A buffer with both a count and a capacity is full, since nothing else is sure to be consistent.
+    fn add_capacities(&mut self) {
+        let is_capacity = |it: &Variable| words(&it.name).iter().any(|word| listed(CAPACITIES, word));
+        for (at, variable) in self.variables.iter().enumerate() {
+            let Some(Part::Length(of, scale)) = self.parts[at] else { continue };
+            let Some(other) = self.variables.get(at + 1).filter(|it| it.ty.integer().is_some()) else { continue };
+            let is_pair =
+                is_capacity(variable) != is_capacity(other) && (is_capacity(other) || is_length_name(&other.name));
+            let is_guess = matches!(self.parts[of], Some(Part::Buffer(Extent::Counted { is_stated: false })));
+            if is_pair && is_guess {
+                self.parts[at + 1].get_or_insert(Part::Length(of, scale));
+            }
         }
     }
 

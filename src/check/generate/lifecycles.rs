@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use super::api::Role;
 use super::roles::{Bodies, naming};
 use super::shapes::is_allocator;
+use super::statements::Statements;
 use crate::index::query::makers::Naming;
 use crate::lang::Function;
 use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Type, Types, Variable};
@@ -41,6 +42,7 @@ pub(super) struct Lifecycle {
 pub(super) struct Lifecycles<'l> {
     pub types: &'l dyn Types,
     pub bodies: &'l Bodies<'l>,
+    pub statements: &'l Statements,
     found: RefCell<HashMap<String, Option<Rc<Lifecycle>>>>,
     records: RefCell<HashMap<String, Option<Rc<Record>>>>,
     depth: Cell<usize>,
@@ -66,8 +68,8 @@ fn taking(function: &Prototype, named: &Named) -> Option<usize> {
 }
 
 impl<'l> Lifecycles<'l> {
-    pub fn new(types: &'l dyn Types, bodies: &'l Bodies<'l>) -> Self {
-        Self { types, bodies, found: RefCell::default(), records: RefCell::default(), depth: Cell::new(0) }
+    pub fn new(types: &'l dyn Types, bodies: &'l Bodies<'l>, statements: &'l Statements) -> Self {
+        Self { types, bodies, statements, found: RefCell::default(), records: RefCell::default(), depth: Cell::new(0) }
     }
 
     pub fn record(&self, named: &Named) -> Option<Rc<Record>> {
@@ -96,6 +98,10 @@ impl<'l> Lifecycles<'l> {
     pub fn role(&self, function: &Prototype, at: usize, named: &Named) -> Role {
         let parameter = &function.parameters[at];
         let is_address = holds(parameter, named) == Some(if parameter.binding == Binding::Reference { 1 } else { 2 });
+        let is_destroyer = |it: &Rc<Lifecycle>| it.destroyers.iter().any(|it| it.function == function.function);
+        if self.found.borrow().get(&named.spelt).is_some_and(|it| it.as_ref().is_some_and(is_destroyer)) {
+            return Role::Destroys;
+        }
         if !is_address {
             return self.bodies.role(function, at, named, self.record(named).as_deref());
         }
@@ -103,7 +109,13 @@ impl<'l> Lifecycles<'l> {
         let is_read = used.events.iter().any(|it| matches!(it, Event::Reads(_)));
         let is_written = used.events.iter().any(|it| matches!(it, Event::Writes(_)));
         let is_stored = parameter.stated.is_output || name.makes || is_written && !is_read && !used.is_indexed;
-        if is_stored && !name.destroys { Role::Receives } else { Role::Changes }
+        match () {
+            _ if parameter.stated.is_taken.unwrap_or(name.destroys && !name.names_part && !used.is_indexed) => {
+                Role::Destroys
+            }
+            _ if is_stored && !name.destroys => Role::Receives,
+            _ => Role::Changes,
+        }
     }
 
     /// Whether made-up fields are as good as any: it has no pointers, but for text.
@@ -138,12 +150,13 @@ impl<'l> Lifecycles<'l> {
         let record = self.record(named);
         let mut functions = self.types.functions_of(named);
         functions.retain(|it| taking(it, named).is_some() || holds(&it.returns, named).is_some());
+        functions.iter_mut().for_each(|it| self.statements.apply(it, self.types));
         if let Some(record) = record.as_deref().filter(|it| it.needs_constructor) {
             return self.search_class(named, record, functions);
         }
         let is_candidate = |it: &&Prototype| {
             let name = naming(it, named);
-            let is_named = (name.makes || name.destroys || name.ends) && name.strays <= 2;
+            let is_named = (name.makes || name.destroys || name.ends) && (name.strays <= 2 || !name.names_part);
             taking(it, named).is_some() && (it.is_near || is_named)
         };
         let mut candidates: Vec<_> = functions.iter().filter(is_candidate).collect();
@@ -165,12 +178,17 @@ impl<'l> Lifecycles<'l> {
         let role = |it: &Prototype| roles.get(&it.function).copied();
         let mut destroyers: Vec<_> =
             functions.iter().filter(|it| role(it).is_some_and(|it| it.1 == Role::Destroys)).collect();
+        if destroyers.is_empty() {
+            destroyers.extend(
+                functions.iter().filter(|it| it.is_near && role(it).is_some() && self.bodies.empties(it, named)),
+            );
+        }
         let ty = Type { spelt: String::new(), is_const: false, kind: Kind::Record(named.clone()) };
         let is_plain = self.is_plain(&ty, 0) && destroyers.is_empty();
         // The lower the rank, the surer that it is meant as a maker.
         let rank = |function: &Prototype| {
             let (name, returned) = (naming(function, named), holds(&function.returns, named));
-            let is_named = name.makes && name.strays <= 2;
+            let is_named = name.makes && (name.strays <= 2 || !name.names_part);
             match role(function) {
                 Some((_, Role::Initializes)) if is_named => Some(0),
                 Some((_, Role::Initializes)) => (!is_plain).then_some(2),

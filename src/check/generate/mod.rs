@@ -5,4 +5,4 @@ mod lifecycles;
 pub(crate) mod risks;
 mod roles;
 mod shapes;
-mod statements;
+pub(crate) mod statements;

@@ -20,6 +20,8 @@ const MAX_CALLEES: usize = 64;
 /// Verbs that want an object which is made already.
 const RENEWING: &str = "reset reinit reinitialize clear rewind restart reopen";
 
+const EMPTYING: &str = "clear reset empty wipe drop del kill purge";
+
 /// The bodies that have been read.
 pub(super) struct Bodies<'l> {
     languages: &'l Languages<'l>,
@@ -30,8 +32,8 @@ pub(super) struct Bodies<'l> {
 #[derive(Default)]
 struct Fate {
     written: HashSet<String>,
-    /// A field is read before anything is written to it.
-    needs_contents: bool,
+    /// The fields that are read before anything is written to them.
+    read_unset: Vec<String>,
     is_freed: bool,
     loses_parts: bool,
     followed: HashSet<(Function, usize)>,
@@ -100,7 +102,7 @@ impl<'l> Bodies<'l> {
         for event in events {
             match *event {
                 Event::Writes(ref field) => drop(fate.written.insert(field.clone())),
-                Event::Reads(ref field) => fate.needs_contents |= !fate.is_set(field),
+                Event::Reads(ref field) if !fate.is_set(field) => fate.read_unset.push(field.clone()),
                 Event::Frees { is_part } => *if is_part { &mut fate.loses_parts } else { &mut fate.is_freed } = true,
                 Event::Passes { callee: Some(callee), at, is_part } if depth < MAX_DEPTH => {
                     let usage = self.usage(callee);
@@ -113,7 +115,7 @@ impl<'l> Bodies<'l> {
                         self.follow(&theirs.events, depth + 1, fate);
                     }
                 }
-                Event::Passes { .. } => {}
+                Event::Reads(_) | Event::Passes { .. } => {}
             }
         }
     }
@@ -131,15 +133,15 @@ impl<'l> Bodies<'l> {
         let has_constructor = record.is_some_and(|it| it.needs_constructor);
         let is_object = |it: &Variable| it.ty.pointee().is_some_and(|to| to.record().is_some());
         let is_last_object = !function.parameters[at + 1..].iter().any(is_object);
+        let frees_all = (named.destroys || named.ends) && !named.names_part && fate.loses_parts;
         let is_named_end = is_last_object
             && !has_constructor
-            && function.parameters.len() <= 2
-            && (named.destroys && named.strays == 0
-                || (named.destroys || named.ends)
-                    && named.strays <= 1
-                    && fate.loses_parts
-                    && function.parameters.len() == 1);
-        if parameter.stated.is_taken.unwrap_or(fate.is_freed || is_named_end) {
+            && match function.parameters.len() {
+                1 => named.destroys && named.strays == 0 || frees_all,
+                2 => named.destroys && named.strays == 0,
+                _ => false,
+            };
+        if parameter.stated.is_taken.unwrap_or(fate.is_freed) || is_named_end {
             return Role::Destroys;
         }
         let is_copy = parameter.binding == Binding::Value && parameter.ty.pointee().is_none();
@@ -149,9 +151,28 @@ impl<'l> Bodies<'l> {
         let Some(record) = record.filter(|_| !has_constructor) else { return ordinary };
         let is_renewal = words(&function.name).iter().any(|word| listed(RENEWING, word));
         let sets_most = 2 * record.fields.iter().filter(|it| fate.is_set(&it.name)).count() > record.fields.len();
-        let is_named_start = named.makes && named.strays <= 1 && !fate.written.is_empty();
-        let is_fresh = !fate.needs_contents && !is_renewal && (is_named_start || sets_most && !fate.loses_parts);
+        let is_named_start = named.makes && !named.names_part && !fate.written.is_empty();
+        // To name an array is only to take its address.
+        let is_array =
+            |name: &String| record.fields.iter().any(|it| it.name == *name && matches!(it.ty.kind, Kind::Array(..)));
+        let needs_contents = !fate.read_unset.iter().all(is_array);
+        let is_init =
+            is_named_start && named.strays == 0 && words(&function.name).iter().any(|it| it.starts_with("init"));
+        let is_fresh =
+            !is_renewal && (is_init || !needs_contents && (is_named_start || sets_most && !fate.loses_parts));
         if parameter.stated.is_output || is_fresh { Role::Initializes } else { ordinary }
+    }
+
+    /// Whether it frees what its only parameter holds, and its name allows that to be all of it.
+    pub fn empties(&self, function: &Prototype, class: &Named) -> bool {
+        let says_so =
+            naming(function, class).destroys || words(&function.name).iter().any(|word| listed(EMPTYING, word));
+        if !says_so || function.parameters.len() != 1 {
+            return false;
+        }
+        let mut fate = Fate::default();
+        self.follow(&self.use_of(function, 0).events, 0, &mut fate);
+        fate.loses_parts
     }
 
     /// How it says that it worked.

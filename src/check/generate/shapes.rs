@@ -157,6 +157,12 @@ impl Builder<'_> {
         let (named, pointers) = record_in(&variable.ty).filter(|_| !matches!(variable.ty.kind, Kind::Unique(_)))?;
         self.lifecycles.of(named)?;
         let role = self.lifecycles.role(function, at, named);
+        if pointers == 2 && role == Role::Destroys {
+            // It takes the pointer's address, to clear it.
+            let shape = Shape::Object { class: self.class(named)?, passing: Passing::Pointer, role };
+            let element = Parameter { name: String::new(), spelt: variable.ty.pointee()?.spelt.clone(), shape };
+            return Some(Shape::Buffer { element: element.into(), is_const: false, extent: Extent::One });
+        }
         let passing = match (pointers, variable.binding) {
             (0, Binding::Moved) => Passing::Moved,
             (0, _) => Passing::Value,

@@ -1,40 +1,74 @@
-//! What records and preconditions state of arguments, which overrides what is guessed from names.
+//! What records and preconditions state of arguments, which overrides what is guessed from names and bodies.
 
 use foldhash::HashMap;
 
 use crate::base::error::Result;
 use crate::base::model::{FactKind, SymbolId};
-use crate::base::record::ConditionStatus;
-use crate::lang::types::Prototype;
+use crate::base::record::{ConditionStatus, Ownership, PointerArgument};
+use crate::lang::types::{Prototype, Types};
 use crate::store::Store;
 
-/// By function, the parameters whose capacity is stated, each with an expression of it.
-pub(super) struct Statements(HashMap<SymbolId, Vec<(String, String)>>);
+pub(super) struct Statements(HashMap<SymbolId, Vec<PointerArgument>>);
 
-/// The pointer and the bound of `capacity(p) >= n` or `n <= capacity(p)`.
+/// What a built function's current record states of its arguments, then the capacities that its preconditions demand.
+pub(crate) fn arguments(store: &Store, function: SymbolId) -> Result<Vec<PointerArgument>> {
+    let record = store.standing(function)?.and_then(|standing| standing.current_record());
+    let mut stated = record.map(|record| store.content(record)).transpose()?.unwrap_or_default().arguments;
+    let conditions = store.conditions(function, FactKind::Precondition)?;
+    let exprs = conditions.iter().filter(|it| it.status != ConditionStatus::Invalid).flat_map(|it| &it.expr);
+    for (name, capacity) in exprs.flat_map(|expr| expr.split("&&")).flat_map(|it| it.split("||")).filter_map(bound) {
+        stated.push(PointerArgument {
+            name,
+            capacity: Some(capacity),
+            ownership: None,
+            may_alias: None,
+            may_be_null: None,
+        });
+    }
+    Ok(stated)
+}
+
+/// The pointer and the least capacity in a clause such as `capacity(p) >= n` or `implies(p, n < capacity(p))`.
 fn bound(clause: &str) -> Option<(String, String)> {
-    let (more, less) = clause.split_once(">=").or(clause.split_once("<=").map(|(less, more)| (more, less)))?;
-    let pointer = more.trim().strip_prefix("capacity(")?.strip_suffix(')')?;
-    Some((pointer.trim().into(), less.trim().into()))
+    let (before, rest) = clause.split_once("capacity(")?;
+    let (pointer, after) = rest.split_once(')')?;
+    let (is_strict, least) = match (before.trim_end(), after.trim_start()) {
+        (_, after) if let Some(least) = after.strip_prefix(">=") => (false, least),
+        (_, after) if let Some(least) = after.strip_prefix('>') => (true, least),
+        (before, _) if let Some(least) = before.strip_suffix("<=") => (false, least.rsplit(',').next()?),
+        (before, _) => (true, before.strip_suffix('<')?.rsplit(',').next()?),
+    };
+    let least = least.trim_matches([' ', '(', ')']);
+    let least = least.strip_prefix("size_t)").unwrap_or(least).trim_start();
+    Some((pointer.trim().into(), if is_strict { format!("{least} + 1") } else { least.into() }))
 }
 
 impl Statements {
     pub fn read(store: &Store) -> Result<Self> {
         let mut all = HashMap::default();
         for function in store.built_functions()?.into_iter().map(|place| place.function_id) {
-            let conditions = store.conditions(function, FactKind::Precondition)?;
-            let exprs = conditions.iter().filter(|it| it.status != ConditionStatus::Invalid).flat_map(|it| &it.expr);
-            let bounds: Vec<_> = exprs.flat_map(|expr| expr.split("&&")).filter_map(bound).collect();
-            all.extend((!bounds.is_empty()).then_some((function, bounds)));
+            all.extend(Some((function, arguments(store, function)?)).filter(|it| !it.1.is_empty()));
         }
         Ok(Self(all))
     }
 
-    pub fn apply(&self, function: &mut Prototype) {
-        for (name, capacity) in self.0.get(&function.function.id).into_iter().flatten() {
-            if let Some(parameter) = function.parameters.iter_mut().find(|it| it.name == *name) {
-                (parameter.stated.capacity, parameter.stated.is_in_bytes) = (Some(capacity.clone()), false);
+    pub fn apply(&self, function: &mut Prototype, types: &dyn Types) {
+        let names: Vec<_> = function.parameters.iter().map(|it| it.name.clone()).collect();
+        for argument in self.0.get(&function.function.id).into_iter().flatten() {
+            let Some(at) = names.iter().position(|name| *name == argument.name) else { continue };
+            let stated = &mut function.parameters[at].stated;
+            // One that is kept may or may not be freed with its keeper, which the body tells better.
+            if let Some(ownership) = argument.ownership.filter(|it| *it != Ownership::Keeps) {
+                stated.is_taken = Some(ownership == Ownership::Takes);
             }
+            let Some(capacity) = argument.capacity.clone() else { continue };
+            stated.is_in_bytes = false;
+            stated.is_text = capacity == PointerArgument::STRING && !names.contains(&capacity);
+            stated.capacity = match types.value(function.function, &capacity) {
+                _ if stated.is_text => None,
+                Some(value) if !names.contains(&capacity) => Some(value.to_string()),
+                _ => Some(capacity),
+            };
         }
     }
 }

@@ -42,6 +42,7 @@ pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
     section("Postconditions", report.postconditions.iter().map(condition).collect())?;
     section("In an earlier record, and seen to be false", report.earlier_violations.iter().map(condition).collect())?;
     section("Crashes", report.crashes.iter().map(crash).collect())?;
+    section("Arguments", report.arguments.iter().map(|argument| format!("- {argument}")).collect())?;
     section("Facts", facts(&report.facts))?;
     let scenarios = report.scenarios.iter().map(|case| format!("- given:  {}\n  expect: {}", case.given, case.expect));
     section("Scenarios", scenarios.collect())?;

@@ -52,6 +52,8 @@ pub(crate) struct Naming {
     /// How many of its words are neither such a verb nor the type's.
     /// `ListNodeFree(List *)` frees something else than `ListFree(List *)` does.
     pub strays: u32,
+    /// Whether such a word follows the verb or the type's name, where it is no mere prefix.
+    pub names_part: bool,
     pub names_type: bool,
 }
 
@@ -75,6 +77,7 @@ impl Naming {
             destroys: says(DESTROYING),
             ends: name.iter().any(|word| listed(ENDING, word)),
             strays: name.iter().filter(is_stray).count() as u32,
+            names_part: name.iter().skip_while(is_stray).any(|word| is_stray(&word)),
             names_type: own.iter().all(|word| name.contains(word)),
         }
     }

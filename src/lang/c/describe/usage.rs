@@ -164,9 +164,10 @@ impl<'s> Reading<'s, '_> {
             return events.extend(self.passing(start, end, None));
         }
         let field = if matches!(self.text(end), "->" | ".") { self.text(end + 1) } else { "" };
-        let (mut last, mut is_beyond) = (end, false);
+        let (mut last, mut is_beyond, mut is_element) = (end, false, false);
         while matches!(self.text(last), "->" | "." | "[") {
             is_beyond |= last > end && self.text(last) == "->";
+            is_element |= last == end + 2 && self.text(last) == "[";
             last = if self.text(last) == "[" { after_group(self.tokens, last) } else { last + 2 };
         }
         let (start, last) = self.widened(start - usize::from(is_starred), last);
@@ -178,9 +179,19 @@ impl<'s> Reading<'s, '_> {
         if is_beyond || !(after == "=" || is_address || is_tested || matches!(passed, Some(Event::Writes(_)))) {
             events.push(Event::Reads(field.into()));
         } else if after == "=" || is_address {
+            if is_element || after == "=" && self.is_used_in_value(field, last) {
+                events.push(Event::Reads(field.into()));
+            }
             events.push(Event::Writes(field.into()));
         }
         events.extend(passed);
+    }
+
+    /// Whether the value that is assigned at `equals` is made from the field, as in `p->n = p->n + 1`.
+    fn is_used_in_value(&self, field: &str, equals: usize) -> bool {
+        let mut value = (equals..self.tokens.len()).take_while(|&at| !matches!(self.text(at), ";" | "{" | "sizeof"));
+        let object = self.text(equals.wrapping_sub(3));
+        value.any(|at| self.text(at) == field && self.before(at) == "->" && self.before(at - 1) == object)
     }
 
     /// What becomes of `start..end`, if it is a whole argument.

@@ -61,6 +61,10 @@ impl Types for Reader<'_, '_> {
         self.classes_below(named)
     }
 
+    fn value(&self, function: Function, expression: &str) -> Option<i128> {
+        self.constants.evaluate(&self.constants.expand(expression), self.workspace.item(function))
+    }
+
     fn popularity(&self, function: &Prototype) -> usize {
         let header = function.header.as_ref().and_then(|path| self.workspace.files.tree.find(path));
         header.map_or(0, |header| self.mentions(header, &function.name))
@@ -162,7 +166,7 @@ impl<'w> Reader<'_, 'w> {
 
     /// Works out a capacity that is a constant.
     fn settle(&self, stated: &mut Stated, at: Item<'w>) {
-        let value = stated.capacity.as_ref().and_then(|it| self.constants.evaluate(&self.constants.expand(it), at));
+        let value = stated.capacity.as_ref().and_then(|it| self.value(at.handle(), it));
         if let Some(value) = value {
             stated.capacity = Some(value.to_string());
         }
