@@ -3,7 +3,7 @@
 //! What is stated comes first. Then come ends, lengths that are named after their buffers, the length that follows a
 //! buffer, the one before it, and last any that is left.
 
-use super::api::{Extent, Shape};
+use super::api::{Extent, Parameter, Shape};
 use crate::base::words::{listed, words};
 use crate::lang::types::{Event, Kind, Type, Use, Variable};
 
@@ -135,10 +135,17 @@ impl Pairing<'_> {
                 self.parts[length].get_or_insert(Part::Length(buffer, scale));
             }
             // There is one element, since it is an object or its size is not known here.
-            None if is_number => {
+            None if is_number && (is_stated || self.uses.get(buffer).is_some_and(|it| it.is_indexed)) => {
                 let one = if is_in_bytes { format!("sizeof({})", self.element(buffer).spelt) } else { "1".into() };
                 self.parts[buffer] = Some(Part::Buffer(Extent::One));
                 self.parts[length] = Some(Part::Settled(Shape::Fixed(one)));
+            }
+            None if is_stated && !is_in_bytes => {
+                let spelt = self.element(length).spelt.clone();
+                let element = Parameter { name: String::new(), spelt, shape: Shape::Fixed("1".into()) }.into();
+                self.parts[buffer] = Some(Part::Buffer(Extent::One));
+                self.parts[length] =
+                    Some(Part::Settled(Shape::Buffer { element, is_const: false, extent: Extent::One }));
             }
             None => {}
         }
@@ -251,7 +258,7 @@ impl Pairing<'_> {
             let Some(Part::Length(of, scale)) = self.parts[at] else { continue };
             let Some(other) = self.variables.get(at + 1).filter(|it| it.ty.integer().is_some()) else { continue };
             let is_pair =
-                is_capacity(variable) != is_capacity(other) && (is_capacity(other) || is_length_name(&other.name));
+                is_capacity(other) || (is_capacity(variable) || self.uses.is_empty()) && is_length_name(&other.name);
             let is_guess = matches!(self.parts[of], Some(Part::Buffer(Extent::Counted { is_stated: false })));
             if is_pair && is_guess {
                 self.parts[at + 1].get_or_insert(Part::Length(of, scale));

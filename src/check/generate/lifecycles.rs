@@ -185,13 +185,15 @@ impl<'l> Lifecycles<'l> {
         }
         let ty = Type { spelt: String::new(), is_const: false, kind: Kind::Record(named.clone()) };
         let is_plain = self.is_plain(&ty, 0) && destroyers.is_empty();
+        // Such as a pointer with its length.
+        let is_small = record.as_ref().is_some_and(|it| it.fields.len() <= 3);
         // The lower the rank, the surer that it is meant as a maker.
         let rank = |function: &Prototype| {
             let (name, returned) = (naming(function, named), holds(&function.returns, named));
             let is_named = name.makes && (name.strays <= 2 || !name.names_part);
             match role(function) {
                 Some((_, Role::Initializes)) if is_named => Some(0),
-                Some((_, Role::Initializes)) => (!is_plain).then_some(2),
+                Some((_, Role::Initializes)) => (!destroyers.is_empty() || !is_plain && !is_small).then_some(2),
                 Some((_, Role::Receives)) => Some(if is_named { 0 } else { 2 }),
                 _ if taking(function, named).is_some() || function.returns.binding != Binding::Value => None,
                 _ if returned == Some(0) => (!destroyers.is_empty()).then_some(if is_named { 0 } else { 2 }),
@@ -290,6 +292,8 @@ impl<'l> Lifecycles<'l> {
     /// The public functions that change one: those of the unit and its header, then the most used of other files.
     pub fn changers(&self, named: &Named, with_far: bool) -> Vec<Prototype> {
         let Some(lifecycle) = self.of(named) else { return Vec::new() };
+        // An interface's methods are the only public way to those of the classes behind it.
+        let is_interface = !lifecycle.subclasses.is_empty();
         let changed = |function: &Prototype| {
             let at = taking(function, named).filter(|_| function.is_public && function.name != "operator=")?;
             let parameter = &function.parameters[at];
@@ -297,7 +301,9 @@ impl<'l> Lifecycles<'l> {
             let name = naming(function, named);
             let is_own =
                 function.is_near || !name.destroys && !name.ends && (at == 0 || function.parameters.len() == 2);
-            (is_shared && is_own && !parameter.ty.pointee().unwrap_or(&parameter.ty).is_const).then_some(at)
+            let is_wanted =
+                !parameter.ty.pointee().unwrap_or(&parameter.ty).is_const || is_interface && parameter.name == "this";
+            (is_shared && is_own && is_wanted).then_some(at)
         };
         let all = lifecycle.others.iter().filter_map(|it| Some((it, changed(it)?)));
         let (near, mut far): (Vec<_>, Vec<_>) = all.partition(|it| it.0.is_near);
@@ -312,7 +318,7 @@ impl<'l> Lifecycles<'l> {
         far.truncate(2 * MAX_FAR_CHANGERS);
         self.bodies.read(near.iter().chain(&far).map(|it| it.0.function));
         let is_usable = |(it, at): &(&Prototype, usize)| {
-            self.doubts(it, Some(*at)) == 0 && self.role(it, *at, named) == Role::Changes
+            self.doubts(it, Some(*at)) == 0 && matches!(self.role(it, *at, named), Role::Reads | Role::Changes)
         };
         let near = near.into_iter().filter(is_usable).take(MAX_NEAR_CHANGERS);
         near.chain(far.into_iter().filter(is_usable).take(MAX_FAR_CHANGERS)).map(|it| it.0.clone()).collect()

@@ -86,6 +86,15 @@ impl Builder<'_> {
         let variables = &function.parameters;
         let uses: Vec<_> = (0..variables.len()).map(|at| self.lifecycles.bodies.deep_use_of(function, at)).collect();
         let mut shapes = self.shapes(variables, &uses, Some(function), 0);
+        if variables.iter().any(is_allocator) {
+            for (variable, shape) in variables.iter().zip(&mut shapes) {
+                // What an allocator gave is given back through it, whatever it is called.
+                let is_deleter = matches!(shape, Some(Shape::Callback { parameters, returns }) if parameters == &["void*"] && matches!(returns.shape, Shape::Nothing));
+                if is_deleter && variable.ty.pointee().is_some() {
+                    *shape = Some(Shape::Fixed("free".into()));
+                }
+            }
+        }
         let is_format = |it: &Variable| {
             let is_named = words(&it.name).iter().any(|word| listed("fmt format", word));
             it.ty.pointee().is_some_and(Type::is_character) && (is_named || function.is_variadic)

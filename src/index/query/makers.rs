@@ -60,17 +60,17 @@ pub(crate) struct Naming {
 impl Naming {
     pub fn of(function: &str, type_name: &str) -> Self {
         let (name, own) = (words(function), words(type_name));
+        let is_own = |word: &str| own.iter().any(|own| own == word || word.len() >= 3 && own.starts_with(word));
         // A verb may run into its object, as in `newlist` and `gzopen`.
         let objects = |word: &str, verbs: &str| -> Vec<String> {
-            let object =
-                |verb| word.strip_prefix(verb).or(word.strip_suffix(verb).filter(|it| own.iter().any(|own| own == it)));
+            let object = |verb| word.strip_prefix(verb).or(word.strip_suffix(verb).filter(|it| is_own(it)));
             verbs.split_ascii_whitespace().filter_map(object).map(Into::into).collect()
         };
         let says = |verbs| name.iter().any(|word| !own.contains(word) && !objects(word, verbs).is_empty());
         let is_stray = |word: &&String| {
             let mut readings = [MAKING, DESTROYING, ENDING].into_iter().flat_map(|verbs| objects(word, verbs));
             let is_version = |object: &str| object.bytes().all(|byte| byte.is_ascii_digit());
-            !own.contains(word) && !readings.any(|object| is_version(&object) || own.contains(&object))
+            !own.contains(word) && !readings.any(|object| is_version(&object) || is_own(&object))
         };
         Self {
             makes: says(MAKING),

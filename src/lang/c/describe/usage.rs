@@ -158,7 +158,11 @@ impl<'s> Reading<'s, '_> {
 
     /// `start..end` is the pointer.
     fn add_events(&self, start: usize, end: usize, events: &mut Vec<Event>) {
-        let is_operand = |at: usize| self.tokens.get(at).is_some_and(|it| it.class != Class::Punct || it.text == "]");
+        let is_operand = |at: usize| {
+            self.tokens.get(at).is_some_and(|it| {
+                it.text == "]" || it.class != Class::Punct && !matches!(it.text, "return" | "else" | "do")
+            })
+        };
         let is_starred = self.before(start) == "*" && !is_operand(start.wrapping_sub(2));
         if !is_starred && !matches!(self.text(end), "->" | "." | "[") {
             return events.extend(self.passing(start, end, None));

@@ -144,10 +144,10 @@ impl<'w> Reader<'_, 'w> {
             _ if item.traits.has(Traits::FRIEND) => Form::Function(item.name.to_string()),
             _ => Form::Function(name),
         };
-        let is_hidden = |it: &Item| it.traits.has(Traits::PRIVATE | Traits::PROTECTED);
+        let is_private = |it: &Item| it.traits.has(Traits::PRIVATE | Traits::PROTECTED);
         let is_local = files.is_unit(item.span.file) && item.is_internal()
             || declarations.iter().any(|it| it.is_internal() && files.is_unit(it.span.file))
-            || classes.iter().any(|class| files.is_unit(class.span.file));
+            || classes.iter().any(|&class| self.is_hidden(class));
         let stem = |file| source::name_of(files.tree.path(file)).split('.').next();
         let is_seen = declarations.iter().any(|it| self.unit.sees(it.span.file));
         Ok(Prototype {
@@ -157,7 +157,7 @@ impl<'w> Reader<'_, 'w> {
             parameters,
             returns,
             is_variadic: function.variadic,
-            is_public: !is_local && !is_hidden(&declared) && !classes.iter().any(is_hidden),
+            is_public: !is_local && !is_private(&declared),
             header: header.map(|file| files.tree.path(file).into()),
             is_seen,
             is_near: is_seen && stem(item.span.file) == stem(self.unit.view.subject),
@@ -201,6 +201,14 @@ impl<'w> Reader<'_, 'w> {
             fields.extend((field.binding == Binding::Value && !field.ty.is_const).then_some(field));
         }
         fields
+    }
+
+    /// Whether it is private, or is a source file's own way to implement what a header declares.
+    fn is_hidden(&self, class: Item<'w>) -> bool {
+        let is_in_unit = |it: &Item| self.workspace.files.is_unit(it.span.file);
+        class.traits.has(Traits::PRIVATE | Traits::PROTECTED)
+            || is_in_unit(&class)
+                && (class.is_internal() || class.qualifier().is_some() || !self.ancestry(class).iter().all(is_in_unit))
     }
 
     /// The class, then its bases, nearest first.
@@ -251,7 +259,8 @@ impl<'w> Reader<'_, 'w> {
                 parameters: Vec::new(),
                 returns: variable("", plain(ty.spelt, ty.kind), Reference::None),
                 is_variadic: false,
-                is_public: is_in_header && !class.traits.has(Traits::PRIVATE | Traits::PROTECTED),
+                is_public: !self.is_hidden(class)
+                    && !generated.iter().any(|it| is_default(it) && it.traits.has(Traits::PRIVATE | Traits::PROTECTED)),
                 header: is_in_header.then(|| files.tree.path(class.span.file).into()),
                 is_seen: true,
                 is_near: true,
