@@ -233,6 +233,8 @@ def print_scores(title: str, report: Json) -> None:
     mutants = report["mutants"]
     outcomes = Counter(it["outcome"] for function in report["functions"] for it in function["mutants"])
     print(f"  mutants caught: {share(mutants['caught'], mutants['reached'])}, {dict(outcomes)}")
+    missed = [it for function in report["functions"] for it in function["mutants"] if it["outcome"] == "missed"]
+    print(f"  missed, and not killed by the tests either: {sum(not it['killed'] for it in missed)}")
     print(f"  killed by the tests: {share(mutants['killed'], mutants['reached'])}")
     print_conditions(report)
 
