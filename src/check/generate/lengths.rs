@@ -91,6 +91,15 @@ impl Pairing<'_> {
         self.variables[at].ty.pointee().unwrap_or(&self.variables[at].ty)
     }
 
+    /// A pure virtual method has no body, so only its names tell.
+    fn is_plural(&self, at: usize) -> bool {
+        let name = &self.variables[at].name;
+        name.len() > 3
+            && name.ends_with('s')
+            && name != "this"
+            && self.uses.get(at).is_some_and(|it| it.events.is_empty())
+    }
+
     /// Whether it seems to point to several elements.
     fn is_several(&self, at: usize) -> bool {
         let is_context =
@@ -100,6 +109,7 @@ impl Pairing<'_> {
         self.variables[at].ty.pointee().is_some()
             && !is_context
             && (self.element(at).is_byte()
+                || self.is_plural(at)
                 || is_walked
                 || self.element(at).is_const && self.element(at).integer().is_some())
     }
@@ -135,7 +145,9 @@ impl Pairing<'_> {
                 self.parts[length].get_or_insert(Part::Length(buffer, scale));
             }
             // There is one element, since it is an object or its size is not known here.
-            None if is_number && (is_stated || self.uses.get(buffer).is_some_and(|it| it.is_indexed)) => {
+            None if is_number
+                && (is_stated || self.uses.get(buffer).is_some_and(|it| it.is_indexed || self.is_plural(buffer))) =>
+            {
                 let one = if is_in_bytes { format!("sizeof({})", self.element(buffer).spelt) } else { "1".into() };
                 self.parts[buffer] = Some(Part::Buffer(Extent::One));
                 self.parts[length] = Some(Part::Settled(Shape::Fixed(one)));
@@ -203,7 +215,9 @@ impl Pairing<'_> {
             let rest = words(&self.variables[length].name).concat().replacen(&own, "", 1);
             let rest = rest.trim_start_matches("buffer").trim_start_matches("buf").trim_start_matches("max");
             let is_named = words(&self.variables[length].name).concat().contains(&own) && listed(LENGTHS, rest);
-            !own.is_empty() && is_named && self.could_measure(length, at)
+            // A statement may have given it to another buffer too.
+            let is_shared = matches!(self.parts[length], Some(Part::Length(_, 1)));
+            !own.is_empty() && is_named && (is_shared && (self.is_buffer)(at) || self.could_measure(length, at))
         };
         if let Some(length) = (0..self.variables.len()).find(is_match) {
             self.join(at, length, false);

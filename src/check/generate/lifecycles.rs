@@ -13,6 +13,7 @@ use super::api::Role;
 use super::roles::{Bodies, naming};
 use super::shapes::is_allocator;
 use super::statements::Statements;
+use crate::base::words::words;
 use crate::index::query::makers::Naming;
 use crate::lang::Function;
 use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Type, Types, Variable};
@@ -28,6 +29,9 @@ const MAX_CANDIDATES: usize = 48;
 /// Of the unit and its header, and of other files.
 const MAX_NEAR_CHANGERS: usize = 64;
 const MAX_FAR_CHANGERS: usize = 32;
+
+/// A function with such a word in its name does not return.
+const RAISING: &[&str] = &["error", "throw", "abort", "panic", "exit", "fatal"];
 
 #[derive(Default)]
 pub(super) struct Lifecycle {
@@ -313,6 +317,7 @@ impl<'l> Lifecycles<'l> {
         far.retain(|(it, _)| {
             with_far && (own().any(|own| own.header == it.header) || it.is_seen && interface.is_none())
         });
+        far.retain(|(it, _)| !words(&it.name).iter().any(|word| RAISING.iter().any(|verb| word.ends_with(verb))));
         let is_first = |it: &Prototype| it.header == interface;
         far.sort_by_cached_key(|(it, _)| (!is_first(it), Reverse(self.types.popularity(it))));
         far.truncate(2 * MAX_FAR_CHANGERS);

@@ -150,16 +150,21 @@ impl<'l> Bodies<'l> {
         }
         let Some(record) = record.filter(|_| !has_constructor) else { return ordinary };
         let is_renewal = words(&function.name).iter().any(|word| listed(RENEWING, word));
-        let sets_most = 2 * record.fields.iter().filter(|it| fate.is_set(&it.name)).count() > record.fields.len();
-        let is_named_start = named.makes && !named.names_part && !fate.written.is_empty();
+        let set = record.fields.iter().filter(|it| fate.is_set(&it.name)).count();
+        let sets_most = set >= 2 && 2 * set > record.fields.len();
+        let is_named_start = named.makes
+            && !named.names_part
+            && !fate.written.is_empty()
+            && (named.strays == 0 || 4 * set >= record.fields.len());
         // To name an array is only to take its address.
         let is_array =
             |name: &String| record.fields.iter().any(|it| it.name == *name && matches!(it.ty.kind, Kind::Array(..)));
         let needs_contents = !fate.read_unset.iter().all(is_array);
-        let is_init =
-            is_named_start && named.strays == 0 && words(&function.name).iter().any(|it| it.starts_with("init"));
-        let is_fresh =
-            !is_renewal && (is_init || !needs_contents && (is_named_start || sets_most && !fate.loses_parts));
+        let is_init = is_named_start
+            && named.strays == 0
+            && words(&function.name).iter().any(|it| it.starts_with("init") || it.ends_with("init"));
+        let is_fresh = !is_renewal
+            && (is_init && function.is_public || !needs_contents && (is_named_start || sets_most && !fate.loses_parts));
         if parameter.stated.is_output || is_fresh { Role::Initializes } else { ordinary }
     }
 
