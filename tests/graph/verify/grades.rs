@@ -61,12 +61,12 @@ fn mutants_grade_the_tests_and_the_conditions_apart() {
 fn coverage_has_each_line_and_each_way_of_a_test() {
     let checkout = Checkout::new(
         "-- a.c --
-        #define SWAP(a, b) do { int was = a; a = b; b = was; } while (0)
+        #define SWAP(a, b) { int was = a; a = b; b = was; }
         int f(int a, int b) {
             static const int limit = sizeof(int) > 2 ? 9 : 8;
             int n = a > limit ? limit : a;
             if (a > 0 && !(b > 0 || b < -9))
-                SWAP(a, b);
+                SWAP(a, b)
             else if (a < -5)
                 return -1;
             switch (n) {

@@ -1,6 +1,7 @@
 //! What follows a violation: repair by the model, or a suspected bug.
 
 use serde_json::{Value, json};
+use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
 use super::STRICT_C;
 use crate::checkout::{Checkout, assert_says};
@@ -144,4 +145,39 @@ fn a_crash_is_answered_once_by_a_precondition_or_as_a_bug() {
     }
     checkout.write("a.c", "int part(int *p, int n) { return n ? *p / n : 0; }");
     assert!(!checkout.run("status").contains("suspected bug"));
+}
+
+/// The cycle is too large for one request, so each member has two passes.
+#[tokio::test]
+async fn summarize_puts_each_piece_of_feedback_once_even_in_a_cycle() {
+    let step = |at: usize| format!("int f{at}(int n) {{ return n > 0 ? f{}(n - 1) : -1; }}\n", (at + 1) % 5);
+    let functions: String = (0..5).map(step).collect();
+    let checkout = Checkout::new(&format!(
+        "-- a.c --\nint f1(int), f2(int), f3(int), f4(int);\n{functions}int main(void) {{ return f0(5) != -1; }}"
+    ));
+    let respond = |request: &Request| {
+        let question = String::from_utf8_lossy(&request.body);
+        let name = &question.split_once("record of the function `").unwrap().1[..2];
+        let record = if question.contains("Decide for each") {
+            json!({"confirms_previous": true, "code_is_wrong": [{"about": "result >= 0", "reason": "No base case."}]})
+        } else if question.contains("Its previous record") {
+            json!({"confirms_previous": true})
+        } else {
+            let expr = if name == "f2" { "result >= 0" } else { "result < 9" };
+            json!({"summary": name, "preconditions": [], "postconditions": [{"text": expr, "expr": expr}]})
+        };
+        ResponseTemplate::new(200).set_body_json(json!({"choices": [{"message": {"content": record.to_string()}}]}))
+    };
+    let server = MockServer::start().await;
+    Mock::given(wiremock::matchers::any()).respond_with(respond).mount(&server).await;
+    let requests = || {
+        let said = checkout.run(&format!("summarize f0 --json --llm openai --model m --base-url {}", server.uri()));
+        serde_json::from_str::<Value>(&said).unwrap()["requests"].take()
+    };
+    requests();
+    checkout.verify("f2", STRICT_C);
+    checkout.verify("f0 --mutants 1 --strengthen", "test -f t || cc a.c -o t; ./t");
+    assert_eq!([requests(), requests()], [2, 0]);
+    assert_says(&checkout.run("log f0"), &["still held when the code was broken"]);
+    assert_says(&checkout.run("status"), &["5 summarized", "suspected bug in f2", "No base case."]);
 }

@@ -52,6 +52,7 @@ fn is_statement(node: Node) -> bool {
         Kind::IfStatement | Kind::SwitchStatement | Kind::WhileStatement | Kind::DoStatement => true,
         Kind::ForStatement | Kind::ForRangeLoop | Kind::ReturnStatement | Kind::GotoStatement => true,
         Kind::ThrowStatement => true,
+        Kind::CompoundStatement => node.tokens().first().is_some_and(|brace| brace.via().is_some()),
         _ => matches!(node.text(), "break" | "continue"),
     }
 }
@@ -143,7 +144,7 @@ impl Walk<'_, '_, '_> {
         if is_in_block || node.kind() == Kind::Declaration {
             self.open(start, format!(" {mark}; "));
         } else {
-            self.open(start, format!(" if ({mark}) {{}} else "));
+            self.open(start, format!(" if ({mark}, 0) {{}} else "));
         }
     }
 
