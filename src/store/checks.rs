@@ -214,6 +214,26 @@ impl Store {
         Ok(found)
     }
 
+    /// A version leaves out the callees that are not followed. So what held of a function that reaches one lapses with
+    /// any edit to the source, by getting a version that no code has.
+    pub fn lapse_checks_of_cut_closures(&self) -> Result<()> {
+        const CUT: &str = "FROM built_calls WHERE outcome IN ('depth', 'stop_at', 'too_many_targets')";
+        let is_any = format!("SELECT 1 WHERE EXISTS (SELECT 1 FROM condition_checks) AND EXISTS (SELECT 1 {CUT})");
+        if !self.db.prepare_cached(&is_any)?.exists([])? {
+            return Ok(());
+        }
+        let sql = format!(
+            "WITH RECURSIVE above (id) AS (
+                 SELECT caller_id {CUT}
+                 UNION SELECT caller_id FROM built_calls JOIN above ON callee_id = id WHERE outcome = 'followed'
+             )
+             UPDATE OR REPLACE condition_checks AS k SET version = tests
+             WHERE status = 'held' AND closure = '' AND tests != ? AND function_id IN above
+                 AND version = (SELECT version FROM standings s WHERE s.function_id = k.function_id)"
+        );
+        self.write(|| Ok(self.db.execute(&sql, [self.source_hash()?]).map(drop)?))
+    }
+
     /// The built functions that had a condition hold, and have had none hold since they changed or have a regression.
     pub fn lapsed_functions(&self) -> Result<Vec<SymbolId>> {
         let sql = "SELECT function_id FROM built_functions b

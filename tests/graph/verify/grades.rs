@@ -63,7 +63,7 @@ fn coverage_has_each_line_and_each_way_of_a_test() {
         "-- a.c --
         #define SWAP(a, b) { int was = a; a = b; b = was; }
         int f(int a, int b) {
-            static const int limit = sizeof(int) > 2 ? 9 : 8;
+            const int limit = sizeof(int) > 2 ? 9 : 8;
             int n = a > limit ? limit : a;
             if (a > 0 && !(b > 0 || b < -9))
                 SWAP(a, b)
@@ -87,7 +87,7 @@ fn coverage_has_each_line_and_each_way_of_a_test() {
         let report = checkout.verify("--coverage", command);
         let coverage = &report["functions"][0]["coverage"];
         assert_eq!((&report["conditions"]["held"], &report["tests"]["exit_code"]), (&1.into(), &0.into()));
-        assert_eq!((&coverage["lines"], &coverage["unreached_lines"]), (&11.into(), &json!([6, 8, 15])), "{report}");
+        assert_eq!((&coverage["lines"], &coverage["unreached_lines"]), (&12.into(), &json!([6, 8, 15])), "{report}");
         let branches = coverage["branches"].as_array().unwrap();
         let taken = branches.iter().filter(|it| it["is_taken"] == true);
         let taken = taken.map(|it| format!("{} {} {}", it["line"], it["condition"], it["direction"]).replace('"', ""));

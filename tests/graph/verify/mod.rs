@@ -182,6 +182,14 @@ fn evidence_is_of_one_version_of_the_code_and_its_callees() {
     checkout.run("dismiss f");
     assert!(!checkout.run("status").contains("suspected bug"));
     assert_eq!(checkout.verify("", STRICT_C)["conditions"]["held"], 3);
+
+    checkout.forget();
+    checkout.run("build f --depth 0");
+    checkout.run("annotate f --type postcondition --text One --expr result==1");
+    checkout.verify("", STRICT_C);
+    assert_eq!(after(source.replace("f(count)", "f(!!count)")), ["result==1 held"]);
+    assert_eq!(after(source.replace("return n;", "return 2 * n;")), ["result==1 unchecked"], "g is not followed");
+    assert_eq!(checkout.verify("", STRICT_C)["conditions"]["regressions"], 1);
 }
 
 #[test]

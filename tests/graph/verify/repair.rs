@@ -177,7 +177,11 @@ async fn summarize_puts_each_piece_of_feedback_once_even_in_a_cycle() {
     requests();
     checkout.verify("f2", STRICT_C);
     checkout.verify("f0 --mutants 1 --strengthen", "test -f t || cc a.c -o t; ./t");
-    assert_eq!([requests(), requests()], [2, 0]);
-    assert_says(&checkout.run("log f0"), &["still held when the code was broken"]);
+    requests();
+    assert_eq!(requests(), 0);
+    let sent = server.received_requests().await.unwrap();
+    for words in ["still held when the code was broken", "Decide for each"] {
+        assert_eq!(sent.iter().filter(|it| String::from_utf8_lossy(&it.body).contains(words)).count(), 1, "{words}");
+    }
     assert_says(&checkout.run("status"), &["5 summarized", "suspected bug in f2", "No base case."]);
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::super::super::keywords;
 use super::super::super::lex::{self, Class, Lexer};
 use super::super::super::parse::{Field, Kind, Node};
 use super::super::{Subject, tested};
@@ -156,8 +157,8 @@ impl Walk<'_, '_, '_> {
         {
             inner = operand.unparenthesized();
         }
-        let is_constant =
-            !test.tokens().iter().any(|it| it.class == Class::Word && !matches!(it.text, "true" | "false"));
+        let is_name = |word: &str| !keywords::is_keyword(word) && !matches!(word, "true" | "false") || word == "this";
+        let is_constant = !test.tokens().iter().any(|it| it.class == Class::Word && is_name(it.text));
         if is_constant || self.is_logical(inner) || test.kind() == Kind::Declaration {
             return;
         }
