@@ -57,6 +57,7 @@ pub use base::record::{
 pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
 pub use base::selector::Selector;
 pub use base::terminal::printable;
+pub use check::generate::report::{Finding, FindingKind, GeneratedRun};
 pub use check::harness::report::{HarnessOptions, HarnessReport, HarnessesReport, LeftOut, Tested};
 pub use check::program::{Double, Stub};
 pub use check::verify::dismiss::DismissReport;

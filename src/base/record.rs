@@ -130,6 +130,12 @@ pub struct Condition {
 }
 
 impl Condition {
+    /// One that the code itself states.
+    pub(crate) fn stated(text: String, expr: Option<String>, origin: Origin) -> Self {
+        let status = ConditionStatus::Unchecked;
+        Self { text, expr, origin, status, line: None, expr_problem: None, evidence: None, is_suspected_bug: false }
+    }
+
     pub(crate) fn with_status(self, status: ConditionStatus, evidence: Option<Evidence>) -> Self {
         let is_bug =
             status == ConditionStatus::Violated && evidence.as_ref().is_some_and(|it| it.is_bug_of(self.origin));
@@ -197,9 +203,21 @@ pub struct Evidence {
     /// Whether a user has said that the violation is no bug of the code's.
     #[serde(default)]
     pub is_dismissed: bool,
+    /// The generated calls that make it false, as statements.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<String>,
+    /// Of a precondition, how many generated calls it turned back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<u64>,
 }
 
 impl Evidence {
+    /// That of a precondition which only filtered generated calls.
+    pub(crate) fn of_filter(rejected: u64) -> Self {
+        let note = Some(format!("it rejected {rejected} of the generated calls"));
+        Self { note, rejected: Some(rejected), is_generated: true, ..Self::default() }
+    }
+
     /// Whether this, as a violation of a condition of that origin, is a suspected bug.
     pub(crate) fn is_bug_of(&self, origin: Origin) -> bool {
         let is_guess = matches!(origin, Origin::Model | Origin::Imported);

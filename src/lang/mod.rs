@@ -35,7 +35,6 @@ mod slot;
 mod snapshot;
 #[cfg(feature = "sql")]
 mod sql;
-#[allow(dead_code)]
 pub(crate) mod types;
 
 use ustr::Ustr;

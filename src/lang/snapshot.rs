@@ -142,7 +142,7 @@ impl Snapshot {
 pub(crate) struct Languages<'t> {
     pub tree: &'t Tree,
     pub corrections: Corrections,
-    pub(super) shows_flags: bool,
+    pub shows_flags: bool,
     pub(super) blanked: Blanked,
     /// One for each family that the project has.
     front_ends: Vec<Option<Box<dyn FrontEnd + 't>>>,

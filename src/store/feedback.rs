@@ -36,6 +36,14 @@ impl Store {
         Ok(())
     }
 
+    /// Those that no model or user has answered: the open ones, and those with focal's own reason.
+    pub fn forget_unanswered_crashes(&self, function: SymbolId, own_reason: &str) -> Result<()> {
+        let sql = "DELETE FROM feedback WHERE function_id = ? AND kind = 'crash'
+                   AND (state = 'open' OR state = 'asked' AND bug_reason = ?)";
+        self.db.prepare_cached(sql)?.execute(params![function, own_reason])?;
+        Ok(())
+    }
+
     pub fn feedback(&self, function: SymbolId, version: &str) -> Result<Vec<Feedback>> {
         let sql = "SELECT * FROM feedback WHERE function_id = ? AND version = ? ORDER BY kind, subject";
         self.rows(sql, params![function, version], feedback)

@@ -14,6 +14,7 @@ pub(crate) mod graph;
 mod health;
 pub(crate) mod hints;
 mod index;
+mod inputs;
 mod jobs;
 pub(crate) mod legacy;
 mod links;

@@ -24,6 +24,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0005_backup.sql"),
     include_str!("migrations/0006_incidental.sql"),
     include_str!("migrations/0007_evidence.sql"),
+    include_str!("migrations/0008_inputs.sql"),
 ];
 
 /// How long a writer waits for another, which may be indexing a large tree.

@@ -66,7 +66,10 @@ pub(super) fn gather(ledger: &Ledger, function: usize, previous: Option<&Content
     let counterexample = |(claim, violation): (&Claim, &Violation)| Item {
         kind: FeedbackKind::Counterexample,
         subject: violation.expr.clone(),
-        detail: violation.evidence.to_string(),
+        detail: match &violation.evidence.calls {
+            Some(calls) => format!("{}, after these calls: {}", violation.evidence, calls.replace('\n', " ")),
+            None => violation.evidence.to_string(),
+        },
         is_suspected_bug: violation.evidence.is_bug_of(claim.origin),
         is_dismissed: violation.evidence.is_dismissed,
         is_regression: violation.evidence.is_regression,

@@ -14,7 +14,7 @@
 //! - The caller defines those two with C linkage, and `__wrap_NAME` for each wrapped symbol.
 //! - `support/focal_doubles.h` declares the table of doubles, the hook that chooses their results, and
 //!   `focal_watch_stubs`, without which a stubbed variable is merely zeros.
-//! - After a change to the main source or to a file of the project, `link` or `rebuild` compiles only what it touches.
+//! - After a change to the main source or to a file of the project, `link` compiles only what it touches.
 //!
 //! Every question goes through a Makefile in the folder, so what focal saw work is what `make` does later.
 
@@ -70,7 +70,6 @@ pub(crate) struct Recipe {
 
 /// A program that links.
 pub(crate) struct Linked {
-    #[allow(dead_code)]
     pub path: PathBuf,
     /// The project's other units.
     pub units: Vec<Compilation>,
@@ -214,12 +213,6 @@ impl<'p> Program<'p> {
             return Err(subject.failure(&format!("the compiler leaves it out of {unit}; choose its arm with -D or -U")));
         }
         self.linker.complete(&mut self.make, &mut self.search)
-    }
-
-    /// Compiles what has changed and links it with the same files and stubs. The compiler's errors are in the output.
-    #[allow(dead_code)]
-    pub fn rebuild(&mut self) -> Result<Output> {
-        self.make.link(&self.linker.units())
     }
 
     /// The flags that were guessed, and those of the project that this compiler refuses.

@@ -24,6 +24,14 @@ impl VerifyReport {
         let mut suites = vec![("tests", None, vec![Case { name: "the tests pass".into(), line: None, verdict }])];
         suites
             .extend(self.functions.iter().map(|it| (&*it.function.qualified_name, Some(&it.function.file), cases(it))));
+        for it in self.crashes().filter(|it| !it.is_dismissed) {
+            let verdict = Verdict::Failed(it.cause.clone(), it.reproducer.clone());
+            suites.push((
+                &it.function,
+                Some(&it.file),
+                vec![Case { name: it.cause.clone(), line: Some(it.line), verdict }],
+            ));
+        }
 
         let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
         xml += &format!("<testsuites name=\"focal verify\" {}>\n", counts(suites.iter().flat_map(|suite| &suite.2)));

@@ -20,7 +20,8 @@ mod sarif;
 pub(crate) mod scratch;
 
 use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
+use crate::base::{model::Place, progress::Progress};
+use crate::check::generate;
 use crate::index::Workspace;
 use crate::summarize::refresh_records;
 use judge::Inputs;
@@ -38,8 +39,10 @@ pub(crate) fn verify(
     progress: &dyn Progress,
 ) -> Result<VerifyReport> {
     let places = choose::functions(workspace, options, progress)?;
-    let plan = workspace.analyse(progress, |analyser| Plan::new(&workspace.store, analyser, places, options))?;
-    let report = run(workspace, plan, tests, options, progress);
+    let report = match tests {
+        Tests::Generated => generate::verdict::verify(workspace, places, options, progress),
+        _ => run(workspace, places, tests, options, progress),
+    };
     refresh_records(&workspace.store)?;
     report
 }
@@ -47,11 +50,13 @@ pub(crate) fn verify(
 /// Runs the tests, stores the statuses, and goes on to the mutants.
 fn run(
     workspace: &Workspace,
-    mut plan: Plan,
+    places: Vec<Place>,
     tests: &Tests,
     options: &VerifyOptions,
     progress: &dyn Progress,
 ) -> Result<VerifyReport> {
+    let mut plan =
+        workspace.analyse(progress, |analyser| Plan::new(&workspace.store, analyser, places, None, options))?;
     let runner = Runner::new(workspace, tests, plan.slots, options, progress)?;
     let (ended, log) = runner.run_until_stable(&mut plan)?;
     let lines: Vec<_> = ended.text.lines().collect();

@@ -108,7 +108,7 @@ pub(crate) fn store(store: &Store, plan: &Plan, functions: &[VerifiedFunction], 
     })
 }
 
-pub(super) fn count(functions: &[VerifiedFunction]) -> MutantCounts {
+pub(crate) fn count(functions: &[VerifiedFunction]) -> MutantCounts {
     let count =
         |is_counted: fn(&&Mutant) -> bool| functions.iter().flat_map(|it| &it.mutants).filter(is_counted).count();
     let (reached, caught) = (count(|it| it.is_reached()), count(|it| it.caught_by.is_some()));

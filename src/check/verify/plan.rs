@@ -5,7 +5,7 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::{log::Slot, report::VerifyOptions};
+use super::{judge::Inputs, log::Slot, report::VerifyOptions};
 use crate::base::error::{Error, Result};
 use crate::base::model::{FactKind, Origin, Place};
 use crate::base::{record::Condition, source::Tree, words::identifiers};
@@ -35,6 +35,8 @@ pub(crate) struct Target {
     pub coverage_slot: Option<u32>,
     /// The slot of the first of `code.points`, which those of the others follow.
     pub first_point: u32,
+    /// The most that are made.
+    mutants: u32,
 }
 
 impl Target {
@@ -72,12 +74,13 @@ struct File {
     slot: u32,
 }
 
-fn checks_of(conditions: &[(FactKind, Condition)]) -> Vec<Check> {
+/// With generated inputs every precondition is a gate.
+fn checks_of(conditions: &[(FactKind, Condition)], inputs: Inputs) -> Vec<Check> {
     let mut checks: Vec<Check> = Vec::new();
     for (kind, condition) in conditions {
         let Some(expr) = &condition.expr else { continue };
-        let is_gate =
-            *kind == FactKind::Precondition && matches!(condition.origin, Origin::Assert | Origin::Annotation);
+        let is_stated = matches!(condition.origin, Origin::Assert | Origin::Annotation);
+        let is_gate = *kind == FactKind::Precondition && (is_stated || inputs == Inputs::Generated);
         match checks.iter_mut().find(|known| known.kind == *kind && known.expr == *expr) {
             Some(known) => known.is_gate |= is_gate,
             None => checks.push(Check { kind: *kind, expr: expr.clone(), is_gate }),
@@ -87,7 +90,15 @@ fn checks_of(conditions: &[(FactKind, Condition)]) -> Vec<Check> {
 }
 
 impl Plan {
-    pub fn new(store: &Store, analyser: &Analyser, places: Vec<Place>, options: &VerifyOptions) -> Result<Self> {
+    /// `helpers` are other functions that generated inputs call, with their preconditions. They follow the chosen ones.
+    pub fn new(
+        store: &Store,
+        analyser: &Analyser,
+        places: Vec<Place>,
+        helpers: Option<Vec<(Place, Vec<Condition>)>>,
+        options: &VerifyOptions,
+    ) -> Result<Self> {
+        let inputs = if helpers.is_some() { Inputs::Generated } else { Inputs::Tests };
         let (targets, dropped, files) = Default::default();
         let mut plan = Self { targets, slots: 0, dropped, source_hash: store.source_hash()?, files };
         let mutants = options.mutants.min(MAX_MUTANTS);
@@ -96,9 +107,10 @@ impl Plan {
             for kind in [FactKind::Precondition, FactKind::Postcondition] {
                 conditions.extend(store.last_conditions(id, kind)?.into_iter().map(|it| (kind, it)));
             }
-            let checks = checks_of(&conditions);
+            let checks = checks_of(&conditions, inputs);
             let slot = plan.take_slots(1 + checks.len() as u32 + mutants);
-            let coverage_slot = (options.coverage || mutants > 0).then(|| plan.take_slots(1));
+            let coverage_slot =
+                (options.coverage || mutants > 0 || inputs == Inputs::Generated).then(|| plan.take_slots(1));
             plan.targets.push(Target {
                 place,
                 fingerprint: store.fingerprint(id)?,
@@ -110,6 +122,27 @@ impl Plan {
                 code: Instrumented::default(),
                 coverage_slot,
                 first_point: 0,
+                mutants,
+            });
+        }
+        for (place, preconditions) in helpers.unwrap_or_default() {
+            let conditions: Vec<_> = preconditions.into_iter().map(|it| (FactKind::Precondition, it)).collect();
+            let checks = checks_of(&conditions, inputs);
+            let slot = plan.take_slots(1 + checks.len() as u32);
+            let (fingerprint, version, has_stale_record, code, coverage_slot, first_point, mutants) =
+                Default::default();
+            plan.targets.push(Target {
+                place,
+                fingerprint,
+                version,
+                has_stale_record,
+                conditions,
+                slot,
+                checks,
+                code,
+                coverage_slot,
+                first_point,
+                mutants,
             });
         }
         let languages = analyser.languages()?;
@@ -120,7 +153,7 @@ impl Plan {
         {
             return Err(Error::NotNative { function: first.place.clone().into() });
         }
-        plan.instrument(analyser, mutants, options.seed)?;
+        plan.instrument(analyser, options.seed)?;
         Ok(plan)
     }
 
@@ -131,12 +164,12 @@ impl Plan {
     }
 
     /// Asks the front ends for the text to insert, and drops what they cannot write.
-    fn instrument(&mut self, analyser: &Analyser, mutants: u32, seed: u64) -> Result<()> {
+    fn instrument(&mut self, analyser: &Analyser, seed: u64) -> Result<()> {
         let by_id: HashMap<_, _> = self.targets.iter().map(|it| (it.place.function_id, it)).collect();
         let places: Vec<_> = self.targets.iter().map(|target| &target.place).collect();
         let probe = |&function: &crate::lang::Function| {
-            let Target { slot, checks, coverage_slot, .. } = by_id[&function.id];
-            Probe { function, slot: *slot, checks: checks.clone(), mutants, seed, coverage: *coverage_slot }
+            let Target { slot, checks, coverage_slot, mutants, .. } = by_id[&function.id];
+            Probe { function, slot: *slot, checks: checks.clone(), mutants: *mutants, seed, coverage: *coverage_slot }
         };
         let mut done = analyser.run(|languages| {
             index::examine(languages, &places, |front_end, unit| {
@@ -217,11 +250,21 @@ impl Plan {
         })
     }
 
+    pub fn originals(&self) -> impl Iterator<Item = (&str, String)> {
+        self.files.iter().map(|(path, file)| (path.as_str(), file.text.clone()))
+    }
+
     /// Whether a slot runs when no mutant does.
     pub fn is_on(&self) -> impl Fn(u32) -> bool + use<> {
         let slots = self.instrumented().flat_map(|target| target.slot..target.mutant_slots().start);
         let on: foldhash::HashSet<_> = slots.filter(|slot| !self.dropped.contains_key(slot)).collect();
         move |slot| on.contains(&slot)
+    }
+
+    /// The slots that must be on for preconditions to turn calls back.
+    pub fn gates(&self) -> foldhash::HashSet<u32> {
+        let gates = |target| self.live(Target::check_slots(target)).filter(|it| it.1.is_gate).map(|it| it.0);
+        self.instrumented().flat_map(|target| gates(target).chain([target.slot])).collect()
     }
 
     /// Takes out what the errors in a build's output are due to, and says whether that was anything.

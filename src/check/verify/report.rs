@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{judge, mutants};
 use crate::base::grade::{Coverage, Mutant};
 use crate::base::{model::Place, record::Condition, selector::Selector};
+use crate::check::generate::report::{Finding, FindingKind, GeneratedRun};
 
 /// What runs the functions.
 #[derive(Debug, Clone)]
@@ -17,6 +18,8 @@ pub enum Tests {
     Command(String),
     /// A folder that [`Project::harness`](crate::Project::harness) wrote.
     Harness(PathBuf),
+    /// No tests: focal generates inputs.
+    Generated,
 }
 
 /// What to verify, and within which limits.
@@ -41,7 +44,11 @@ pub struct VerifyOptions {
     pub coverage: bool,
     /// Has the next `summarize` or `next` show the model the mutants that the postconditions missed.
     pub strengthen: bool,
-    /// Chooses the mutants.
+    /// How long inputs are generated for each source file. By default 10 seconds, unless `runs` is given.
+    pub time: Option<Duration>,
+    /// How many inputs are generated for each source file. With the same `seed`, they are the same ones.
+    pub runs: Option<u64>,
+    /// Chooses the mutants, and generated inputs.
     pub seed: u64,
     /// Leaves the instrumented copy in place.
     pub keep: bool,
@@ -57,8 +64,14 @@ pub struct VerifyReport {
     pub conditions: ConditionCounts,
     /// Their mutants, counted, if any were asked for.
     pub mutants: Option<MutantCounts>,
-    /// How the tests ended, with no mutant.
+    /// How the tests ended, with no mutant. Generated inputs count as tests that pass.
     pub tests: TestRun,
+    /// The suspected bugs that generated inputs show.
+    pub findings: Vec<Finding>,
+    /// Their other crashes, which more likely lack a precondition.
+    pub questions: Vec<Finding>,
+    /// For each source file that inputs were generated for.
+    pub generated: Vec<GeneratedRun>,
     /// The scratch folder, if it was kept.
     pub kept_folder: Option<PathBuf>,
 }
@@ -75,13 +88,22 @@ impl VerifyReport {
             mutants: (options.mutants > 0).then(|| mutants::count(&functions)),
             functions,
             tests,
+            findings: Vec::new(),
+            questions: Vec::new(),
+            generated: Vec::new(),
             kept_folder: options.keep.then(|| scratch.into()),
         }
     }
 
-    /// Whether the tests failed, or a condition is violated that no user has dismissed.
+    /// The findings that are not told as violated conditions already.
+    pub fn crashes(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| it.kind != FindingKind::ViolatedCondition)
+    }
+
+    /// Whether the tests failed, or there is a violation or a finding that no user has dismissed.
     pub fn has_failed(&self) -> bool {
-        self.tests.failure().is_some() || self.conditions.violated > self.conditions.dismissed
+        let has_finding = self.findings.iter().any(|it| !it.is_dismissed);
+        self.tests.failure().is_some() || has_finding || self.conditions.violated > self.conditions.dismissed
     }
 }
 

@@ -56,6 +56,7 @@ impl<'r> Runner<'r> {
         let words = match tests {
             Tests::Command(line) => ["sh", "-c", line].map(Into::into).into(),
             Tests::Harness(harness) => harness_command(harness, &copier)?,
+            Tests::Generated => return Err(Error::Invalid("generated inputs have no command".into())),
         };
         copier.copy(&workspace.root)?;
         Ok(Self { scratch, timeout: options.timeout.unwrap_or(DEFAULT_TIMEOUT), progress, words })

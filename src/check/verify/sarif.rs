@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::report::{VerifiedFunction, VerifyReport};
 use crate::base::grade::MutantOutcome;
 use crate::base::record::{Condition, ConditionStatus, digest};
+use crate::check::generate::report::Finding;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -25,7 +26,10 @@ const UNCHECKED: Rule = Rule { id: "not-checked", level: "note", text: "A functi
 const SURVIVOR: Rule =
     Rule { id: "surviving-mutant", level: "warning", text: "The tests pass with a change to the code" };
 const MISSED: Rule = Rule { id: "missed-mutant", level: "note", text: "No postcondition notices a change to the code" };
-const RULES: [Rule; 6] = [REGRESSION, BUG, VIOLATED, UNCHECKED, SURVIVOR, MISSED];
+const FINDING: Rule =
+    Rule { id: "finding", level: "error", text: "Calls that meet every precondition make the code fail" };
+const QUESTION: Rule = Rule { id: "question", level: "note", text: "The code crashes, and may lack a precondition" };
+const RULES: [Rule; 8] = [REGRESSION, BUG, VIOLATED, UNCHECKED, SURVIVOR, MISSED, FINDING, QUESTION];
 
 impl VerifyReport {
     /// As a SARIF 2.1.0 log. Its paths start at the project's folder.
@@ -36,6 +40,8 @@ impl VerifyReport {
             let text = format!("{failure}:\n{}", self.tests.output);
             invocation["toolExecutionNotifications"] = json!([{"level": "error", "message": {"text": text}}]);
         }
+        let crashes =
+            self.crashes().map(|it| crash(FINDING, it)).chain(self.questions.iter().map(|it| crash(QUESTION, it)));
         json!({
             "$schema": SCHEMA,
             "version": "2.1.0",
@@ -43,7 +49,7 @@ impl VerifyReport {
                 "tool": {"driver": {"name": "focal", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.map(rule)}},
                 "invocations": [invocation],
                 "logicalLocations": Vec::from_iter(self.functions.iter().map(logical_location)),
-                "results": Vec::from_iter(self.functions.iter().flat_map(results)),
+                "results": Vec::from_iter(self.functions.iter().flat_map(results).chain(crashes)),
             }],
         })
     }
@@ -56,6 +62,22 @@ fn logical_location(function: &VerifiedFunction) -> Value {
         "name": place.name,
         "fullyQualifiedName": place.qualified_name,
         "properties": {"functionId": place.function_id, "file": place.file, "calls": function.calls},
+    })
+}
+
+fn physical_location(file: &str, line: u32) -> Value {
+    let uri = utf8_percent_encode(file, ESCAPED_IN_PATH).to_string();
+    json!({"artifactLocation": {"uri": uri}, "region": {"startLine": line.max(1)}})
+}
+
+fn crash(rule: Rule, it: &Finding) -> Value {
+    json!({
+        "ruleId": rule.id,
+        "level": rule.level,
+        "message": {"text": format!("{}, after these calls:\n{}", it.cause, it.calls)},
+        "locations": [{"physicalLocation": physical_location(&it.file, it.line)}],
+        "partialFingerprints": {"subject/v1": digest([&*it.of.function_id.to_string(), &it.cause])},
+        "suppressions": Vec::from_iter(it.is_dismissed.then(|| json!({"kind": "external"}))),
     })
 }
 
@@ -73,13 +95,12 @@ fn results(function: &VerifiedFunction) -> Vec<Value> {
     let (place, mut results) = (&function.function, Vec::new());
     // `subject` knows a result again when its line has moved.
     let result = |rule: Rule, line: u32, subject: &str, text: String| {
-        let uri = utf8_percent_encode(&place.file, ESCAPED_IN_PATH).to_string();
         json!({
             "ruleId": rule.id,
             "level": rule.level,
             "message": {"text": format!("{}: {text}", place.qualified_name)},
             "locations": [{
-                "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line.max(1)}},
+                "physicalLocation": physical_location(&place.file, line),
                 "logicalLocations": [logical_location(function)],
             }],
             "partialFingerprints": {"subject/v1": digest([&*place.function_id.to_string(), subject])},

@@ -48,7 +48,16 @@ impl Scratch {
 
     /// Writes the plan's files into the copy, without what it has dropped so far.
     pub fn instrument(&self, plan: &Plan) -> Result<()> {
-        for (path, text) in plan.files(&self.preamble) {
+        self.write(plan.files(&self.preamble))
+    }
+
+    /// Writes them as they were.
+    pub fn restore(&self, plan: &Plan) -> Result<()> {
+        self.write(plan.originals())
+    }
+
+    fn write<'p>(&self, files: impl Iterator<Item = (&'p str, String)>) -> Result<()> {
+        for (path, text) in files {
             let path = self.copy.join(path);
             // A file under a build folder may not be in the copy, and one of the system's is only linked to.
             if path.canonicalize().is_ok_and(|real| real.starts_with(self.folder.path())) {

@@ -72,7 +72,7 @@ fn condition(condition: &Condition) -> String {
 
 fn crash(crash: &Crash) -> String {
     let verdict = match &crash.bug_reason {
-        Some(reason) => format!("SUSPECTED BUG. The code is wrong, says the model: {reason}"),
+        Some(reason) => format!("SUSPECTED BUG: {reason}"),
         None => "A precondition may be missing.".into(),
     };
     format!("- {}\n    {verdict}\n    {}", crash.cause, crash.reproducer.trim_end().replace('\n', "\n    "))

@@ -16,7 +16,7 @@ use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("tests").required(true))]
+#[command(group = clap::ArgGroup::new("tests"))]
 #[command(group = clap::ArgGroup::new("chosen").args(["functions", "within", "changed"]))]
 pub struct Arguments {
     #[command(flatten)]
@@ -39,8 +39,14 @@ pub struct Arguments {
     /// Run the tests of a harness from `focal harness` instead
     #[arg(long, value_name = "DIR", group = "tests")]
     harness: Option<PathBuf>,
+    /// With neither --run nor --harness, how long to generate inputs for each source file [default: 10]
+    #[arg(long, value_name = "N", value_parser = seconds, conflicts_with = "tests")]
+    seconds: Option<Duration>,
+    /// Generate this many inputs for each source file instead, which --seed makes repeatable
+    #[arg(long, value_name = "N", conflicts_with = "tests")]
+    runs: Option<u64>,
     /// How long one run of the tests may take [default: 600]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "tests")]
     timeout: Option<Duration>,
     /// Try up to N small changes to each function, and count those that the tests kill and that its postconditions catch
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -57,7 +63,7 @@ pub struct Arguments {
     /// What to print. With sarif and junit, the text goes to stderr
     #[arg(long)]
     format: Option<Format>,
-    /// Choose other mutants
+    /// Choose other mutants, and other generated inputs
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Leave the instrumented copy in place, and print where
@@ -67,7 +73,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum FailOn {
-    /// Any violated condition that is not dismissed
+    /// Any violated condition or finding that is not dismissed
     Violation,
     /// Only one that held before the code changed
     Regression,
@@ -92,7 +98,8 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     (options.closure, options.lapsed) = (arguments.closure, arguments.lapsed);
     (options.timeout, options.keep, options.coverage) = (arguments.timeout, arguments.keep, arguments.coverage);
     (options.mutants, options.seed, options.strengthen) = (arguments.mutants, arguments.seed, arguments.strengthen);
-    let tests = arguments.harness.map_or_else(|| Tests::Command(arguments.run.unwrap_or_default()), Tests::Harness);
+    (options.time, options.runs) = (arguments.seconds, arguments.runs);
+    let tests = arguments.harness.map(Tests::Harness).or(arguments.run.map(Tests::Command)).unwrap_or(Tests::Generated);
     let report = project.verify(&tests, &options, &StderrProgress::new())?;
     if let Some(failure) = report.tests.failure() {
         output::say(format_args!("{}\n{failure}; what they checked until then counts", report.tests.output));

@@ -14,7 +14,16 @@ pub fn write(out: &mut dyn Write, report: &VerifyReport) -> io::Result<()> {
         let calls = function.calls.map(|calls| format!(": {}", counted(calls as usize, "call"))).unwrap_or_default();
         let record = if function.has_stale_record { ", checked against its last record" } else { "" };
         writeln!(out, "{}{calls}{record}", function.function)?;
-        lines(function).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+        lines(function, !report.generated.is_empty()).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+    }
+    for (label, it) in
+        report.questions.iter().map(|it| ("question", it)).chain(report.crashes().map(|it| ("FINDING", it)))
+    {
+        let label = if it.is_dismissed { "dismissed" } else { label };
+        writeln!(out, "\n{label} at {}:{}: {}\n    {}", it.file, it.line, it.cause, it.calls.replace('\n', "\n    "))?;
+    }
+    if !report.generated.is_empty() {
+        write_searches(out, report)?;
     }
     if report.functions.is_empty() {
         writeln!(out, "no function has changed")?;
@@ -25,6 +34,28 @@ pub fn write(out: &mut dyn Write, report: &VerifyReport) -> io::Result<()> {
         writeln!(out, "FAILED: {failure}")?;
     }
     report.kept_folder.iter().try_for_each(|folder| writeln!(out, "kept: {}", folder.display()))
+}
+
+fn write_searches(out: &mut dyn Write, report: &VerifyReport) -> io::Result<()> {
+    writeln!(out)?;
+    for run in &report.generated {
+        let runs = counted(run.runs as usize, "input");
+        writeln!(out, "{}: {runs} ran, {} of them replayed, and {} are stored", run.unit, run.replayed, run.stored)?;
+        if !run.stubs_reached.is_empty() {
+            writeln!(out, "  some ended at a function that is not linked: {}", run.stubs_reached.join(", "))?;
+        }
+        if let Some(folder) = &run.folder {
+            writeln!(out, "  to go on with libFuzzer, run `make fuzz` in {}", folder.display())?;
+        }
+    }
+    let all = || report.functions.iter().filter_map(|it| it.coverage.as_ref());
+    let (lines, reached): (usize, usize) = (all().map(|it| it.lines).sum(), all().map(Coverage::lines_reached).sum());
+    let (branches, taken): (usize, usize) =
+        (all().map(|it| it.branches.len()).sum(), all().map(Coverage::branches_taken).sum());
+    writeln!(out, "covered: {reached} of {lines} lines, {taken} of {branches} branches")?;
+    let findings = report.findings.iter().filter(|it| !it.is_dismissed).count();
+    let more = if findings + report.questions.len() > 0 { "; --json has each as a whole program" } else { "" };
+    writeln!(out, "{}, {}{more}", counted(findings, "finding"), counted(report.questions.len(), "question"))
 }
 
 fn percent(share: Option<f64>) -> String {
@@ -70,8 +101,9 @@ fn write_totals(out: &mut dyn Write, report: &VerifyReport) -> io::Result<()> {
     Ok(())
 }
 
-fn lines(function: &VerifiedFunction) -> Vec<String> {
-    let mut lines = Vec::from_iter(function.why_unchecked());
+fn lines(function: &VerifiedFunction, is_generated: bool) -> Vec<String> {
+    // Generated inputs check a function with no condition too, for crashes.
+    let mut lines = Vec::from_iter(function.why_unchecked().filter(|_| !is_generated || function.skipped.is_some()));
     if function.skipped.is_some() {
         return lines;
     }
@@ -82,6 +114,14 @@ fn lines(function: &VerifiedFunction) -> Vec<String> {
 }
 
 fn condition(title: &str, it: &Condition) -> String {
+    if let Some(rejected) = it.evidence.as_ref().and_then(|evidence| evidence.rejected) {
+        return format!(
+            "{:<10} {title} [{}], which rejected {}",
+            "filter",
+            it.origin,
+            counted(rejected as usize, "call")
+        );
+    }
     let said = format!("{:<10} {title} [{}]", it.status, it.origin);
     if let (ConditionStatus::Held, Some(evidence)) = (it.status, &it.evidence)
         && evidence.undefined == 0
@@ -90,7 +130,9 @@ fn condition(title: &str, it: &Condition) -> String {
         return format!("{said}, {}{inputs}", counted(evidence.checks as usize, "check"));
     }
     let words = Some(&it.text).filter(|_| it.status == ConditionStatus::Violated && Some(&it.text) != it.expr.as_ref());
-    words.cloned().into_iter().chain(it.finding()).fold(said, |text, more| format!("{text}{INDENT}{more}"))
+    let calls =
+        it.evidence.iter().flat_map(|it| &it.calls).flat_map(|calls| calls.lines()).map(|line| format!("    {line}"));
+    words.cloned().into_iter().chain(it.finding()).chain(calls).fold(said, |text, more| format!("{text}{INDENT}{more}"))
 }
 
 fn coverage(it: &Coverage) -> String {

@@ -59,7 +59,7 @@ function conditionOf({ text, expr, expr_problem, origin, status, line, evidence,
 }
 
 function crashOf({ cause, reproducer, bug_reason }) {
-  const verdict = bug_reason ? `SUSPECTED BUG. The code is wrong, says the model: ${bug_reason}` : "A precondition may be missing.";
+  const verdict = bug_reason ? `SUSPECTED BUG: ${bug_reason}` : "A precondition may be missing.";
   const parts = [element("div", {}, cause), element("div", { class: "finding violated" }, verdict), element("pre", {}, reproducer)];
   return [pill("violated", "crash"), element("div", { class: bug_reason ? "suspected" : "" }, parts)];
 }

@@ -88,6 +88,13 @@ impl Walk<'_, '_, '_> {
     }
 
     fn visit(&mut self, node: Node) {
+        // A constant of C++ may be needed while the code is compiled, as for a bound or a `static_assert`.
+        if node.kind() == Kind::Declaration && self.subject.is_cpp() {
+            let head: Vec<_> = node.tokens().iter().map(|it| it.text).take_while(|it| *it != "=").collect();
+            if head.contains(&"const") && !head.iter().any(|it| matches!(*it, "*" | "&" | "auto" | "(")) {
+                return;
+            }
+        }
         let test = match node.kind() {
             Kind::IfStatement | Kind::WhileStatement | Kind::DoStatement => tested(node),
             Kind::ForStatement => node.field(Field::Condition),

@@ -156,13 +156,6 @@ FOCAL_COLD focal_word *focal_attach(void) {
     return focal_lane = lane;
 }
 
-/* The slot of the check that this thread is in, or 0. A handler of signals may call it, and so tell a crash that a
- * condition caused from one of the program's. After the process is gone, the lanes in the log say the same. */
-FOCAL_SHARED int focal_running_check(void) {
-    int slot = focal_lane ? (int)FOCAL_LOAD(*focal_lane) : 0;
-    return slot > 0 ? slot : 0;
-}
-
 /* Sets the variables `focal_mark` and `focal_slots`, and says whether checks may run. */
 #define FOCAL_IS_READY() \
     ((FOCAL_LIKELY(focal_mark = focal_lane) || (focal_mark = focal_attach())) && FOCAL_LIKELY(!FOCAL_LOAD(*focal_mark)) \
@@ -177,9 +170,15 @@ FOCAL_SHARED int focal_reach(int slot) {
     return (int)focal_slots[slot].is_on;
 }
 
-/* Marks a point of coverage as reached, and is 0. Once it has been, that takes no call and no store. */
+/* Marks a point of coverage as reached, and is 0. Once it has been, that takes no call and no store.
+ * A search for inputs would take that difference for new code, so its driver sets the word at that offset. */
+#ifdef FOCAL_GENERATED
+int focal_point(void *log, __SIZE_TYPE__ offset);
+#define FOCAL_POINT(slot) focal_point(focal_mapped, __builtin_offsetof(struct focal_log, slots[slot].begun))
+#else
 #define FOCAL_POINT(slot) \
     (FOCAL_LIKELY(FOCAL_LOAD(focal_mapped) && FOCAL_LOAD(FOCAL_LOAD(focal_mapped)->slots[slot].begun)) ? 0 : focal_reach(slot))
+#endif
 
 /* `focal_is_on` says whether the gates are checked, and `focal_is_due` whether the other checks are. */
 #define FOCAL_ENTER(slot, line) \

@@ -1,9 +1,9 @@
 //! Says what kind of value each parameter, field and result has.
 
-use super::api::{Extent, Parameter, Passing, Returns, Role, Shape, Struct};
 use super::discover::Builder;
 use super::lengths::{self, Part};
 use super::lifecycles::record_in;
+use super::{Extent, Parameter, Passing, Returns, Role, Shape, Struct};
 use crate::base::words::{listed, words};
 use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Stated, Type, Use, Variable};
 
@@ -75,7 +75,7 @@ pub(super) fn windows(record: &Record) -> Vec<[Parameter; 2]> {
 }
 
 fn byte_of(ty: &Type) -> Parameter {
-    let unsigned = super::api::Integer { bits: 8, is_signed: false, is_character: false };
+    let unsigned = super::Integer { bits: 8, is_signed: false, is_character: false };
     let spelt = if ty.integer().is_some() { ty.spelt.clone() } else { "unsigned char".into() };
     Parameter { name: String::new(), spelt, shape: Shape::Integer(ty.integer().unwrap_or(unsigned)) }
 }

@@ -3,10 +3,18 @@
 //! All that is `spelt` or a `name` of the project is valid at file scope, outside any namespace, after the unit and
 //! `headers` are included. C++ is compiled with `-fno-access-control`.
 
+pub(crate) mod discover;
+mod lengths;
+mod lifecycles;
+mod operations;
+pub(crate) mod risks;
+mod roles;
+mod shapes;
+mod statements;
+
 use crate::base::model::Place;
 use crate::compile::Compilation;
 use crate::lang::Function;
-#[allow(unused_imports)]
 pub(crate) use crate::lang::types::{Constant, Integer, Literal};
 
 /// The calls of one test program.
@@ -41,6 +49,12 @@ pub(crate) struct Operation {
     pub header: Option<String>,
     /// Those that it, its macros and its callees in the same file name or spell, its own first.
     pub constants: Vec<Constant>,
+    /// Whether it takes its strings and containers as temporaries, which the compiler tells.
+    pub moves_arguments: bool,
+    /// The names of the pointers that its record says are never null.
+    pub never_null: Vec<String>,
+    /// Whether its record says that one object may be two of its arguments.
+    pub may_alias: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -51,6 +65,10 @@ pub(crate) enum Callee {
     Method(String),
     /// Of the class that it returns. One that the compiler writes has the `function` and `place` of any of the class's.
     Constructor,
+    /// C++'s `delete`.
+    Delete,
+    /// Sets the two fields of a window.
+    Fields([String; 2]),
 }
 
 /// A type whose values the project's own functions make.

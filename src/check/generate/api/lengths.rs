@@ -3,7 +3,7 @@
 //! What is stated comes first. Then come ends, lengths that are named after their buffers, the length that follows a
 //! buffer, the one before it, and last any that is left.
 
-use super::api::{Extent, Parameter, Shape};
+use super::{Extent, Parameter, Shape};
 use crate::base::words::{listed, words};
 use crate::lang::types::{Event, Kind, Type, Use, Variable};
 

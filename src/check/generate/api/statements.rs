@@ -11,7 +11,7 @@ use crate::store::Store;
 pub(super) struct Statements(HashMap<SymbolId, Vec<PointerArgument>>);
 
 /// What a built function's current record states of its arguments, then the capacities that its preconditions demand.
-pub(crate) fn arguments(store: &Store, function: SymbolId) -> Result<Vec<PointerArgument>> {
+fn arguments(store: &Store, function: SymbolId) -> Result<Vec<PointerArgument>> {
     let record = store.standing(function)?.and_then(|standing| standing.current_record());
     let mut stated = record.map(|record| store.content(record)).transpose()?.unwrap_or_default().arguments;
     let conditions = store.conditions(function, FactKind::Precondition)?;
@@ -52,9 +52,13 @@ impl Statements {
         Ok(Self(all))
     }
 
+    pub fn of(&self, function: SymbolId) -> &[PointerArgument] {
+        self.0.get(&function).map_or(&[], Vec::as_slice)
+    }
+
     pub fn apply(&self, function: &mut Prototype, types: &dyn Types) {
         let names: Vec<_> = function.parameters.iter().map(|it| it.name.clone()).collect();
-        for argument in self.0.get(&function.function.id).into_iter().flatten() {
+        for argument in self.of(function.function.id) {
             let Some(at) = names.iter().position(|name| *name == argument.name) else { continue };
             let stated = &mut function.parameters[at].stated;
             // One that is kept may or may not be freed with its keeper, which the body tells better.

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::api::Role;
+use super::Role;
 use super::roles::{Bodies, naming};
 use super::shapes::is_allocator;
 use super::statements::Statements;

@@ -7,20 +7,22 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
-use super::api::{Api, Callee, Class, Operation, Shape};
 use super::lifecycles::{Lifecycles, record_in};
 use super::roles::Bodies;
 use super::shapes::windows;
 use super::statements::Statements;
+use super::{Api, Callee, Class, Operation, Shape};
 use crate::base::error::{Error, Result};
 use crate::base::model::{Place, SymbolId};
 use crate::compile::Compilation;
 use crate::index::{self, Analyser};
 use crate::lang::types::{Form, Named, Prototype, Types};
-use crate::lang::{Function, Languages};
+use crate::lang::{Calls, Function, Languages, Target};
 
 /// The classes that helpers take, and so on, get changers down to this level.
 const MAX_CHANGED_LEVEL: usize = 1;
+
+const MAX_WAYS_IN: usize = 16;
 
 pub(super) struct Builder<'l> {
     pub api: Api,
@@ -44,8 +46,10 @@ pub(crate) fn apis(analyser: &Analyser, targets: &[Place]) -> Result<Vec<Api>> {
     let statements = Statements::read(analyser.store)?;
     analyser.run(|languages| {
         let mut units: Vec<(Compilation, Vec<Function>)> = Vec::new();
-        for place in targets {
-            let function = index::function_at(languages, place);
+        // A unit gets the flags of its first target, and those of an inactive one choose another arm.
+        let mut targets: Vec<_> = targets.iter().map(|place| (place, index::function_at(languages, place))).collect();
+        targets.sort_by_key(|(_, function)| function.is_some_and(|it| languages.of(it).preference(it).inactive));
+        for (place, function) in targets {
             let compilation = function.and_then(|it| languages.of(it).native().and(languages.of(it).compilation(it)));
             let (Some(function), Some(compilation)) = (function, compilation) else {
                 return Err(Error::NotNative { function: place.clone().into() });
@@ -102,6 +106,7 @@ impl<'l> Builder<'l> {
                 self.api.left_out.push((self.languages.place(target), reason));
             }
         }
+        self.add_ways_in(targets);
         while let Some((helper, level)) = self.queue.pop_front() {
             self.level = level;
             // A helper of which no call can be written is of no use, and no loss.
@@ -111,6 +116,40 @@ impl<'l> Builder<'l> {
             self.api.operations[at].returns = self.returns(&self.prototypes[at]);
         }
         self.api
+    }
+
+    /// Only public calls can show a bug, so a target that is not public needs those of its unit that lead to it.
+    fn add_ways_in(&mut self, targets: &[Function]) {
+        let mut reached: HashSet<_> =
+            self.api.operations.iter().filter(|it| !it.is_public).map(|it| it.function.id).collect();
+        if reached.is_empty() {
+            return;
+        }
+        let front_end = self.languages.of(targets[0]);
+        let neighbours = front_end.functions_in(front_end.file_of(targets[0]));
+        let mut callers: Vec<_> = neighbours.iter().copied().zip(front_end.calls(&neighbours)).collect();
+        let mut count = 0;
+        loop {
+            let leads_there = |(_, calls): &mut (Function, Calls)| {
+                calls
+                    .calls
+                    .iter()
+                    .any(|call| matches!(call.target, Target::Function(callee) if reached.contains(&callee.id)))
+            };
+            let found: Vec<_> = callers.extract_if(.., leads_there).map(|it| it.0).collect();
+            if found.is_empty() {
+                return;
+            }
+            for function in found {
+                match self.lifecycles.types.prototype(function) {
+                    Ok(prototype) if prototype.is_public && count < MAX_WAYS_IN => {
+                        count += 1;
+                        self.queue.push_back((prototype, 0));
+                    }
+                    _ => drop(reached.insert(function.id)),
+                }
+            }
+        }
     }
 
     fn add_target(&mut self, target: Function) -> Result<(), String> {
@@ -150,6 +189,7 @@ impl<'l> Builder<'l> {
         {
             self.api.headers.push(header);
         }
+        let stated = self.lifecycles.statements.of(function.id);
         self.api.operations.push(Operation {
             function,
             place: self.languages.place(function),
@@ -165,6 +205,9 @@ impl<'l> Builder<'l> {
             is_public: prototype.is_public,
             header: prototype.header.clone(),
             constants: self.lifecycles.bodies.constants(function, prototype.is_near || is_target),
+            moves_arguments: false,
+            never_null: stated.iter().filter(|it| it.may_be_null == Some(false)).map(|it| it.name.clone()).collect(),
+            may_alias: stated.iter().any(|it| it.may_alias.is_some()),
         });
         self.prototypes.push(prototype);
         Ok(())

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::api::{Constant, Role, Success};
+use super::{Constant, Role, Success};
 use crate::base::words::{listed, words};
 use crate::index::query::makers::Naming;
 use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Usage, Use, Variable};

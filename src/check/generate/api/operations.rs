@@ -1,0 +1,157 @@
+//! What follows from an `Api`: who makes, needs and destroys each class, and how a call is spelt.
+
+use super::{Api, Callee, Operation, Parameter, Passing, Returns, Role, Shape};
+use crate::base::words::identifiers;
+
+impl Parameter {
+    pub fn is_const(&self) -> bool {
+        identifiers(&self.spelt).any(|word| word == "const")
+    }
+}
+
+impl Operation {
+    /// The classes of the objects that it may give.
+    pub fn makes(&self) -> impl Iterator<Item = usize> {
+        let given = self.parameters.iter().filter_map(|it| match it.shape {
+            Shape::Object { class, role: Role::Initializes | Role::Receives, .. } => Some(class),
+            _ => None,
+        });
+        given.chain(match self.returns {
+            Returns::Object { class, .. } | Returns::Unique { class } => Some(class),
+            _ => None,
+        })
+    }
+
+    pub fn destroys(&self) -> Option<usize> {
+        self.parameters.iter().find_map(|it| match it.shape.element().unwrap_or(it).shape {
+            Shape::Object { class, role: Role::Destroys, .. } => Some(class),
+            _ => None,
+        })
+    }
+
+    pub fn returns_const(&self) -> bool {
+        let is_pointer = matches!(self.returns, Returns::Object { passing: Passing::Pointer, .. });
+        is_pointer && identifiers(self.returns_spelt.split('<').next().unwrap_or_default()).any(|word| word == "const")
+    }
+
+    /// Whether it is worth trying. Not for the object of a method, nor for a function that was not chosen.
+    pub fn may_be_null(&self, place: usize) -> bool {
+        let is_receiver = place == 0 && !matches!(self.callee, Callee::Function(_) | Callee::Constructor);
+        let Parameter { name, shape, .. } = &self.parameters[place];
+        self.is_target && !is_receiver && shape.may_be_null() && !self.never_null.contains(name)
+    }
+
+    /// Names it in a stored input, whatever line it moves to.
+    pub fn key(&self, api: &Api) -> String {
+        let types: Vec<_> = self.parameters.iter().map(|it| it.spelt.as_str()).collect();
+        let name = match &self.callee {
+            Callee::Function(name) | Callee::Method(name) => name.clone(),
+            Callee::Constructor => self.makes().map(|class| api.classes[class].spelt.as_str()).collect(),
+            Callee::Delete => "delete".into(),
+            Callee::Fields(names) => names.join(","),
+        };
+        if api.unit.is_cpp() { format!("{name}({})", types.join(", ")) } else { name }
+    }
+
+    /// `member_of` turns the first argument into what goes before a member's name.
+    pub fn spell_call(&self, api: &Api, arguments: &[String], member_of: impl Fn(&str) -> String) -> String {
+        match &self.callee {
+            Callee::Function(name) => format!("{name}({})", arguments.join(", ")),
+            Callee::Method(name) => format!("{}{name}({})", member_of(&arguments[0]), arguments[1..].join(", ")),
+            Callee::Constructor => {
+                let class: String =
+                    self.makes().last().map(|class| api.classes[class].spelt.clone()).unwrap_or_default();
+                format!("{class}({})", arguments.join(", "))
+            }
+            Callee::Delete => format!("delete {}", arguments[0]),
+            Callee::Fields([start, length]) => {
+                let object = member_of(&arguments[0]);
+                format!("{object}{start} = {}, {object}{length} = {}", arguments[1], arguments[2])
+            }
+        }
+    }
+}
+
+impl Api {
+    pub fn is_overloaded(&self, operation: &Operation) -> bool {
+        let is_namesake = |it: &&Operation| it.is_call() && it.place.qualified_name == operation.place.qualified_name;
+        self.unit.is_cpp() && self.operations.iter().filter(is_namesake).count() > 1
+    }
+
+    pub fn converts(&self, from: usize, to: usize) -> bool {
+        from == to || self.classes[from].bases.contains(&to)
+    }
+
+    /// The classes of the objects that a call must be given.
+    pub fn needs(&self, operation: usize) -> Vec<usize> {
+        let mut classes = Vec::new();
+        for parameter in &self.operations[operation].parameters {
+            self.gather_needs(&parameter.shape, 0, &mut classes);
+        }
+        classes
+    }
+
+    fn gather_needs(&self, shape: &Shape, depth: u32, classes: &mut Vec<usize>) {
+        match shape {
+            Shape::Object { class, role: Role::Reads | Role::Changes | Role::Destroys, .. } if classes.len() < 6 => {
+                classes.push(*class);
+            }
+            Shape::Struct(index) if depth < 2 => {
+                self.structs[*index].fields.iter().for_each(|it| self.gather_needs(&it.shape, depth + 1, classes));
+            }
+            _ => shape.element().into_iter().for_each(|it| self.gather_needs(&it.shape, depth, classes)),
+        }
+    }
+
+    /// The operation that ends an object which the input leaves: the plainest, and its own class's before a base's.
+    pub fn destroyer(&self, class: usize) -> Option<usize> {
+        let fitting = self.operations.iter().enumerate().filter_map(|(at, it)| {
+            let destroyed = it.destroys().filter(|&to| self.converts(class, to) && it.makes().next().is_none())?;
+            Some(((destroyed != class, !it.is_public, it.parameters.len()), at))
+        });
+        fitting.min().map(|best| best.1)
+    }
+
+    /// Adds what a caller does with no function: `delete`, and setting the fields of a window.
+    pub fn add_statements(&mut self) {
+        for (class, it) in self.classes.iter().enumerate() {
+            let Some(maker) = self.operations.iter().find(|maker| maker.makes().any(|made| self.converts(made, class)))
+            else {
+                continue;
+            };
+            let object = |role| Parameter {
+                name: String::new(),
+                spelt: format!("{} *", it.spelt),
+                shape: Shape::Object { class, passing: Passing::Pointer, role },
+            };
+            let statement = |callee, parameters, is_public| Operation {
+                callee,
+                parameters,
+                is_public,
+                returns: Returns::Nothing,
+                returns_spelt: "void".into(),
+                is_target: false,
+                ..maker.clone()
+            };
+            let mut statements = Vec::new();
+            if it.has_destructor {
+                statements.push(statement(Callee::Delete, vec![object(Role::Destroys)], true));
+            }
+            for [start, length] in &it.windows {
+                let Shape::Length { integer, scale, .. } = length.shape else { continue };
+                let callee = Callee::Fields([start.name.clone(), length.name.clone()]);
+                let length = Parameter { shape: Shape::Length { of: 1, integer, scale }, ..length.clone() };
+                // Only the project's documents could say that these are the caller's to set.
+                statements.push(statement(callee, vec![object(Role::Changes), start.clone(), length], false));
+            }
+            self.operations.extend(statements);
+        }
+    }
+}
+
+impl Operation {
+    /// Whether it is a call of its `function`.
+    pub fn is_call(&self) -> bool {
+        !matches!(self.callee, Callee::Delete | Callee::Fields(_))
+    }
+}

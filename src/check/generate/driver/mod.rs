@@ -1,0 +1,407 @@
+//! Writes the driver: for each operation, a function that reads its arguments from an input's bytes and calls it.
+//!
+//! It reads them as `input.rs` writes them. The lines of an operation are numbered for it, so that one which does not
+//! compile can be left out.
+
+pub(crate) mod build;
+pub(crate) mod executor;
+pub(crate) mod secrets;
+pub(crate) mod symbols;
+pub(crate) mod trace;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use crate::check::generate::api::{Api, Callee, Extent, Operation, Parameter, Passing, Returns, Role, Shape, Success};
+use crate::check::generate::script::literal;
+use crate::check::generate::search::input::{CALLBACK_RESULTS, leader, reading_order};
+
+pub(crate) const FIRST_LINE: u32 = 8_000_000;
+/// Leaves room for the longest operation.
+pub(crate) const LINES_EACH: u32 = 1000;
+
+/// The number of an operation's code that a compiler's error is in.
+pub(crate) fn operation_at(line: u32) -> Option<usize> {
+    let offset = line.checked_sub(FIRST_LINE)?;
+    (line < crate::lang::probe::FIRST_SLOT_LINE).then_some((offset / LINES_EACH) as usize)
+}
+
+/// What the driver must know of the instrumented code.
+#[derive(Default)]
+pub(crate) struct Slots {
+    /// For each operation, its function's own slot.
+    pub of_operations: Vec<Option<u32>>,
+    pub postconditions: BTreeMap<u32, String>,
+}
+
+struct Writer<'a> {
+    api: &'a Api,
+    is_cpp: bool,
+    /// What must stand before the function that is being written.
+    helpers: String,
+    body: String,
+    names: u32,
+    /// The structs whose readers this operation has.
+    structs: BTreeSet<usize>,
+    operation: usize,
+}
+
+pub(crate) fn source(api: &Api, slots: &Slots) -> String {
+    let is_cpp = api.unit.is_cpp();
+    let mut text = String::from("#include \"support/subject.h\"\n");
+    text.extend(api.headers.iter().map(|header| format!("#include \"{header}\"\n")));
+    text += "#include \"support/driver.h\"\n";
+    let mut table = String::new();
+    for (at, operation) in api.operations.iter().enumerate() {
+        let (helpers, body, structs) = (String::new(), String::new(), BTreeSet::new());
+        let mut writer = Writer { api, is_cpp, helpers, body, names: 0, structs, operation: at };
+        writer.call(operation);
+        let (line, Writer { helpers, body, .. }) = (FIRST_LINE + LINES_EACH * at as u32, writer);
+        // A long operation stays within its lines.
+        let code = format!("{helpers}static void focal_call_{at}(void) {{\n{body}}}");
+        let (head, tail) =
+            code.split_at(code.match_indices('\n').nth(LINES_EACH as usize - 2).map_or(code.len(), |it| it.0));
+        let _ = writeln!(text, "\n#line {line}\n{head}{}", tail.replace('\n', " "));
+        let slot = slots.of_operations[at].map_or(-1, i64::from);
+        let _ = writeln!(table, "    {{focal_call_{at}, {slot}}},");
+    }
+
+    let destroyers = (0..api.classes.len()).map(|class| api.destroyer(class).map_or(-1, |at| at as i64));
+    let destroyers: String = destroyers.map(|at| format!("{at}, ")).collect();
+    let mut conversions = String::new();
+    for (from, class) in api.classes.iter().enumerate() {
+        for &to in &class.bases {
+            let (derived, base) = (&class.spelt, &api.classes[to].spelt);
+            let _ =
+                writeln!(conversions, "    if (from == {from} && to == {to}) return ({base} *)({derived} *)object;");
+        }
+    }
+    let case =
+        |(slot, expr): (_, &String)| format!("    if (slot == {slot}) return {};\n", literal::text(expr.as_bytes()));
+    let postconditions: String = slots.postconditions.iter().map(case).collect();
+    let (open, close) = if is_cpp { ("extern \"C\" {\n", "}\n") } else { ("", "") };
+    let _ = write!(
+        text,
+        "\n#line 1\n{open}const struct focal_operation focal_operations[] = {{\n{table}}};\n\
+         const int focal_operation_count = {count}, focal_destroyers[] = {{{destroyers}-1}};\n\n\
+         void *focal_convert(void *object, int from, int to) {{\n{conversions}    return from == to ? object : 0;\n}}\n\n\
+         const char *focal_postcondition(int slot) {{\n{postconditions}    return 0;\n}}\n\n\
+         int LLVMFuzzerTestOneInput(const unsigned char *bytes, focal_size count) {{ return focal_run(bytes, count); }}\n{close}",
+        count = api.operations.len()
+    );
+    text
+}
+
+fn type_of(spelt: &str) -> String {
+    format!("__typeof__({spelt})")
+}
+
+impl Writer<'_> {
+    fn line(&mut self, text: impl AsRef<str>) {
+        let _ = writeln!(self.body, "    {}", text.as_ref());
+    }
+
+    fn name(&mut self, word: &str) -> String {
+        self.names += 1;
+        format!("focal_{word}_{}_{}", self.operation, self.names)
+    }
+
+    fn call(&mut self, operation: &Operation) {
+        let parameters = &operation.parameters;
+        let variables: Vec<_> = (1..=parameters.len()).map(|place| format!("focal_{place}")).collect();
+        for (parameter, variable) in parameters.iter().zip(&variables) {
+            self.declare(parameter, variable);
+        }
+        self.read_all(parameters, &variables, !matches!(operation.callee, Callee::Function(_) | Callee::Constructor));
+        let arguments: Vec<_> =
+            parameters.iter().zip(&variables).map(|(it, name)| self.argument(operation, it, name)).collect();
+        if let Callee::Fields([field, _]) = &operation.callee {
+            self.line(format!("if (!focal_1 || !focal_is_window(({})->{field})) return;", arguments[0]));
+        }
+        self.line("if (!focal_enter()) return;");
+        if self.is_cpp {
+            self.line("FOCAL_TRY {");
+        }
+        let call = match &operation.callee {
+            // The parentheses keep a macro of the same name out of it.
+            Callee::Function(name) => format!("({name})({})", arguments.join(", ")),
+            _ => operation.spell_call(self.api, &arguments, |object| format!("{object}->")),
+        };
+        self.keep_result(operation, &call);
+        for (at, (parameter, variable)) in parameters.iter().zip(&variables).enumerate() {
+            self.see_output(operation, parameter, at + 1, variable);
+        }
+        if self.is_cpp {
+            self.line("} FOCAL_CATCH { focal_leave(1); }");
+        }
+    }
+
+    fn declare(&mut self, parameter: &Parameter, variable: &str) {
+        let spelt = type_of(&parameter.spelt);
+        self.line(match &parameter.shape {
+            Shape::Fixed(_) => return,
+            Shape::Object { role: Role::Receives, .. } => {
+                format!("void **{variable} = (void **)focal_room(sizeof(void *), FOCAL_SURE);")
+            }
+            Shape::Object { .. } => format!("void *{variable};"),
+            _ if self.is_cpp => format!("auto &{variable} = *focal_driver::values<{spelt}>(1);"),
+            _ => format!("{spelt} {variable}; __builtin_memset(&{variable}, 0, sizeof {variable});"),
+        });
+    }
+
+    fn argument(&self, operation: &Operation, parameter: &Parameter, variable: &str) -> String {
+        match &parameter.shape {
+            Shape::Fixed(expression) => expression.clone(),
+            Shape::Object { role: Role::Receives, .. } => format!("({}){variable}", parameter.spelt),
+            Shape::Object { class, passing, role } => {
+                let qualifier = if self.is_cpp && *role == Role::Reads && parameter.is_const() { "const " } else { "" };
+                let pointer = format!("(({qualifier}{} *){variable})", self.api.classes[*class].spelt);
+                match passing {
+                    Passing::Pointer => pointer,
+                    Passing::Value => format!("*{pointer}"),
+                    Passing::Moved => format!("focal_driver::moved(*{pointer})"),
+                }
+            }
+            _ if operation.moves_arguments => format!("focal_driver::moved({variable})"),
+            _ => variable.into(),
+        }
+    }
+
+    fn read_all(&mut self, parameters: &[Parameter], places: &[String], has_receiver: bool) {
+        let counts: Vec<_> = parameters.iter().map(|_| self.name("count")).collect();
+        for at in reading_order(parameters) {
+            let (parameter, place) = (&parameters[at], &places[at]);
+            match &parameter.shape {
+                Shape::Length { of, scale, .. } => self.line(format!("{place} = {} * {scale};", counts[*of])),
+                Shape::End { of } => {
+                    let start = &places[*of];
+                    self.line(format!("{place} = ({})({start} + {});", type_of(place), counts[*of]));
+                }
+                Shape::LengthPointer { of, element } => {
+                    let room = format!("focal_room(sizeof({}), FOCAL_SURE)", element.spelt);
+                    self.line(format!("{place} = ({}){room}; *{place} = {};", type_of(place), counts[*of]));
+                }
+                Shape::Object { class, role: role @ (Role::Reads | Role::Changes | Role::Destroys), .. } => {
+                    let found =
+                        self.find_object(*class, *role, parameter.shape.may_be_null() && !(has_receiver && at == 0));
+                    self.line(format!("{place} = ({}){found};", type_of(place)));
+                }
+                _ => {
+                    let shared = leader(parameters, at).map(|leader| counts[leader].as_str());
+                    self.read(parameter, place, &counts[at], shared);
+                }
+            }
+        }
+    }
+
+    fn find_object(&self, class: usize, role: Role, may_be_null: bool) -> String {
+        let (role, may_alias) =
+            (format!("FOCAL_{role:?}").to_uppercase(), self.api.operations[self.operation].may_alias);
+        format!("focal_object({class}, {role}, {}, {})", u8::from(may_be_null), u8::from(may_alias))
+    }
+
+    /// Sets `place`, and for a list declares `count`.
+    fn read(&mut self, parameter: &Parameter, place: &str, count: &str, shared: Option<&str>) {
+        let cast = |value: &str| format!("{place} = ({}){value};", type_of(place));
+        match &parameter.shape {
+            Shape::Bool => self.line(format!("{place} = focal_integer(1, 0) & 1;")),
+            Shape::Integer(integer) => {
+                self.line(format!("{place} = focal_integer({}, {});", integer.bytes(), u8::from(integer.is_signed)));
+            }
+            Shape::Real { .. } => self.line(format!("{place} = focal_real();")),
+            shape @ Shape::Choice { names, .. } if self.api.is_closed(shape) => {
+                let (table, values) = (self.name("values"), names.iter().map(|it| format!("{}LL, ", it.1 as i64)));
+                let _ =
+                    writeln!(self.helpers, "static const focal_number {table}[] = {{{}}};", values.collect::<String>());
+                self.line(format!(
+                    "{place} = (decltype(focal_driver::copy({place})))focal_choice({table}, {});",
+                    names.len()
+                ));
+            }
+            Shape::Choice { .. } if self.is_cpp => {
+                self.line(format!("{place} = (decltype(focal_driver::copy({place})))focal_integer(8, 1);"));
+            }
+            Shape::Choice { .. } => self.line(format!("{place} = focal_integer(8, 1);")),
+            Shape::Text => self.line(cast("focal_text()")),
+            Shape::Stream => self.line(cast("focal_stream()")),
+            Shape::String => self.line(format!("focal_driver::read_string({place});")),
+            Shape::Object { class, role: Role::Initializes, .. } => {
+                self.line(cast(&format!("focal_room(sizeof({}), FOCAL_SURE)", self.api.classes[*class].spelt)));
+            }
+            Shape::Object { role: Role::Receives, .. } => {}
+            Shape::Object { class, passing, role } => {
+                let found = self.find_object(*class, *role, *passing == Passing::Pointer);
+                let spelt = &self.api.classes[*class].spelt;
+                self.line(match passing {
+                    Passing::Pointer => cast(&found),
+                    _ => format!("{{ void *focal_it = {found}; if (focal_it) {place} = *({spelt} *)focal_it; }}"),
+                });
+            }
+            Shape::Struct(index) => self.read_struct(*index, place),
+            Shape::Callback { parameters, returns } => self.read_callback(parameters, returns, place),
+            // A parameter's is written in the call.
+            Shape::Fixed(expression) if place.contains(['.', '[']) => {
+                self.line(format!("{place} = {expression};"));
+            }
+            Shape::Buffer { .. } | Shape::Array { .. } | Shape::Vector(_) | Shape::Optional(_) => {
+                self.read_list(&parameter.shape, place, count, shared);
+            }
+            Shape::Fixed(_)
+            | Shape::Nothing
+            | Shape::Length { .. }
+            | Shape::LengthPointer { .. }
+            | Shape::End { .. } => {}
+        }
+    }
+
+    fn read_list(&mut self, shape: &Shape, place: &str, count: &str, shared: Option<&str>) {
+        let Some(element) = shape.element() else { return };
+        let (items, at, given) = (self.name("items"), self.name("at"), self.name("given"));
+        self.line(format!("int {count} = focal_count();"));
+        self.line(format!("if ({count} < 0) {count} = 0; else {{"));
+        if let Some(fixed) = shared.map(str::to_owned).or(shape.fixed_count().map(|it| it.to_string())) {
+            self.line(format!("{count} = {fixed};"));
+        }
+        let item = match shape {
+            Shape::Buffer { extent, .. } => {
+                let spelt =
+                    if element.spelt.is_empty() { type_of(&format!("*{place}")) } else { type_of(&element.spelt) };
+                let fit = if matches!(extent, Extent::One | Extent::Unknown) { "FOCAL_GUESSED" } else { "FOCAL_SURE" };
+                let room = format!("({count} + {})", u8::from(shape.is_terminated()));
+                self.line(match self.is_cpp {
+                    true => format!("auto *{items} = focal_driver::buffer<{spelt}>({room}, {fit});"),
+                    false => format!("{spelt} *{items} = focal_buffer({room} * sizeof *{items}, {fit});"),
+                });
+                self.line(format!("{place} = ({}){items};", type_of(place)));
+                format!("{items}[{at}]")
+            }
+            Shape::Vector(_) => {
+                self.line(format!("{place}.resize({count});"));
+                format!("{place}[{at}]")
+            }
+            Shape::Optional(_) => {
+                self.line(format!("{place}.emplace();"));
+                format!("(*{place})")
+            }
+            _ => format!("{place}[{at}]"),
+        };
+        self.line(format!("int {given} = focal_given({count}), {at} = 0;"));
+        if shape.holds_one_object() {
+            self.line(format!("{given} = 1;"));
+        }
+        if shape.holds_bytes() {
+            self.line(format!("focal_fill((void *)&{item}, {given});"));
+        } else {
+            self.line(format!("for (; {at} < {given}; {at}++) {{"));
+            let count = self.name("count");
+            self.read(element, &item, &count, None);
+            self.line("}");
+        }
+        self.line("}");
+    }
+
+    /// Through a function, since a struct may reach itself.
+    fn read_struct(&mut self, index: usize, place: &str) {
+        let it = &self.api.structs[index];
+        let fields = |of: &str| it.fields.iter().map(|field| format!("{of}.{}", field.name)).collect::<Vec<_>>();
+        if it.spelt.is_empty() {
+            return self.read_all(&it.fields, &fields(place), false);
+        }
+        let reader = format!("focal_read_{}_{index}", self.operation);
+        self.line(format!("{reader}(({} *)&{place});", it.spelt));
+        if !self.structs.insert(index) {
+            return;
+        }
+        let head = format!("static void {reader}({} *focal_it)", it.spelt);
+        let _ = writeln!(self.helpers, "{head};");
+        let outer = std::mem::take(&mut self.body);
+        self.read_all(&it.fields, &fields("(*focal_it)"), false);
+        let body = std::mem::replace(&mut self.body, outer);
+        let _ = writeln!(self.helpers, "{head} {{\n{body}}}");
+    }
+
+    fn read_callback(&mut self, parameters: &[String], returns: &Parameter, place: &str) {
+        let (choice, stem) = (self.name("choice"), self.name("callback"));
+        self.line(format!("int {choice} = focal_integer(1, 0);"));
+        for (at, result) in CALLBACK_RESULTS.into_iter().enumerate() {
+            let name = format!("{stem}_{at}");
+            self.helpers += &literal::callback(&name, parameters, returns, result, self.is_cpp);
+            self.line(format!(
+                "if ({choice} != 255 && {choice} % {} == {at}) {place} = {name};",
+                CALLBACK_RESULTS.len()
+            ));
+        }
+    }
+
+    fn keep_result(&mut self, operation: &Operation, call: &str) {
+        let class_spelt = |class: &usize| &self.api.classes[*class].spelt;
+        let made = |class: &usize| {
+            format!("focal_made(0, focal_result, {class}, {}, 1);", u8::from(operation.returns_const()))
+        };
+        let pointer = |value: &str| format!("const void *focal_result = (const void *)({value});");
+        let (keep, see) = match &operation.returns {
+            Returns::Nothing => (format!("{call};"), String::new()),
+            Returns::Other => (format!("(void)({call});"), "focal_adopt_blocks();".into()),
+            Returns::Number { shape: Shape::Real { .. }, .. } => {
+                (format!("double focal_result = {call};"), "focal_see_real(0, focal_result);".into())
+            }
+            Returns::Number { .. } => (
+                format!("focal_number focal_result = (focal_number)({call});"),
+                "focal_see_number(0, focal_result);".into(),
+            ),
+            Returns::Text => (pointer(call), "focal_see_text(0, (const char *)focal_result);".into()),
+            Returns::Pointer => (pointer(call), "focal_see_pointer(0, focal_result);".into()),
+            Returns::String => {
+                (format!("auto &&focal_result = {call};"), "focal_driver::see_string(0, focal_result);".into())
+            }
+            Returns::Object { class, .. } if matches!(operation.callee, Callee::Constructor) => {
+                (pointer(&format!("new {call}")), made(class))
+            }
+            Returns::Object { class, passing: Passing::Pointer } => (pointer(call), made(class)),
+            Returns::Object { class, .. } if self.is_cpp => {
+                (pointer(&format!("new {}({call})", class_spelt(class))), made(class))
+            }
+            Returns::Object { class, .. } => {
+                let spelt = class_spelt(class);
+                let room = format!("{spelt} *focal_result = focal_room(sizeof *focal_result, FOCAL_SURE);");
+                (
+                    format!("{spelt} focal_value = {call};"),
+                    format!("{room} *focal_result = focal_value; {}", made(class)),
+                )
+            }
+            Returns::Unique { class } => (pointer(&format!("({call}).release()")), made(class)),
+        };
+        self.line(format!("{keep}\n    focal_leave(0);\n    {see}"));
+    }
+
+    fn see_output(&mut self, operation: &Operation, parameter: &Parameter, place: usize, variable: &str) {
+        let has_succeeded = match &operation.returns {
+            Returns::Number { success: Success::Zero, .. } => "focal_result == 0",
+            Returns::Number { success: Success::NotZero, .. } => "focal_result != 0",
+            Returns::Number { success: Success::NotNegative, .. } => "focal_result >= 0",
+            _ => "1",
+        };
+        let see = match &parameter.shape {
+            Shape::Object { class, role: Role::Initializes, .. } => {
+                return self.line(format!("focal_made({place}, {variable}, {class}, 0, {has_succeeded});"));
+            }
+            Shape::Object { class, role: Role::Receives, .. } => {
+                return self.line(format!("focal_made({place}, *{variable}, {class}, 0, {has_succeeded});"));
+            }
+            Shape::LengthPointer { .. } => format!("focal_see_number({place}, *{variable});"),
+            Shape::Buffer { element, is_const: false, extent: Extent::One } => match element.shape {
+                Shape::Bool | Shape::Integer(_) | Shape::Choice { .. } => {
+                    format!("focal_see_number({place}, (focal_number)*{variable});")
+                }
+                Shape::Real { .. } => format!("focal_see_real({place}, *{variable});"),
+                Shape::String => format!("focal_driver::see_string({place}, *{variable});"),
+                _ => return,
+            },
+            shape @ Shape::Buffer { is_const: false, .. } if shape.holds_bytes() => {
+                format!("focal_see_buffer({place}, {variable});")
+            }
+            _ => return,
+        };
+        self.line(format!("if (focal_is_readable({variable})) {see}"));
+    }
+}

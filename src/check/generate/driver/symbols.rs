@@ -1,0 +1,81 @@
+//! From addresses in a driver to the project's files, lines and functions.
+
+use std::path::Path;
+
+use addr2line::gimli;
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use super::FIRST_LINE;
+use crate::base::error::{Error, Result};
+use crate::base::source::normalize;
+use crate::compile::symbols::demangle;
+
+/// A place in the project's code.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Frame {
+    pub file: String,
+    pub line: u32,
+    pub function: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Symbols {
+    files: Vec<String>,
+    /// The start and the end of some code, its file and its line. Only the project's, and in order.
+    lines: Vec<(u64, u64, usize, u32)>,
+    functions: Vec<(u64, String)>,
+}
+
+impl Symbols {
+    /// `roots` are the folders that hold the project's files.
+    pub fn read(program: &Path, roots: &[&Path]) -> Result<Self> {
+        let bytes = std::fs::read(program).map_err(Error::io("read", program))?;
+        let unreadable =
+            |why: &dyn std::fmt::Display| Error::bad_file(program, format!("its symbols cannot be read: {why}"));
+        let file = object::File::parse(&*bytes).map_err(|why| unreadable(&why))?;
+        let section = |id: gimli::SectionId| {
+            let data = file.section_by_name(id.name()).and_then(|section| section.data().ok());
+            Ok::<_, gimli::Error>(gimli::EndianSlice::new(data.unwrap_or_default(), gimli::NativeEndian::default()))
+        };
+        let context =
+            gimli::Dwarf::load(section).and_then(addr2line::Context::from_dwarf).map_err(|why| unreadable(&why))?;
+
+        let mut symbols = Self::default();
+        let mut known = foldhash::HashMap::default();
+        // The linker leaves what it has dropped at address 0.
+        let start = file.section_by_name(".text").map_or(1, |text| text.address());
+        for (address, length, location) in
+            context.find_location_range(start, u64::MAX).map_err(|why| unreadable(&why))?
+        {
+            let (Some(path), Some(line @ 1..FIRST_LINE)) = (location.file, location.line) else { continue };
+            let file = *known.entry(path).or_insert_with(|| {
+                let relative = roots.iter().find_map(|root| Path::new(path).strip_prefix(root).ok())?;
+                symbols.files.push(normalize(&relative.to_string_lossy()));
+                Some(symbols.files.len() - 1)
+            });
+            symbols.lines.extend(file.map(|file| (address, address + length, file, line)));
+        }
+        symbols.lines.sort_unstable();
+        let functions = file.symbols().filter(|symbol| symbol.kind() == object::SymbolKind::Text);
+        symbols.functions = functions.filter_map(|it| Some((it.address(), it.name().ok()?.to_owned()))).collect();
+        symbols.functions.sort_unstable();
+        Ok(symbols)
+    }
+
+    pub fn line(&self, address: u64) -> Option<(&str, u32)> {
+        let &(_, end, file, line) = self.lines[..self.lines.partition_point(|it| it.0 <= address)].last()?;
+        (address < end).then(|| (self.files[file].as_str(), line))
+    }
+
+    /// The project's frames of a stack, innermost first.
+    pub fn frames(&self, stack: &[u64]) -> Vec<Frame> {
+        let frame = |&address: &u64| {
+            // A return address is just past its call. That of a signal is not, and may start its line.
+            let (file, line) = self.line(address.saturating_sub(1)).or_else(|| self.line(address))?;
+            let (_, symbol) = self.functions[..self.functions.partition_point(|it| it.0 < address)].last()?;
+            let name = demangle(symbol).replace("(anonymous namespace)::", "");
+            Some(Frame { file: file.into(), line, function: name.split(['(', '[']).next()?.into() })
+        };
+        stack.iter().filter_map(frame).collect()
+    }
+}

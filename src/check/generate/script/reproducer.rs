@@ -1,0 +1,89 @@
+//! Writes a case as a program that runs by itself.
+
+use super::Script;
+use super::literal::comment;
+use crate::check::generate::driver::build::Driver;
+
+const ALLOCATOR: &str = include_str!("../runtime/allocator.h");
+
+const FAILING: &str = "\
+static unsigned focal_countdown;
+
+/* Makes the nth allocation from now fail, or none for 0. */
+static void focal_fail_allocation(unsigned nth) { focal_countdown = nth; }
+#define FOCAL_ALLOCATION_FAILS(size) (focal_countdown && !--focal_countdown)
+";
+
+/// The flags that are joined to a path.
+const PATH_FLAGS: [&str; 3] = ["-iquote", "-isystem", "-I"];
+
+pub(crate) fn file_name(driver: &Driver) -> &'static str {
+    if driver.target.api.unit.is_cpp() { "reproducer.cc" } else { "reproducer.c" }
+}
+
+/// Builds and runs it from the project's folder. Without `shows_flags`, the strings in flags are left out.
+pub(crate) fn command(driver: &Driver, shows_flags: bool) -> String {
+    let unit = &driver.target.api.unit;
+    let is_cpp = unit.is_cpp() || driver.units.iter().any(|it| it.is_cpp());
+    let mut words = vec![
+        if is_cpp { "c++" } else { "cc" },
+        "-g",
+        "-w",
+        "-fno-builtin",
+        "-fsanitize=address,undefined",
+        "-fno-sanitize-recover=all",
+        "-I.",
+    ];
+    words.extend(unit.is_cpp().then_some("-fno-access-control"));
+    words.extend(unit.flags.iter().map(String::as_str));
+    // One command serves all, so the other files add only what cannot clash.
+    for flag in driver.units.iter().flat_map(|it| &it.flags).map(String::as_str) {
+        let is_additive =
+            flag.starts_with("-D") || PATH_FLAGS.iter().any(|name| flag.len() > name.len() && flag.starts_with(name));
+        if is_additive && !words.contains(&flag) {
+            words.push(flag);
+        }
+    }
+    words.retain(|word| *word != "-DNDEBUG" && (shows_flags || !word.contains('"')));
+    let mut files = vec![(file_name(driver), unit.is_cpp())];
+    for other in &driver.units {
+        if other.unit != unit.unit && !files.iter().any(|it| it.0 == other.unit) {
+            files.push((&other.unit, other.is_cpp()));
+        }
+    }
+    for (file, is_own_cpp) in files {
+        words.extend(if is_cpp && !is_own_cpp { vec!["-xc", file, "-xnone"] } else { vec![file] });
+    }
+    if !driver.units.is_empty() || !driver.stubs.is_empty() {
+        words.extend([
+            "-ffunction-sections",
+            "-no-pie",
+            "-Wl,--gc-sections,--allow-multiple-definition,--unresolved-symbols=ignore-all",
+        ]);
+    }
+    words.extend(["-pthread", "-lm", "-o", "reproducer"]);
+    let is_plain = |word: &str| word.chars().all(|it| it.is_ascii_alphanumeric() || "-_./=+,:".contains(it));
+    let quoted = |word: &&str| {
+        if is_plain(word) { (*word).into() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+    };
+    format!("{} && ./reproducer", Vec::from_iter(words.iter().map(quoted)).join(" "))
+}
+
+/// `lines` are the script's, perhaps with a check among them.
+pub(crate) fn source(driver: &Driver, title: &str, command: &str, script: &Script, lines: &[String]) -> String {
+    let api = &driver.target.api;
+    let mut text = format!("/* {}\n * From the project's folder:\n *     {}\n */\n", comment(title), comment(command));
+    let unit = format!("#include \"{}\"\n", api.unit.unit);
+    text += &if driver.has_main { format!("#define main project_main\n{unit}#undef main\n") } else { unit };
+    text.extend(script.headers(api).map(|header| format!("#include \"{header}\"\n")));
+    text +=
+        "\n#include <assert.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n\n";
+    if script.fails_allocations() {
+        text += &format!("{FAILING}\n{ALLOCATOR}\n");
+    }
+    if !script.callbacks.is_empty() {
+        text.extend(script.callbacks.values().map(String::as_str).chain(["\n"]));
+    }
+    let body: String = lines.iter().flat_map(|line| line.lines()).map(|line| format!("    {line}\n")).collect();
+    format!("{text}int main(void) {{\n{body}    return 0;\n}}\n")
+}

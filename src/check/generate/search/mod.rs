@@ -1,0 +1,431 @@
+//! The search: change an input of the corpus, run it, and keep it if it takes the code somewhere new.
+//!
+//! It goes in rounds of tasks. A task has its own seed and sees the corpus as the round began, and what the tasks find
+//! is merged in their order. So a number of runs and a seed give the same inputs on any number of cores.
+//! Tame inputs have their own coverage, since only they can show a bug, and the others would get everywhere first.
+
+pub(crate) mod campaign;
+pub(crate) mod input;
+pub(crate) mod mutate;
+pub(crate) mod stored;
+pub(crate) mod values;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use crate::base::error::Result;
+use crate::check::generate::driver::build::Driver;
+use crate::check::generate::driver::executor::{Executor, Isolation, in_parallel, mode};
+use crate::check::generate::driver::secrets::Secrets;
+use crate::check::generate::driver::symbols::Symbols;
+use crate::check::generate::driver::trace::{Ending, FEATURES, Feature, Trace};
+use crate::check::generate::triage::shrink::without_calls;
+use crate::check::generate::triage::symptom::{Sign, Symptom};
+use input::Input;
+use mutate::{Change, Mutator, Parent};
+
+const TASKS: usize = 8;
+const TASK_RUNS: u64 = 2000;
+/// Costs are counted in blocks of code, and not in time, which would differ between runs.
+const TASK_COST: u64 = 10_000_000;
+const RUN_COST: u64 = 2000;
+const RESTART_COST: u64 = 150_000;
+const HANG_COST: u64 = 50_000_000;
+
+const MAX_FALSE_ALARMS: u64 = 8;
+const TRIMMING_RUNS: usize = 8;
+/// One in so many new inputs is run again alone, to see whether the code keeps state.
+const RECHECK_EVERY: u32 = 24;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Entry {
+    pub parent: Parent,
+    pub features: Vec<Feature>,
+    cost: u64,
+    is_tame: bool,
+    /// Whether what it added is in the file of a chosen function.
+    is_central: bool,
+    picks: u32,
+}
+
+/// When the search ends.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limit {
+    pub deadline: Option<Instant>,
+    pub runs: Option<u64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub runs: u64,
+    /// By the slot of the precondition.
+    pub rejected: BTreeMap<u32, u64>,
+    pub crashes_in_checks: BTreeMap<u32, u64>,
+    /// The operations that have ever returned.
+    pub returned: BTreeSet<usize>,
+    pub stubs: BTreeSet<String>,
+    /// The lightest input of each symptom.
+    pub suspects: BTreeMap<Symptom, Input>,
+    /// Signs that did not show again alone, as when a global keeps what looked like a leak.
+    false_alarms: BTreeMap<Sign, u64>,
+    work: u64,
+    waste: BTreeMap<Change, u64>,
+    rechecks: u32,
+    /// How many inputs did something else alone.
+    unrepeatable: u32,
+}
+
+impl Tally {
+    fn add(&mut self, other: Self) {
+        fn sum<K: Ord>(into: &mut BTreeMap<K, u64>, from: BTreeMap<K, u64>) {
+            from.into_iter().for_each(|(key, count)| *into.entry(key).or_default() += count);
+        }
+        sum(&mut self.rejected, other.rejected);
+        sum(&mut self.crashes_in_checks, other.crashes_in_checks);
+        sum(&mut self.waste, other.waste);
+        self.returned.extend(other.returned);
+        self.stubs.extend(other.stubs);
+        (self.runs, self.work) = (self.runs + other.runs, self.work + other.work);
+        (self.rechecks, self.unrepeatable) = (self.rechecks + other.rechecks, self.unrepeatable + other.unrepeatable);
+        sum(&mut self.false_alarms, other.false_alarms);
+        for (symptom, input) in other.suspects {
+            if self.is_lighter(&symptom, &input) {
+                self.suspects.insert(symptom, input);
+            }
+        }
+    }
+
+    /// By enough to be worth a run in a new process.
+    fn is_lighter(&self, symptom: &Symptom, input: &Input) -> bool {
+        self.suspects.get(symptom).is_none_or(|known| input.weight() * 2 < known.weight())
+    }
+}
+
+pub(crate) struct Search<'s> {
+    symbols: &'s Symbols,
+    secrets: &'s Secrets,
+    /// Those of postconditions.
+    slots: &'s BTreeSet<u32>,
+    files: BTreeSet<String>,
+    seed: u64,
+    pub corpus: Vec<Entry>,
+    pub tally: Tally,
+    /// For all inputs, and for the tame.
+    seen: [Vec<bool>; 2],
+    pub isolation: Isolation,
+    tasks_begun: u64,
+}
+
+/// One worker's share of a round.
+struct Task<'t, 'e> {
+    search: &'t Search<'t>,
+    executor: &'t mut Executor<'e>,
+    mutator: Mutator<'e>,
+    found: Vec<Entry>,
+    seen: [foldhash::HashSet<u32>; 2],
+    tally: Tally,
+    picks: Vec<usize>,
+}
+
+impl<'s> Search<'s> {
+    pub fn new(driver: &'s Driver, slots: &'s BTreeSet<u32>, files: BTreeSet<String>, seed: u64) -> Self {
+        let seen = [vec![false; FEATURES], vec![false; FEATURES]];
+        let Driver { symbols, secrets, .. } = driver;
+        Self {
+            symbols,
+            secrets,
+            slots,
+            files,
+            seed,
+            corpus: Vec::new(),
+            tally: Tally::default(),
+            seen,
+            isolation: Isolation::None,
+            tasks_begun: 0,
+        }
+    }
+
+    fn run_tasks<J: Sync>(
+        &mut self,
+        executors: &mut [Executor],
+        jobs: Vec<J>,
+        work: impl Fn(&mut Task, &J) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let jobs: Vec<_> = (self.tasks_begun..).zip(jobs).collect();
+        self.tasks_begun += jobs.len() as u64;
+        let results = in_parallel(executors, &jobs, |executor, (number, job)| {
+            let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(*number).u64(..);
+            let mutator = Mutator::new(&executor.target.api, seed);
+            executor.refresh();
+            let (found, seen, tally, picks) = Default::default();
+            let mut task = Task { search: self, executor, mutator, found, seen, tally, picks };
+            work(&mut task, job)?;
+            Ok((task.found, task.tally, task.picks))
+        })?;
+        let mut round = Tally::default();
+        for (found, tally, picks) in results {
+            picks.into_iter().for_each(|at| self.corpus[at].picks += 1);
+            found.into_iter().for_each(|entry| self.admit(entry));
+            round.add(tally);
+        }
+        self.confirm(executors, &mut round)?;
+        self.tally.add(round);
+        Ok(())
+    }
+
+    /// Keeps only the suspects that show their signs alone.
+    fn confirm(&self, executors: &mut [Executor], round: &mut Tally) -> Result<()> {
+        let suspects: Vec<_> = std::mem::take(&mut round.suspects).into_iter().collect();
+        let confirmed = in_parallel(executors, &suspects, |executor, (symptom, input)| {
+            let mode = if symptom.sign.is_leak() { mode::SCAN_GLOBALS } else { mode::RECOVER };
+            Ok(symptom.sign.shows_in(self.symbols, &executor.run_alone(input, mode)?))
+        })?;
+        for ((symptom, input), is_confirmed) in suspects.into_iter().zip(confirmed) {
+            round.rechecks += 1;
+            if is_confirmed {
+                round.suspects.insert(symptom, input);
+            } else {
+                round.unrepeatable += u32::from(!symptom.sign.is_leak() && !symptom.oddness.has_extreme);
+                *round.false_alarms.entry(symptom.sign).or_default() += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, mut entry: Entry) {
+        let seen = &self.seen[usize::from(entry.is_tame)];
+        let new: Vec<_> = entry.features.iter().filter(|it| !seen[it.id as usize]).collect();
+        if new.is_empty() {
+            return;
+        }
+        let file_of = |feature: &&Feature| self.symbols.line(feature.address.into()).map(|place| place.0);
+        entry.is_central = new.iter().filter_map(file_of).any(|file| self.files.contains(file));
+        for seen in &mut self.seen[..=usize::from(entry.is_tame)] {
+            entry.features.iter().for_each(|it| seen[it.id as usize] = true);
+        }
+        self.corpus.push(entry);
+    }
+
+    /// Runs each alone, as it is.
+    pub fn replay(&mut self, executors: &mut [Executor], inputs: &[Input]) -> Result<()> {
+        self.run_tasks(executors, inputs.chunks(16).collect(), |task, inputs| {
+            for input in inputs.iter().filter(|input| !task.search.secrets.are_in(input)) {
+                let trace = task.executor.run_alone(input, mode::ALL_FEATURES | mode::COMPARES)?;
+                task.note(input, &trace, Change::Other);
+                if trace.ending == Ending::Returned {
+                    task.keep(input.clone(), &trace);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Calls each operation a few times.
+    pub fn start(&mut self, executors: &mut [Executor], limit: Limit) -> Result<()> {
+        let operations: Vec<_> = (0..executors[0].target.api.operations.len()).collect();
+        self.run_tasks(executors, operations.chunks(8).collect(), |task, operations| {
+            for &operation in operations.iter().cycle().take(3 * operations.len()).take_while(|_| !limit.has_passed()) {
+                let input = task.mutator.start(operation);
+                task.attempt(input, Change::Called(operation))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Gives whether the limit leaves room for another.
+    pub fn round(&mut self, executors: &mut [Executor], limit: Limit) -> Result<bool> {
+        let left = limit.runs.map_or(u64::MAX, |runs| runs.saturating_sub(self.tally.runs));
+        if left == 0 || limit.has_passed() {
+            return Ok(false);
+        }
+        let tasks = if limit.runs.is_some() { TASKS } else { TASKS.max(2 * executors.len()) } as u64;
+        // Small rounds at first, while nearly every task finds the same.
+        let each = TASK_RUNS.min(60 + self.tally.runs / 12);
+        let quotas = (0..tasks).map(|task| (left / tasks + u64::from(task < left % tasks)).min(each)).collect();
+        let weights = self.weights();
+        self.run_tasks(executors, quotas, |task, &quota| task.explore(quota, &weights, limit))?;
+
+        // Some runs never repeat, as when a wild pointer is followed, so only a large share of the last ones counts.
+        let Tally { unrepeatable, rechecks, .. } = self.tally;
+        (self.tally.unrepeatable, self.tally.rechecks) = (unrepeatable - unrepeatable / 4, rechecks - rechecks / 4);
+        if self.isolation != Isolation::Always && unrepeatable >= 4 && unrepeatable * 3 >= rechecks {
+            (self.tally.unrepeatable, self.tally.rechecks) = (0, 0);
+            self.tally.false_alarms.clear();
+            if self.isolation == Isolation::None {
+                self.isolation = Isolation::AfterCrashes;
+                return Ok(true);
+            }
+            self.isolation = Isolation::Always;
+            self.seen.iter_mut().for_each(|seen| seen.fill(false));
+            let inputs: Vec<_> = self.corpus.drain(..).map(|entry| entry.parent.input).collect();
+            self.replay(executors, &inputs)?;
+        }
+        Ok(true)
+    }
+
+    /// Running totals. An input is favoured if it is central, cheap and little used.
+    fn weights(&self) -> Vec<f64> {
+        let weight = |entry: &Entry| {
+            let centre = if entry.is_central { 6.0 } else { 1.0 };
+            centre / ((entry.cost + RUN_COST) as f64).powf(0.7) / f64::from(entry.picks + 50).powf(0.7)
+        };
+        let totals = self.corpus.iter().scan(0.0, |total, entry| {
+            *total += weight(entry);
+            Some(*total)
+        });
+        totals.collect()
+    }
+
+    /// Whether the change has had more than its share of the work, on inputs that ended their process.
+    fn is_wasteful(&self, change: Change, own: &Tally) -> bool {
+        let waste = |tally: &Tally| tally.waste.get(&change).copied().unwrap_or(0);
+        let shares = 3 * (self.tally.waste.len() as u64 + 4);
+        change != Change::Other
+            && waste(&self.tally) + 4 * waste(own) > RESTART_COST / 8 + (self.tally.work + own.work) / shares
+    }
+
+    /// The lightest inputs that together take every edge of the files that matter, once and many times.
+    pub fn distil(&self) -> Vec<&Entry> {
+        let mut entries: Vec<_> = self.corpus.iter().collect();
+        entries.sort_by_cached_key(|entry| (!entry.is_tame, entry.parent.input.weight()));
+        let mut is_settled = vec![false; FEATURES];
+        entries.retain(|entry| {
+            // The lowest two bits tell hit counts apart more finely than a reader would.
+            let unsettled =
+                entry.features.iter().filter(|it| !std::mem::replace(&mut is_settled[it.id as usize >> 2], true));
+            let files = unsettled.filter_map(|it| self.symbols.line(it.address.into()));
+            files.filter(|(file, _)| self.files.contains(*file)).count() > 0
+        });
+        entries
+    }
+}
+
+impl Limit {
+    fn has_passed(self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+impl Task<'_, '_> {
+    fn explore(&mut self, quota: u64, weights: &[f64], limit: Limit) -> Result<()> {
+        let (search, empty) = (self.search, Parent::default());
+        let mut refusals = 0;
+        while self.tally.runs < quota && self.tally.work < TASK_COST && !limit.has_passed() {
+            let rng = &mut self.mutator.rng;
+            let parent = match (rng.u32(..50), weights.last()) {
+                (1..12, _) if !self.found.is_empty() => &self.found[rng.usize(..self.found.len())].parent,
+                (1.., Some(total)) => {
+                    let drawn = rng.f64() * total;
+                    let at = weights.partition_point(|&sum| sum < drawn).min(weights.len() - 1);
+                    self.picks.push(at);
+                    &search.corpus[at].parent
+                }
+                _ => &empty,
+            };
+            let other = rng.choice(&search.corpus).map_or(&empty, |entry| &entry.parent);
+            let (input, change) = self.mutator.mutate(parent, &other.input);
+            refusals += 1;
+            if refusals < 50 && (input == parent.input || search.is_wasteful(change, &self.tally)) {
+                continue;
+            }
+            refusals = 0;
+            self.attempt(input, change)?;
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, input: &Input, mode: u32) -> Result<Trace> {
+        let trace = self.executor.run_apart(input, mode, self.search.isolation)?;
+        self.tally.work +=
+            trace.cost + if self.search.isolation == Isolation::Always { RESTART_COST } else { RUN_COST };
+        Ok(trace)
+    }
+
+    fn is_new(&self, feature: &Feature, is_tame: bool) -> bool {
+        !self.search.seen[usize::from(is_tame)][feature.id as usize]
+            && !self.seen[usize::from(is_tame)].contains(&feature.id)
+    }
+
+    fn attempt(&mut self, mut input: Input, change: Change) -> Result<()> {
+        if self.search.secrets.are_in(&input) {
+            self.tally.work += RUN_COST;
+            return Ok(());
+        }
+        let is_tame = input.is_tame(self.mutator.api);
+        let mut trace = self.run(&input, if is_tame { mode::TAME } else { 0 })?;
+        self.note(&input, &trace, change);
+        // The start of a call that was turned back counts for nothing.
+        if !trace.rejected.is_empty() && trace.features.iter().any(|it| self.is_new(it, is_tame)) {
+            input = trace.calls_made(&input);
+            trace = self.run(&input, mode::ALL_FEATURES)?;
+        }
+        let wanted: BTreeSet<_> = trace.features.iter().filter(|it| self.is_new(it, is_tame)).map(|it| it.id).collect();
+        if wanted.is_empty() || trace.ending != Ending::Returned {
+            return Ok(());
+        }
+        let has_all =
+            |trace: &Trace| trace.features.iter().filter(|it| wanted.contains(&it.id)).count() == wanted.len();
+        let mut runs = 0;
+        // An input's weight in the corpus is its cost, so it is worth a few runs to make it short.
+        input = without_calls(trace.calls_made(&input), &mut |shorter| {
+            runs += 1;
+            Ok(runs <= TRIMMING_RUNS && has_all(&self.run(shorter, mode::ALL_FEATURES)?))
+        })?;
+
+        let mut again = self.run(&input, mode::ALL_FEATURES | mode::COMPARES)?;
+        // What is done once in a process, such as filling a table, shows only in a new one.
+        let is_sampled = !has_all(&again) || self.mutator.rng.u32(..RECHECK_EVERY) == 0;
+        if self.search.isolation != Isolation::Always && is_sampled {
+            again = self.executor.run_alone(&input, mode::ALL_FEATURES | mode::COMPARES)?;
+            self.tally.rechecks += 1;
+            self.tally.unrepeatable += u32::from(!has_all(&again));
+        }
+        self.seen[usize::from(is_tame)].extend(&wanted);
+        if again.ending == Ending::Returned {
+            self.keep(input, &again);
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, input: Input, trace: &Trace) {
+        let is_tame = input.is_tame(self.mutator.api);
+        for seen in &mut self.seen[..=usize::from(is_tame)] {
+            seen.extend(trace.features.iter().map(|it| it.id).filter(|&id| !self.search.seen[1][id as usize]));
+        }
+        let (parent, features) = (Parent::new(input, trace), trace.features.clone());
+        self.found.push(Entry { parent, features, cost: trace.cost, is_tame, is_central: false, picks: 0 });
+    }
+
+    /// Counts a run, and keeps it if it is the lightest to show a symptom.
+    fn note(&mut self, input: &Input, trace: &Trace, change: Change) {
+        let tally = &mut self.tally;
+        tally.runs += 1;
+        trace.rejected.iter().for_each(|&slot| *tally.rejected.entry(slot).or_default() += 1);
+        tally.returned.extend(trace.steps.iter().filter(|step| step.has_returned).map(|step| step.operation));
+        match trace.ending {
+            Ending::CrashedInCheck => *tally.crashes_in_checks.entry(trace.check).or_default() += 1,
+            Ending::ReachedStub => drop(tally.stubs.insert(trace.message.clone())),
+            _ => {}
+        }
+        if trace.ending != Ending::Returned {
+            let cost = if trace.keeps_process { 3 * RUN_COST } else { RESTART_COST };
+            *tally.waste.entry(change).or_default() +=
+                trace.cost + if trace.ending == Ending::Hung { HANG_COST } else { cost };
+            tally.work += cost;
+        }
+        // An abandoned input may have left a lock taken.
+        if trace.ending == Ending::Hung && self.search.isolation == Isolation::None {
+            tally.unrepeatable += 2;
+        }
+        for symptom in Symptom::all_of(self.mutator.api, self.search.symbols, self.search.slots, input, trace) {
+            let (known, made) = (&self.search.tally, trace.calls_made(input));
+            let is_given_up = known.false_alarms.get(&symptom.sign) >= Some(&MAX_FALSE_ALARMS);
+            let is_central = trace.steps.iter().any(|step| self.mutator.api.operations[step.operation].is_target)
+                || !matches!(&symptom.sign, Sign::Fault { lines, .. } if lines.iter().all(|it| !self.search.files.contains(&it.0)));
+            if is_central && !is_given_up && known.is_lighter(&symptom, &made) && self.tally.is_lighter(&symptom, &made)
+            {
+                self.tally.suspects.insert(symptom, made);
+            }
+        }
+    }
+}

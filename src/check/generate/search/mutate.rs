@@ -1,0 +1,373 @@
+//! Makes a new input from an old one: adds, repeats, drops or changes calls, or meets a comparison that the old one missed.
+
+use fastrand::Rng;
+
+use super::input::{Call, Input, MAX_CALLS, MAX_COUNT, MAX_FAILING, Value};
+use super::values::{Source, resized, settled};
+use crate::check::generate::api::{Api, Shape};
+use crate::check::generate::driver::trace::Trace;
+
+/// How many makers deep the arguments of a call are made.
+const MAX_MAKING_DEPTH: u32 = 4;
+
+/// What was changed. The search tries less of those changes that keep ending the process.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Change {
+    Called(usize),
+    Failed(usize),
+    /// An operation, and the place of a parameter.
+    Nulled(usize, usize),
+    Stretched(usize, usize),
+    Other,
+}
+
+/// An input of the corpus, with what helps to change it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Parent {
+    pub input: Input,
+    /// For each call.
+    pub allocations: Vec<u64>,
+    pub numbers_compared: Vec<(u64, u64)>,
+    pub bytes_compared: Vec<Vec<u8>>,
+}
+
+impl Parent {
+    pub fn new(input: Input, trace: &Trace) -> Self {
+        let mut allocations = vec![0; input.calls.len()];
+        for step in trace.steps.iter().filter(|step| step.call < input.calls.len()) {
+            allocations[step.call] = step.allocations;
+        }
+        let (mut numbers_compared, bytes_compared) = (trace.numbers_compared.clone(), trace.bytes_compared.clone());
+        // Chance soon meets those of small numbers, and most are the steps of loops.
+        numbers_compared.retain(|&(left, right)| left.max(right) > 2);
+        numbers_compared.sort_unstable();
+        numbers_compared.dedup();
+        let some_of =
+            |same: &[(u64, u64)]| [same[0], same[same.len() / 2], same[same.len() - 1]].into_iter().take(same.len());
+        let numbers_compared = numbers_compared.chunk_by(|a, b| a.0 == b.0).flat_map(some_of).collect();
+        Self { input, allocations, numbers_compared, bytes_compared }
+    }
+}
+
+pub(crate) struct Mutator<'m> {
+    pub api: &'m Api,
+    pub rng: Rng,
+    /// For each class, the operations that make one.
+    makers: Vec<Vec<usize>>,
+    targets: Vec<usize>,
+    numbers: Vec<i128>,
+    texts: Vec<Vec<u8>>,
+    /// Whether the input must stay as any user could write it.
+    is_tame: bool,
+}
+
+fn gather(value: &Value, numbers: &mut Vec<i128>, texts: &mut Vec<Vec<u8>>) {
+    match value {
+        Value::Integer(number) => numbers.push(*number),
+        Value::Bytes { count, data } => {
+            numbers.push(*count as i128);
+            texts.extend((1..32).contains(&data.len()).then(|| data.clone()));
+        }
+        Value::List { items, .. } => items.iter().take(4).for_each(|item| gather(item, numbers, texts)),
+        _ => {}
+    }
+}
+
+/// Visits a value and its parts, each with its shape.
+pub(crate) fn visit<'a>(api: &'a Api, shape: &'a Shape, value: &mut Value, act: &mut dyn FnMut(&'a Shape, &mut Value)) {
+    act(shape, value);
+    let Value::List { items, .. } = value else { return };
+    for (at, item) in items.iter_mut().enumerate() {
+        let part = match shape {
+            Shape::Struct(index) => api.structs[*index].fields.get(at),
+            _ => shape.element(),
+        };
+        part.into_iter().for_each(|part| visit(api, &part.shape, item, act));
+    }
+}
+
+impl<'m> Mutator<'m> {
+    pub fn new(api: &'m Api, seed: u64) -> Self {
+        let all = 0..api.operations.len();
+        let makers_of =
+            |class| all.clone().filter(|&at| api.operations[at].makes().any(|it| api.converts(it, class))).collect();
+        let makers = (0..api.classes.len()).map(makers_of).collect();
+        let targets = all.clone().filter(|&at| api.operations[at].is_target).collect();
+        Self { api, rng: Rng::with_seed(seed), makers, targets, numbers: Vec::new(), texts: Vec::new(), is_tame: false }
+    }
+
+    fn source(&mut self, operation: usize, is_wild: bool) -> Source<'_> {
+        let Self { api, rng, numbers, texts, .. } = self;
+        Source { api, rng, constants: &api.operations[operation].constants, numbers, texts, is_wild }
+    }
+
+    fn new_call(&mut self, operation: usize) -> Call {
+        let parameters = &self.api.operations[operation].parameters;
+        Call { operation, arguments: self.source(operation, false).all(parameters, 0), failing: None }
+    }
+
+    /// A tame input takes a public one if a few tries find it.
+    fn choose(&mut self, among: impl Fn(&mut Self) -> Option<usize>) -> Option<usize> {
+        let mut chosen = among(self)?;
+        for _ in 0..6 {
+            if self.is_tame && !self.api.operations[chosen].is_public {
+                chosen = among(self)?;
+            }
+        }
+        Some(chosen)
+    }
+
+    /// Inserts a call, after the calls that make the objects which it lacks. Gives the place after it.
+    fn insert(&mut self, input: &mut Input, mut at: usize, operation: usize, depth: u32) -> usize {
+        let api = self.api;
+        let needs = api.needs(operation);
+        for (place, &class) in needs.iter().enumerate() {
+            let wanted = needs[..=place].iter().filter(|&&it| it == class).count();
+            let made = input.calls[..at].iter().filter(|call| self.makers[class].contains(&call.operation)).count();
+            if depth >= MAX_MAKING_DEPTH || made >= wanted && self.rng.u32(..12) > 0 {
+                continue;
+            }
+            // A maker that needs what it makes, as a copy does, cannot be the first.
+            let pick = |it: &mut Self| {
+                let tries = (0..4).filter_map(|_| it.rng.choice(&it.makers[class]).copied());
+                tries.take(if made == 0 { 4 } else { 1 }).min_by_key(|&maker| api.needs(maker).len().min(2))
+            };
+            if let Some(maker) = self.choose(pick) {
+                at = self.insert(input, at, maker, depth + 1);
+            }
+        }
+        let call = self.new_call(operation);
+        input.calls.insert(at, call);
+        at + 1
+    }
+
+    /// One call of the operation, with what it needs.
+    pub fn start(&mut self, operation: usize) -> Input {
+        let mut input = Input::default();
+        self.is_tame = self.api.operations[operation].is_public;
+        self.insert(&mut input, 0, operation, 0);
+        input
+    }
+
+    /// The last calls are the likeliest, since the others have had their turn in the input's parents.
+    fn place(&mut self, input: &Input) -> usize {
+        let count = input.calls.len();
+        if self.rng.bool() { count - 1 - self.rng.usize(..count.min(2)) } else { self.rng.usize(..count) }
+    }
+
+    pub fn mutate(&mut self, parent: &Parent, other: &Input) -> (Input, Change) {
+        let mut input = parent.input.clone();
+        self.is_tame = input.is_tame(self.api) && self.rng.u32(..3) > 0;
+        self.numbers.clear();
+        self.texts.clear();
+        for value in input.calls.iter().rev().take(24).flat_map(|call| &call.arguments) {
+            gather(value, &mut self.numbers, &mut self.texts);
+        }
+        let mut change = self.change(&mut input, parent, other);
+        // What the search learns of a risky change must be due to it alone.
+        while matches!(change, Change::Other | Change::Called(_)) && self.rng.u32(..5) < 2 {
+            change = Some(self.change(&mut input, parent, other)).filter(|it| *it != Change::Other).unwrap_or(change);
+        }
+        input.calls.truncate(MAX_CALLS);
+        (input, change)
+    }
+
+    fn change(&mut self, input: &mut Input, parent: &Parent, other: &Input) -> Change {
+        if input.calls.is_empty() {
+            return self.add(input);
+        }
+        let at = self.place(input);
+        match self.rng.u32(..100) {
+            0..22 => self.add(input),
+            22..27 => self.repeat(input, at),
+            27..31 if input.calls.len() > 1 => {
+                input.calls.remove(at);
+                Change::Other
+            }
+            31..36 if !other.calls.is_empty() && (!self.is_tame || other.is_tame(self.api)) => {
+                let from = self.rng.usize(..other.calls.len());
+                let to = if self.rng.bool() { input.calls.len() } else { at + 1 };
+                input.calls.splice(to..to, other.calls[from..].iter().take(40).cloned());
+                Change::Other
+            }
+            36..40 => {
+                let allocating: Vec<_> =
+                    (0..input.calls.len()).filter(|&at| parent.allocations.get(at) > Some(&0)).collect();
+                let Some(&at) = self.rng.choice(&allocating) else { return self.change_argument(input, at) };
+                input.calls[at].failing = Some(self.rng.u8(1..=parent.allocations[at].min(MAX_FAILING.into()) as u8));
+                Change::Failed(input.calls[at].operation)
+            }
+            40..58 if self.meet_comparison(input, parent) => {
+                Change::Called(input.calls[input.calls.len() - 1].operation)
+            }
+            _ => self.change_argument(input, at),
+        }
+    }
+
+    fn add(&mut self, input: &mut Input) -> Change {
+        let any = |it: &mut Self| match it.rng.u32(..5) {
+            0..2 => it.rng.choice(&it.targets).copied(),
+            _ => Some(it.rng.usize(..it.api.operations.len())),
+        };
+        let Some(operation) = self.choose(any) else { return Change::Other };
+        let count = input.calls.len();
+        let at = if self.rng.bool() { count } else { self.rng.usize(count.min(1)..=count) };
+        self.insert(input, at, operation, 0);
+        Change::Called(operation)
+    }
+
+    /// Growth and overflow need many entries, so the copies get fresh values, or numbers that rise in step.
+    fn repeat(&mut self, input: &mut Input, at: usize) -> Change {
+        let model = input.calls[at].clone();
+        let times = match self.rng.u32(..16) {
+            0 => self.rng.usize(..MAX_CALLS),
+            1..4 => self.rng.usize(..70),
+            4..9 => self.rng.usize(..20),
+            _ => self.rng.usize(..4),
+        };
+        let parameters = &self.api.operations[model.operation].parameters;
+        let (way, stride) = (self.rng.u32(..4), [1, 1, 2, 3, 10, -1][self.rng.usize(..6)]);
+        let is_varied = |at: &usize| matches!(model.arguments[*at], Value::Integer(_) | Value::Bytes { .. });
+        let varied: Vec<_> = (0..parameters.len()).filter(is_varied).collect();
+        let varied = if self.rng.bool() { varied.first() } else { self.rng.choice(&varied) }.copied();
+        let copy = |nth: i128| {
+            let mut call = Call { failing: None, ..model.clone() };
+            match (way, varied.map(|at| (&parameters[at].shape, &mut call.arguments[at]))) {
+                (0, _) => call = self.new_call(model.operation),
+                (1, _) | (_, None) => {}
+                (_, Some((Shape::Integer(integer), Value::Integer(number)))) => {
+                    *number = integer.wrap(*number + nth * stride)
+                }
+                (_, Some((shape, value))) => {
+                    if let Value::Bytes { count, data } = value {
+                        *value = settled(shape, *count, [data.as_slice(), nth.to_string().as_bytes()].concat());
+                    }
+                }
+            }
+            call
+        };
+        let copies: Vec<_> =
+            (1..=times as i128 + 1).take(MAX_CALLS.saturating_sub(input.calls.len())).map(copy).collect();
+        input.calls.splice(at + 1..at + 1, copies);
+        Change::Called(model.operation)
+    }
+
+    fn change_argument(&mut self, input: &mut Input, at: usize) -> Change {
+        let Call { operation, arguments, .. } = &mut input.calls[at];
+        let free: Vec<_> = (0..arguments.len()).filter(|&at| arguments[at] != Value::Implied).collect();
+        // Another object is seldom worth as much as another value.
+        let tries = [self.rng.choice(&free), self.rng.choice(&free)].into_iter().flatten();
+        let Some(&place) = tries.min_by_key(|&&at| matches!(arguments[at], Value::Object(_))) else {
+            return self.add(input);
+        };
+        let (called, value) = (&self.api.operations[*operation], &mut arguments[place]);
+        let shape = &called.parameters[place].shape;
+        if !self.is_tame && called.may_be_null(place) && self.rng.u32(..8) == 0 {
+            *value = Value::Null;
+            return Change::Nulled(*operation, place);
+        }
+        let is_wild = self.rng.u32(..if called.is_target { 4 } else { 12 }) == 0;
+        self.source(*operation, is_wild).change(shape, value, 0);
+        if is_wild { Change::Stretched(*operation, place) } else { Change::Called(*operation) }
+    }
+
+    /// Puts one side of a comparison where the input has the other. Says whether it found a place.
+    fn meet_comparison(&mut self, input: &mut Input, parent: &Parent) -> bool {
+        for attempt in 0..12 {
+            let at = self.place(input);
+            let Call { operation, arguments, .. } = &mut input.calls[at];
+            let (rng, mut has_changed) = (&mut self.rng, false);
+            let Some(place) = rng.choice(0..arguments.len()) else { continue };
+            let shape = &self.api.operations[*operation].parameters[place].shape;
+            let texts = rng.choice(parent.bytes_compared.chunks_exact(2)).filter(|_| rng.u32(..3) == 0);
+            let Some(&(mut from, mut to)) = rng.choice(&parent.numbers_compared).or(texts.map(|_| &(0, 0))) else {
+                continue;
+            };
+            // A constant comes first, and is what is wanted.
+            if rng.u32(..4) > 0 {
+                std::mem::swap(&mut from, &mut to);
+            }
+            let to = to.wrapping_add_signed([0, 0, 0, 0, 1, -1][rng.usize(..6)]);
+            let by_difference = attempt == 11 || rng.u32(..6) == 0;
+            visit(self.api, shape, &mut arguments[place], &mut |shape, value| {
+                if !has_changed {
+                    let changed = match texts {
+                        Some(sides) => with_text(shape, value, sides, rng),
+                        None => with_number(shape, value, (from, to), by_difference, rng),
+                    };
+                    let changed = changed.filter(|it| it != value && shape.admits(it, self.api));
+                    has_changed = changed.map(|changed| *value = changed).is_some();
+                }
+            });
+            if has_changed {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+fn replaced(data: &[u8], from: &[u8], to: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
+    let places: Vec<_> = (0..=data.len().checked_sub(from.len())?).filter(|&at| data[at..].starts_with(from)).collect();
+    let at = *rng.choice(&places)?;
+    Some([&data[..at], to, &data[at + from.len()..]].concat())
+}
+
+fn with_text(shape: &Shape, value: &Value, sides: &[Vec<u8>], rng: &mut Rng) -> Option<Value> {
+    let Value::Bytes { count, data } = value else { return None };
+    let side = rng.usize(..2);
+    let (from, to) = (&sides[side], &sides[1 - side]);
+    let from = &from[..from.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    Some(settled(shape, *count, replaced(data, from, to, rng)?))
+}
+
+/// With `by_difference`, a number that is neither side moves by their difference, since a side may be a sum.
+fn with_number(
+    shape: &Shape,
+    value: &Value,
+    (from, to): (u64, u64),
+    by_difference: bool,
+    rng: &mut Rng,
+) -> Option<Value> {
+    match (shape, value) {
+        (_, Value::Integer(number)) => {
+            let is_narrow = (from | to) >> 32 == 0;
+            let is_it = *number as u64 == from || is_narrow && *number as u32 == from as u32;
+            let moved = if is_it { to } else { (*number as u64).wrapping_add(to.wrapping_sub(from)) };
+            let moved = if is_narrow && rng.bool() { i128::from(moved as i32) } else { i128::from(moved as i64) };
+            match shape {
+                Shape::Integer(integer) if is_it || by_difference => Some(Value::Integer(integer.wrap(moved))),
+                Shape::Choice { .. } if is_it => Some(Value::Integer(i128::from(moved as i32))),
+                _ => None,
+            }
+        }
+        (_, Value::Bytes { count, data }) => {
+            let length = (*count as u64).wrapping_add(to.wrapping_sub(from));
+            let is_length = from.abs_diff(*count as u64) <= 1 || by_difference;
+            if is_length && length <= MAX_COUNT as u64 && rng.bool() {
+                return Some(resized(shape, length as usize, data.clone()));
+            }
+            // A signed character is widened before it is compared.
+            let narrow = |side: u64| if side >> 7 == 0x1ff_ffff { side & 0xff } else { side };
+            let (from, to) = (narrow(from), narrow(to));
+            let width = (64 - (from | to).leading_zeros()).div_ceil(8).max(1).next_power_of_two() as usize;
+            let spell = |side: u64, way: u32| match way {
+                0 => side.to_string().into_bytes(),
+                1 | 2 => side.to_be_bytes()[8 - width..].to_vec(),
+                _ => side.to_le_bytes()[..width].to_vec(),
+            };
+            let (way, mut padded) = (rng.u32(..6), data.clone());
+            // The terminator, and the zeros after the data, may be what was compared.
+            padded.resize((*count).clamp(data.len() + 1, data.len() + 32), 0);
+            let mut data = replaced(&padded, &spell(from, way), &spell(to, way), rng)?;
+            data.truncate(data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+            Some(settled(shape, *count, data))
+        }
+        (Shape::Buffer { .. } | Shape::Vector(_), Value::List { count, items })
+            if *count as u64 == from && to <= 256 =>
+        {
+            Some(Value::List { count: to as usize, items: items.iter().cycle().take(to as usize).cloned().collect() })
+        }
+        _ => None,
+    }
+}
