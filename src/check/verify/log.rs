@@ -31,6 +31,8 @@ pub(crate) struct Slot {
     pub unknown: u64,
     /// Whether a thread ended inside the check.
     pub was_cut_short: bool,
+    /// Whether such a thread was the only one of its process, so that no other can have ended it.
+    pub was_alone: bool,
     /// A bit for each `implies` whose left side was ever true, and for each range that was ever not empty.
     pub armed: u64,
     /// The line and the values of the first failure. A value is absent unless it is a number or a pointer.
@@ -112,11 +114,12 @@ impl Log {
             slots.push(slot);
         }
         for lane in bytes[LINE_BYTES..SLOTS_START].chunks(LINE_BYTES) {
-            let [running] = words(lane);
+            let [running, has_company] = words(lane);
             if running > 0
                 && let Some(slot) = slots.get_mut(running as usize)
             {
                 slot.was_cut_short = true;
+                slot.was_alone |= has_company == 0;
             }
         }
         Ok(slots)

@@ -108,11 +108,27 @@ impl<'r> Runner<'r> {
         loop {
             self.progress.step(&format!("with {} functions instrumented", plan.instrumented().count()));
             self.scratch.instrument(plan)?;
-            let (output, log) = self.run(plan.is_on(), self.timeout)?;
-            let has_failed = !output.succeeded() && !output.timed_out;
-            if !(plan.drop_uncompilable(&output.text) || has_failed && plan.drop_fatal(&log)) {
+            let (output, mut log) = self.run(plan.is_on(), self.timeout)?;
+            if plan.drop_uncompilable(&output.text) {
+                continue;
+            }
+            if output.succeeded() || output.timed_out {
+                return Ok((output, log));
+            }
+            self.clear_bystanders(&mut log)?;
+            if !plan.drop_fatal(&log) {
                 return Ok((output, log));
             }
         }
+    }
+
+    /// One thread may end a process while another is in a check. That is not to blame if the tests fail with no check on.
+    fn clear_bystanders(&self, log: &mut [Slot]) -> Result<()> {
+        if log.iter().any(|slot| slot.was_cut_short && !slot.was_alone)
+            && !self.run(|_| false, self.timeout)?.0.succeeded()
+        {
+            log.iter_mut().for_each(|slot| slot.was_cut_short = slot.was_alone);
+        }
+        Ok(())
     }
 }

@@ -116,11 +116,14 @@ fn checks_outlast_threads_forks_exits_and_crashes() {
     let checkout = Checkout::new(
         "-- a.c --
         #define _POSIX_C_SOURCE 200809L
+        #include <poll.h>
         #include <pthread.h>
         #include <stdlib.h>
         #include <sys/wait.h>
         #include <unistd.h>
+        int forever(void) { for (;;); }
         static int next(int n) { return n + 1; }
+        static void *stall(void *none) { next(-2); return none; }
         static void *work(void *none) { for (int i = 0; i < 5000; i++) next(i); return none; }
         int main(void) {
             pthread_t threads[3];
@@ -131,17 +134,24 @@ fn checks_outlast_threads_forks_exits_and_crashes() {
             wait(0);
             for (int i = 0; i < 3; i++) pthread_create(&threads[i], 0, work, 0);
             for (int i = 0; i < 3; i++) pthread_join(threads[i], 0);
+            pthread_create(&threads[0], 0, stall, 0);
+            poll(0, 0, 100);
             abort();
         }",
     );
     // Only the second child dies in the wild read, and its parent makes the same check afterwards.
-    checkout.state("next post result == n + 1\nnext post n >= 0 || *(int *)(long)(n + 8193) == 0");
+    // The last thread is in a check when another aborts.
+    checkout.state(
+        "next post result == n + 1
+        next post n != -1 || *(int *)(long)(n + 8193) == 0
+        next post n != -2 || forever()",
+    );
     assert_ne!(checkout.verify("", STRICT_C)["tests"]["exit_code"], 0);
     let findings = checkout.findings();
-    assert_says(&findings, &["next invalid n >= 0", "stopped the program", "next held result == n + 1 -- 0/"]);
+    assert_says(&findings, &["next invalid n != -1", "stopped the program", "next held n != -2"]);
     // Threads that run at once may lose some of each other's counts.
-    let checks = findings.lines().find_map(|line| line.split_once("-- 0/")).unwrap().1;
-    assert!((5003..=20002).contains(&checks.parse::<u32>().unwrap()), "{findings}");
+    let checks = findings.lines().find_map(|line| line.split_once("next held result == n + 1 -- 0/")).unwrap().1;
+    assert!((5003..=20003).contains(&checks.parse::<u32>().unwrap()), "{findings}");
 }
 
 #[test]

@@ -37,8 +37,9 @@ struct focal_slot { focal_word is_on, begun, ended[FOCAL_OUTCOMES], armed; };
 struct focal_value { focal_word kind, low, high; char text[FOCAL_MAX_TEXT]; };
 struct focal_log {
     focal_word lanes_taken, padding[7];
-    /* Each thread has one, on a cache line of its own. It holds the slot of the check that the thread is in, or 0. */
-    struct { focal_word running, padding[7]; } lanes[FOCAL_LANES];
+    /* Each thread has one, on a cache line of its own. It holds the slot of the check that the thread is in, or 0,
+     * and whether its process has another thread, which may end it at any time. */
+    struct { focal_word running, has_company, padding[6]; } lanes[FOCAL_LANES];
     struct focal_slot slots[FOCAL_SLOTS];
     struct { focal_word line; struct focal_value values[FOCAL_MAX_VALUES]; } failures[FOCAL_SLOTS];
 };
@@ -119,9 +120,10 @@ FOCAL_SHARED double focal_fmod(double x, double y) {
 FOCAL_SHARED struct focal_log *focal_mapped;
 /* This thread's. While it is not 0 the thread is busy: the functions that it calls are neither checked nor mutated. */
 FOCAL_SHARED __thread focal_word *focal_lane;
+FOCAL_SHARED focal_word *focal_first_lane;
 
 /* A child takes a lane of its own, so that its parent does not wipe out where it died. */
-FOCAL_SHARED void focal_forked(void) { focal_lane = 0; }
+FOCAL_SHARED void focal_forked(void) { focal_lane = focal_first_lane = 0; }
 
 FOCAL_COLD struct focal_log *focal_open_log(void) {
     enum { OPEN_READ_WRITE = 2, MAP_READ_WRITE = 3, MAP_IS_SHARED = 1 };
@@ -152,7 +154,13 @@ FOCAL_COLD focal_word *focal_attach(void) {
     /* They are used in turn, but for those that a process has died in. */
     for (tries = 0; log && tries < FOCAL_LANES && (!lane || FOCAL_LOAD(*lane)); tries++)
         lane = &log->lanes[__atomic_fetch_add(&log->lanes_taken, 1, __ATOMIC_RELAXED) % FOCAL_LANES].running;
-    if (lane) FOCAL_STORE(*lane, 0);
+    if (lane) {
+        focal_word *first;
+        FOCAL_STORE(lane[0], 0);
+        FOCAL_STORE(lane[1], 0);
+        first = __sync_val_compare_and_swap(&focal_first_lane, (focal_word *)0, lane);
+        if (first) FOCAL_STORE(first[1], 1), FOCAL_STORE(lane[1], 1);
+    }
     return focal_lane = lane;
 }
 
