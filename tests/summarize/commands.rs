@@ -76,7 +76,7 @@ fn bad_input_is_told_what_to_do() {
         ("summarize QuicRangeCompact --llm ollama --model m --base-url localhost", "http://"),
         ("summarize QuicRangeCompact --llm fake --context-tokens 10", "--context-tokens 1500"),
         ("summarize QuicRangeCompact --llm fake --prompts nowhere", "system.jinja"),
-        ("summarize QuicRangeCompact --llm fake --budget-tokens 10", "run again"),
+        ("summarize QuicRangeCompact --llm fake --budget-tokens 10", "raise it"),
         ("show QuicRangeCompct", "QuicRangeCompact"),
     ] {
         let message = checkout.failure(if matches!(advice, "--llm" | "--model") { 2 } else { 1 }, arguments);
