@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use object::{Object, ObjectComdat, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectComdat, ObjectSection, ObjectSymbol, SymbolKind};
 
 #[derive(Clone, Default)]
 pub(crate) struct Symbols {
@@ -40,6 +40,18 @@ pub(crate) fn read(path: &Path) -> Option<Symbols> {
         }
     }
     Some(symbols)
+}
+
+/// The bytes that each of these variables of a program starts with.
+pub(crate) fn values(path: &Path, names: &[String]) -> Option<Vec<Vec<u8>>> {
+    let bytes = std::fs::read(path).ok()?;
+    let file = object::File::parse(&*bytes).ok()?;
+    let value = |name: &String| {
+        let symbol = file.symbol_by_name(name)?;
+        let section = file.section_by_index(symbol.section_index()?).ok()?;
+        Some(section.data_range(symbol.address(), symbol.size()).ok()??.to_vec())
+    };
+    names.iter().map(value).collect()
 }
 
 /// As source spells it.

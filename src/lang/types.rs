@@ -174,6 +174,9 @@ pub(crate) trait Types {
     /// The product's functions that such a program can call and whose heads name the type, with its methods.
     fn functions_of(&self, named: &Named) -> Vec<Prototype>;
 
+    /// The declarations and definitions with this qualified name, those that the unit sees first.
+    fn functions_named(&self, name: &str) -> Vec<Prototype>;
+
     /// The classes that derive from it, in the unit and its headers.
     fn subclasses(&self, named: &Named) -> Vec<Named>;
 

@@ -1,6 +1,6 @@
 //! Builds a driver for each unit of the chosen functions, and runs its campaign.
 
-use super::api::Api;
+use super::api::{Api, doubles::Replaced};
 use super::driver::build::{Builder, Driver};
 use super::search::campaign::{self, Outcome, add_log};
 use super::search::stored::Stored;
@@ -9,6 +9,7 @@ use crate::base::model::{FactKind, Origin, Place};
 use crate::base::progress::Progress;
 use crate::base::record::Condition;
 use crate::check::guard::Guard;
+use crate::check::program::Pattern;
 use crate::check::verify::{log::Slot, plan::Plan, report::VerifyOptions, scratch::Scratch};
 use crate::index::{self, Analyser, Workspace};
 use crate::store::Store;
@@ -65,7 +66,12 @@ impl Exploration {
         progress: &dyn Progress,
     ) -> Result<(Self, Vec<Driver>)> {
         progress.stage("reading types", None);
+        let replaced = Replaced::new(&workspace.store, &options.stubs, &places)?;
         let mut apis = super::api::discover::apis(analyser, &places)?;
+        for api in &mut apis {
+            // A double makes and changes nothing.
+            api.operations.retain(|it| it.is_target || !replaced.has(&it.place.qualified_name));
+        }
         if !Guard::new(&std::env::temp_dir())?.guards.are_whole() {
             progress.warn("this system cannot confine code, so functions that may do I/O, or whose calls are not all known, are left out");
             apis.iter_mut().for_each(|api| leave_out_risks(analyser, api));
@@ -81,7 +87,7 @@ impl Exploration {
             progress.stage(&format!("compiling {}", api.unit.unit), None);
             api.add_statements();
             let built = analyser.run(|languages| {
-                Builder { languages, plan: &mut plan, scratch: &scratch, progress }
+                Builder { languages, plan: &mut plan, scratch: &scratch, replaced: &replaced, progress }
                     .build(&mut api, &format!("driver{number}"))
             })?;
             match built {
@@ -101,6 +107,9 @@ impl Exploration {
                 format!("no input can call {place}: {why}")
             });
             return Err(failure.unwrap_or(Error::NothingInstrumented { reason }));
+        }
+        if options.changed.is_none() && failure.is_none() {
+            Pattern::require_matches(&replaced.patterns, drivers.iter().flat_map(|it: &Driver| &it.doubles))?;
         }
         let shows_flags = analyser.languages()?.shows_flags;
         Ok((Self { plan, chosen, scratch, units: Vec::new(), left_out, shows_flags }, drivers))

@@ -66,15 +66,10 @@ pub(crate) fn harnesses(
         }
         Ok(report)
     })?;
-    // The tests would call the real function.
-    let doubles = || report.harnesses.iter().flat_map(|harness| &harness.doubles);
-    match options.stubs.iter().zip(&patterns).find(|(_, it)| !doubles().any(|double| it.matches(&double.name))) {
-        Some((glob, _)) if report.failures.is_empty() => Err(Error::Usage(format!(
-            "the stub pattern '{glob}' matches no callee that can be replaced; a macro, a template, \
-             an `always_inline` function and a function under test cannot be"
-        ))),
-        _ => Ok(report),
+    if report.failures.is_empty() {
+        Pattern::require_matches(&patterns, report.harnesses.iter().flat_map(|harness| &harness.doubles))?;
     }
+    Ok(report)
 }
 
 fn find(workspace: &Workspace, analyser: &Analyser, function: &Selector) -> Result<(Function, Place)> {

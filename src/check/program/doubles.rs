@@ -13,10 +13,10 @@ use globset::{Glob, GlobMatcher};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Subject, make::Make, text};
+use super::{Linked, Subject, make::Make, text};
 use crate::base::error::{Error, Result};
 use crate::base::words::listed;
-use crate::compile::symbols::{Symbols, demangle};
+use crate::compile::symbols::{self, Symbols, demangle};
 use crate::compile::{Compilation, diagnostics};
 
 /// With these, each call in the source is a call in the object.
@@ -44,6 +44,38 @@ pub struct Double {
     unit: String,
 }
 
+/// What a double returns, as the compiler sees it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gives {
+    Nothing,
+    Bool,
+    Integer { bytes: usize, is_signed: bool },
+    Real { bytes: usize },
+    Pointer,
+    Other,
+}
+
+impl Linked {
+    /// Reads each `struct focal_double` of the program, which is one for this machine.
+    pub fn results(&self) -> Option<Vec<(&Double, Gives)>> {
+        const WORD: usize = size_of::<usize>();
+        let names: Vec<_> = (0..self.doubles.len()).map(|at| format!("focal_double_{at}_state")).collect();
+        let gives = |state: Vec<u8>| {
+            let bytes = usize::from_ne_bytes(*state.get(2 * WORD..)?.first_chunk()?);
+            Some(match u32::from_ne_bytes(*state.get(WORD..)?.first_chunk()?) {
+                0 => Gives::Nothing,
+                1 => Gives::Bool,
+                kind @ (2 | 3) => Gives::Integer { bytes, is_signed: kind == 2 },
+                4 => Gives::Real { bytes },
+                5 => Gives::Pointer,
+                _ => Gives::Other,
+            })
+        };
+        let states = symbols::values(&self.path, &names)?;
+        self.doubles.iter().zip(states).map(|(double, state)| Some((double, gives(state)?))).collect()
+    }
+}
+
 /// Matches the names of functions.
 #[derive(Debug, Clone)]
 pub(crate) struct Pattern(GlobMatcher);
@@ -53,6 +85,18 @@ impl Pattern {
         let invalid =
             |error| Error::Usage(format!("a stub pattern cannot be used: {error}; write a glob such as 'hal_*'"));
         Ok(Self(Glob::new(glob).map_err(invalid)?.compile_matcher()))
+    }
+
+    /// With a pattern that matches nothing, the real function would be called.
+    pub fn require_matches<'d>(patterns: &[Self], doubles: impl Iterator<Item = &'d Double> + Clone) -> Result<()> {
+        let Some(unused) = patterns.iter().find(|it| !doubles.clone().any(|double| it.matches(&double.name))) else {
+            return Ok(());
+        };
+        Err(Error::Usage(format!(
+            "the stub pattern '{}' matches no callee that can be replaced; a macro, a template, \
+             an `always_inline` function and a function under test cannot be",
+            unused.0.glob()
+        )))
     }
 
     /// With all its scopes, or with only the inner ones.

@@ -38,7 +38,7 @@ use crate::compile::symbols::demangle;
 use crate::compile::{Compilation, Output};
 pub use doubles::Double;
 use doubles::Doubles;
-pub(crate) use doubles::Pattern;
+pub(crate) use doubles::{Gives, Pattern};
 pub(crate) use folder::Folder;
 use guess::{EMIT_INLINES, Effort, FlagSearch};
 use link::Linker;

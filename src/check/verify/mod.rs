@@ -38,6 +38,9 @@ pub(crate) fn verify(
     options: &VerifyOptions,
     progress: &dyn Progress,
 ) -> Result<VerifyReport> {
+    if !options.stubs.is_empty() && !matches!(tests, Tests::Generated) {
+        return Err(Error::Usage("only generated inputs take doubles; tests bring their own".into()));
+    }
     let places = choose::functions(workspace, options, progress)?;
     let report = match tests {
         Tests::Generated => generate::verdict::verify(workspace, places, options, progress),

@@ -48,6 +48,8 @@ pub struct VerifyOptions {
     pub time: Option<Duration>,
     /// How many inputs are generated for each source file. With the same `seed`, they are the same ones.
     pub runs: Option<u64>,
+    /// With generated inputs, globs of the callees to replace with doubles, whose results the inputs choose too.
+    pub stubs: Vec<String>,
     /// Chooses the mutants, and generated inputs.
     pub seed: u64,
     /// Leaves the instrumented copy in place.

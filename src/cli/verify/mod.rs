@@ -45,6 +45,9 @@ pub struct Arguments {
     /// Generate this many inputs for each source file instead, which --seed makes repeatable
     #[arg(long, value_name = "N", conflicts_with = "tests")]
     runs: Option<u64>,
+    /// Replace the callees whose names match with doubles, whose results the generated inputs choose
+    #[arg(long, value_name = "GLOB", conflicts_with = "tests")]
+    stub: Vec<String>,
     /// How long one run of the tests may take [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "tests")]
     timeout: Option<Duration>,
@@ -98,7 +101,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     (options.closure, options.lapsed) = (arguments.closure, arguments.lapsed);
     (options.timeout, options.keep, options.coverage) = (arguments.timeout, arguments.keep, arguments.coverage);
     (options.mutants, options.seed, options.strengthen) = (arguments.mutants, arguments.seed, arguments.strengthen);
-    (options.time, options.runs) = (arguments.seconds, arguments.runs);
+    (options.time, options.runs, options.stubs) = (arguments.seconds, arguments.runs, arguments.stub);
     let tests = arguments.harness.map(Tests::Harness).or(arguments.run.map(Tests::Command)).unwrap_or(Tests::Generated);
     let report = project.verify(&tests, &options, &StderrProgress::new())?;
     if let Some(failure) = report.tests.failure() {

@@ -1,6 +1,7 @@
 //! `focal verify`, with the C compiler that built the tests.
 
 mod cpp;
+mod doubles;
 mod forms;
 mod gate;
 mod grades;

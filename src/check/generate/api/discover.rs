@@ -74,8 +74,8 @@ fn of_unit<'l>(
     unit: Compilation,
     targets: &[Function],
 ) -> Api {
-    let (headers, operations, classes, structs, left_out) = Default::default();
-    let empty = Api { unit, headers, operations, classes, structs, left_out };
+    let (headers, operations, classes, structs, left_out, doubles) = Default::default();
+    let empty = Api { unit, headers, operations, classes, structs, left_out, doubles };
     let mut built = None;
     if let Some(native) = languages.of(targets[0]).native() {
         bodies.read(targets.iter().copied());

@@ -4,6 +4,7 @@
 //! `headers` are included. C++ is compiled with `-fno-access-control`.
 
 pub(crate) mod discover;
+pub(crate) mod doubles;
 mod lengths;
 mod lifecycles;
 mod operations;
@@ -29,6 +30,20 @@ pub(crate) struct Api {
     pub structs: Vec<Struct>,
     /// The chosen functions of which no call can be written, and why.
     pub left_out: Vec<(Place, String)>,
+    /// In the order of `Driver::doubles`.
+    pub doubles: Vec<StandIn>,
+}
+
+/// What is known of a double.
+#[derive(Debug, Clone)]
+pub(crate) struct StandIn {
+    pub name: String,
+    /// Whether a number is all that its caller gets from the real callee. A crash after any other may be the double's fault.
+    pub is_faithful: bool,
+    /// A built-in type that holds its result, if an input can choose that.
+    pub spelt: String,
+    /// What `focal_result` must meet.
+    pub clauses: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -69,6 +84,8 @@ pub(crate) enum Callee {
     Delete,
     /// Sets the two fields of a window.
     Fields([String; 2]),
+    /// Gives a double its next result. The place is in `doubles`. It has the `function` and `place` of a target.
+    Double(usize),
 }
 
 /// A type whose values the project's own functions make.

@@ -38,6 +38,9 @@ impl Operation {
     pub fn may_be_null(&self, place: usize) -> bool {
         let is_receiver = place == 0 && !matches!(self.callee, Callee::Function(_) | Callee::Constructor);
         let Parameter { name, shape, .. } = &self.parameters[place];
+        if self.double().is_some() {
+            return shape.may_be_null();
+        }
         self.is_target && !is_receiver && shape.may_be_null() && !self.never_null.contains(name)
     }
 
@@ -49,6 +52,7 @@ impl Operation {
             Callee::Constructor => self.makes().map(|class| api.classes[class].spelt.as_str()).collect(),
             Callee::Delete => "delete".into(),
             Callee::Fields(names) => names.join(","),
+            Callee::Double(at) => format!("double of {}", api.doubles[*at].name),
         };
         if api.unit.is_cpp() { format!("{name}({})", types.join(", ")) } else { name }
     }
@@ -64,6 +68,7 @@ impl Operation {
                 format!("{class}({})", arguments.join(", "))
             }
             Callee::Delete => format!("delete {}", arguments[0]),
+            Callee::Double(at) => format!("FOCAL_WILL_RETURN({}, {})", api.doubles[*at].name, arguments[0]),
             Callee::Fields([start, length]) => {
                 let object = member_of(&arguments[0]);
                 format!("{object}{start} = {}, {object}{length} = {}", arguments[1], arguments[2])
@@ -75,7 +80,7 @@ impl Operation {
 impl Api {
     pub fn is_overloaded(&self, operation: &Operation) -> bool {
         let is_namesake = |it: &&Operation| it.is_call() && it.place.qualified_name == operation.place.qualified_name;
-        self.unit.is_cpp() && self.operations.iter().filter(is_namesake).count() > 1
+        self.unit.is_cpp() && operation.double().is_none() && self.operations.iter().filter(is_namesake).count() > 1
     }
 
     pub fn converts(&self, from: usize, to: usize) -> bool {
@@ -152,6 +157,11 @@ impl Api {
 impl Operation {
     /// Whether it is a call of its `function`.
     pub fn is_call(&self) -> bool {
-        !matches!(self.callee, Callee::Delete | Callee::Fields(_))
+        !matches!(self.callee, Callee::Delete | Callee::Fields(_) | Callee::Double(_))
+    }
+
+    /// The place of the double whose result it sets.
+    pub fn double(&self) -> Option<usize> {
+        if let Callee::Double(at) = self.callee { Some(at) } else { None }
     }
 }

@@ -40,7 +40,7 @@ fn element(ty: &Type) -> Variable {
     Variable { name: String::new(), ty: ty.clone(), binding: Binding::Value, stated: Stated::default() }
 }
 
-fn number(ty: &Type) -> Option<Shape> {
+pub(super) fn number(ty: &Type) -> Option<Shape> {
     Some(match &ty.kind {
         Kind::Bool => Shape::Bool,
 

@@ -8,23 +8,24 @@ use std::path::PathBuf;
 use super::executor::Target;
 use super::secrets::Secrets;
 use super::symbols::Symbols;
-use super::{Slots, operation_at, source};
+use super::{ADMISSIONS_LINE, FIRST_LINE, Slots, operation_at, source};
 use crate::base::error::Result;
 use crate::base::model::FactKind;
 use crate::base::progress::Progress;
-use crate::check::generate::api::Api;
+use crate::check::generate::api::{Api, doubles::Replaced};
 use crate::check::guard::{self, Guard};
-use crate::check::program::{Folder, Program, Recipe, Stub, Subject};
+use crate::check::program::{Double, Folder, Program, Recipe, Stub, Subject};
 use crate::check::verify::{plan::Plan, scratch::Scratch};
 use crate::compile::{Compilation, diagnostics};
 use crate::lang::Languages;
 
-const SUPPORT: [(&str, &str); 6] = [
+const SUPPORT: [(&str, &str); 7] = [
     ("driver.h", include_str!("../runtime/driver.h")),
     ("runtime.h", include_str!("../runtime/runtime.h")),
     ("allocator.h", include_str!("../runtime/allocator.h")),
     ("heap.c", include_str!("../runtime/heap.c")),
     ("calls.c", include_str!("../runtime/calls.c")),
+    ("results.c", include_str!("../runtime/results.c")),
     ("server.c", include_str!("../runtime/server.c")),
 ];
 
@@ -47,6 +48,7 @@ pub(crate) struct Driver {
     /// The project's other files.
     pub units: Vec<Compilation>,
     pub stubs: Vec<Stub>,
+    pub doubles: Vec<Double>,
     /// Whether the unit has a `main` of its own.
     pub has_main: bool,
 }
@@ -55,6 +57,7 @@ pub(crate) struct Builder<'b> {
     pub languages: &'b Languages<'b>,
     pub plan: &'b mut Plan,
     pub scratch: &'b Scratch,
+    pub replaced: &'b Replaced,
     pub progress: &'b dyn Progress,
 }
 
@@ -90,9 +93,19 @@ impl Builder<'_> {
         let linked = loop {
             let output = program.compile_main(&source(api, &self.slots(api)))?;
             if output.succeeded() {
-                break program.link()?;
-            }
-            if self.plan.drop_uncompilable(&output.text) {
+                let linked = program.link()?;
+                if linked.doubles.is_empty() || !api.doubles.is_empty() {
+                    break linked;
+                }
+                // Only the linker knows which doubles there are.
+                let doubles = linked.results().ok_or_else(|| subject.failure("its doubles cannot be read"))?;
+                subject
+                    .native
+                    .with_types(subject.function, &mut |types| api.add_doubles(&doubles, self.replaced, types));
+                if api.doubles.is_empty() {
+                    return Err(subject.failure("its file cannot be read"));
+                }
+            } else if self.plan.drop_uncompilable(&output.text) {
                 self.scratch.instrument(self.plan)?;
             } else if !leave_out_uncompilable(api, &output.text) {
                 return Err(subject
@@ -104,6 +117,8 @@ impl Builder<'_> {
         // Another file may have been left out for the same reason.
         let reasons = linked.stubs.iter().filter_map(|stub| Some(stub.reason.split_once("does not compile: ")?.1));
         if self.plan.drop_uncompilable(&Vec::from_iter(reasons).join("\n")) {
+            api.operations.retain(|it| it.double().is_none());
+            api.doubles.clear();
             return self.build(api, name);
         }
         api.unit = program.compilation().clone();
@@ -115,7 +130,8 @@ impl Builder<'_> {
         let has_main = crate::compile::symbols::read(&linked.path.with_file_name("main.o"))
             .is_some_and(|it| it.exported.contains("main"));
         let target = Target { api: api.clone(), path: linked.path, guard };
-        Ok(Some(Driver { target, symbols, secrets, folder: path, units: linked.units, stubs: linked.stubs, has_main }))
+        let (units, stubs, doubles) = (linked.units, linked.stubs, linked.doubles);
+        Ok(Some(Driver { target, symbols, secrets, folder: path, units, stubs, doubles, has_main }))
     }
 
     fn recipe(&self, guard: &Guard) -> Recipe {
@@ -132,6 +148,8 @@ impl Builder<'_> {
             support_flags: words("-O2 -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls"),
             wrapped: reports.chain(WRAPPED.map(String::from)).collect(),
             makefile_template: Some(include_str!("../runtime/Makefile.jinja")),
+            doubles: self.replaced.patterns.clone(),
+            tested: self.replaced.tested.clone(),
             ..Recipe::default()
         }
     }
@@ -147,6 +165,13 @@ impl Builder<'_> {
 /// Says whether there was an operation or a header to blame.
 fn leave_out_uncompilable(api: &mut Api, output: &str) -> bool {
     let errors = diagnostics::errors(output);
+    let mut lines = errors.iter().flat_map(|error| &error.places).map(|place| place.1);
+    if lines.any(|line| (ADMISSIONS_LINE..FIRST_LINE).contains(&line))
+        && api.doubles.iter().any(|it| !it.clauses.is_empty())
+    {
+        api.doubles.iter_mut().for_each(|it| it.clauses.clear());
+        return true;
+    }
     let mut blamed = BTreeMap::new();
     for error in &errors {
         if let Some(at) = error.places.iter().find_map(|place| operation_at(place.1)) {

@@ -17,6 +17,8 @@ use crate::check::generate::script::literal;
 use crate::check::generate::search::input::{CALLBACK_RESULTS, leader, reading_order};
 
 pub(crate) const FIRST_LINE: u32 = 8_000_000;
+/// Where the postconditions of doubles are.
+pub(crate) const ADMISSIONS_LINE: u32 = 7_000_000;
 /// Leaves room for the longest operation.
 pub(crate) const LINES_EACH: u32 = 1000;
 
@@ -79,6 +81,12 @@ pub(crate) fn source(api: &Api, slots: &Slots) -> String {
     let case =
         |(slot, expr): (_, &String)| format!("    if (slot == {slot}) return {};\n", literal::text(expr.as_bytes()));
     let postconditions: String = slots.postconditions.iter().map(case).collect();
+    let mut admissions = String::new();
+    for (at, double) in api.doubles.iter().enumerate().filter(|it| !it.1.clauses.is_empty()) {
+        let (spelt, all) = (type_of(&double.spelt), double.clauses.join(") && ("));
+        let result = format!("{spelt} focal_result = *(const {spelt} *)focal_given_result;");
+        let _ = writeln!(admissions, "    if (focal_which == {at}) {{ {result} return ({all}); }}");
+    }
     let (open, close) = if is_cpp { ("extern \"C\" {\n", "}\n") } else { ("", "") };
     let _ = write!(
         text,
@@ -86,6 +94,8 @@ pub(crate) fn source(api: &Api, slots: &Slots) -> String {
          const int focal_operation_count = {count}, focal_destroyers[] = {{{destroyers}-1}};\n\n\
          void *focal_convert(void *object, int from, int to) {{\n{conversions}    return from == to ? object : 0;\n}}\n\n\
          const char *focal_postcondition(int slot) {{\n{postconditions}    return 0;\n}}\n\n\
+         #line {ADMISSIONS_LINE}\n__attribute__((no_sanitize(\"undefined\")))\n\
+         int focal_admits(int focal_which, const void *focal_given_result) {{\n{admissions}    return 1;\n}}\n\n\
          int LLVMFuzzerTestOneInput(const unsigned char *bytes, focal_size count) {{ return focal_run(bytes, count); }}\n{close}",
         count = api.operations.len()
     );
@@ -117,6 +127,12 @@ impl Writer<'_> {
             parameters.iter().zip(&variables).map(|(it, name)| self.argument(operation, it, name)).collect();
         if let Callee::Fields([field, _]) = &operation.callee {
             self.line(format!("if (!focal_1 || !focal_is_window(({})->{field})) return;", arguments[0]));
+        }
+        if let Some(at) = operation.double() {
+            let name = literal::text(self.api.doubles[at].name.as_bytes());
+            self.line(format!("if (!focal_admits({at}, &focal_1)) return;"));
+            self.line(format!("focal_will_return({name}, &focal_1);"));
+            return self.line("if (focal_enter()) focal_leave(0);");
         }
         self.line("if (!focal_enter()) return;");
         if self.is_cpp {

@@ -78,6 +78,8 @@ pub(crate) struct Step {
     /// The places of the memory that it gave the caller to free.
     pub owned: Vec<usize>,
     pub seen: Vec<(usize, Seen)>,
+    /// The place in `Api::doubles` of each double that it reached, up to 128 calls. Only if it was observed.
+    pub doubles: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -193,6 +195,7 @@ impl Trace {
             }
             (18, _) => self.faults.last_mut()?.stack = payload.into(),
             (19, _) => self.faults.last_mut()?.origin = payload.into(),
+            (20, &[double]) => self.steps.last_mut()?.doubles.push(double as usize),
             _ => {}
         }
         Some(())

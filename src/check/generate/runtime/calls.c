@@ -343,6 +343,7 @@ int focal_run(const unsigned char *bytes, size_t count) {
     next = bytes, end = bytes + count;
     focal_call = object_count = deferred_count = result_count = may_have_leaked = is_expected = is_at_gate = 0;
     state->doomed = 0;
+    focal_forget_results();
     focal_start_tracking();
     while (next < end && focal_call < MAX_CALLS) {
         int chosen = focal_integer(2, 0) % focal_operation_count, byte = focal_integer(1, 0);

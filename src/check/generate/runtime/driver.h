@@ -24,6 +24,9 @@ struct focal_operation {
 extern const struct focal_operation focal_operations[];
 extern const int focal_operation_count, focal_destroyers[];
 void *focal_convert(void *object, int from, int to);
+/* Whether a result meets the postconditions of the double with that number. */
+int focal_admits(int number, const void *result);
+#define FOCAL_IMPLIES(premise, conclusion) (!(premise) || (conclusion))
 
 focal_number focal_integer(int bytes, int is_signed);
 focal_number focal_choice(const focal_number *values, int count);
@@ -42,6 +45,7 @@ void *focal_object(int type, enum focal_role role, int may_be_null, int may_alia
 void focal_defer(void (*destroy)(void *), void *value);
 /* Whether an object's buffer field is free for the caller to set. */
 int focal_is_window(const void *field);
+void focal_will_return(const char *callee, const void *result);
 
 /* These two surround the call. The first says whether its arguments could be had. */
 int focal_enter(void);

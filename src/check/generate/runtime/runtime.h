@@ -14,7 +14,7 @@
 enum focal_event {
     EVENT_END, EVENT_CALL, EVENT_RETURN, EVENT_REJECTED, EVENT_VIOLATED, EVENT_MADE, EVENT_DOUBT, EVENT_TAKEN,
     EVENT_OWNED, EVENT_NUMBER, EVENT_REAL, EVENT_POINTER, EVENT_BYTES, EVENT_FEATURES, EVENT_NUMBERS_COMPARED,
-    EVENT_BYTES_COMPARED, EVENT_FAULT, EVENT_MESSAGE, EVENT_STACK, EVENT_ORIGIN
+    EVENT_BYTES_COMPARED, EVENT_FAULT, EVENT_MESSAGE, EVENT_STACK, EVENT_ORIGIN, EVENT_DOUBLE
 };
 enum focal_ending { END_RETURNED, END_CRASHED, END_TOO_LONG, END_TOO_BIG, END_EXITED, END_STUB, END_HUNG, END_IN_CHECK };
 enum focal_fault { FAULT_MEMORY, FAULT_UNDEFINED, FAULT_ASSERT, FAULT_SIGNAL, FAULT_LEAK };
@@ -58,6 +58,7 @@ void focal_report_leak(void);
 void focal_excuse_leaks(void);
 void focal_free_driver_blocks(void);
 void focal_forget_objects_in(const struct focal_block *block);
+void focal_forget_results(void);
 
 /* server.c has these. Under another engine they do nothing. */
 void focal_emit(enum focal_event event, const uint64_t *words, size_t count);

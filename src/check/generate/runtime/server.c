@@ -57,7 +57,7 @@ static int is_in_signal, last_check;
 static __thread jmp_buf *recovery;
 
 void focal_emit(enum focal_event event, const uint64_t *words, size_t count) {
-    size_t room = event == EVENT_END || event >= EVENT_FAULT ? MAX_REPLY : MAX_REPLY - ROOM_FOR_THE_END;
+    size_t room = event == EVENT_END || (event >= EVENT_FAULT && event != EVENT_DOUBLE) ? MAX_REPLY : MAX_REPLY - ROOM_FOR_THE_END;
     if (!tables || reply_length + 1 + count > room - (event != EVENT_END) * 4) return;
     tables->reply[reply_length++] = event | count << 8;
     for (size_t at = 0; at < count; at++) tables->reply[reply_length++] = words[at];

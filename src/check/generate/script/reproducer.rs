@@ -1,5 +1,7 @@
 //! Writes a case as a program that runs by itself.
 
+use std::collections::BTreeSet;
+
 use super::Script;
 use super::literal::comment;
 use crate::check::generate::driver::build::Driver;
@@ -23,6 +25,9 @@ pub(crate) fn file_name(driver: &Driver) -> &'static str {
 
 /// Builds and runs it from the project's folder. Without `shows_flags`, the strings in flags are left out.
 pub(crate) fn command(driver: &Driver, shows_flags: bool) -> String {
+    if !driver.doubles.is_empty() {
+        return command_with_doubles(driver);
+    }
     let unit = &driver.target.api.unit;
     let is_cpp = unit.is_cpp() || driver.units.iter().any(|it| it.is_cpp());
     let mut words = vec![
@@ -62,11 +67,28 @@ pub(crate) fn command(driver: &Driver, shows_flags: bool) -> String {
         ]);
     }
     words.extend(["-pthread", "-lm", "-o", "reproducer"]);
+    format!("{} && ./reproducer", quoted(&words))
+}
+
+/// Only focal can put doubles in, so that reproducer takes the place of a harness's tests. The second round links it.
+fn command_with_doubles(driver: &Driver) -> String {
+    let target = driver.target.api.operations.iter().find(|it| it.is_target);
+    let function = target.map(|it| format!("{}:{}", it.place.file, it.place.start_line)).unwrap_or_default();
+    let mut words = vec!["focal", "harness", &function, "--out", "reproducer"];
+    let (again, name) = (quoted(&words), file_name(driver));
+    let names: BTreeSet<_> = driver.doubles.iter().map(|it| it.name.as_str()).collect();
+    words.extend(names.into_iter().flat_map(|name| ["--stub", name]));
+    let (first, tests) = (quoted(&words), name.replace("reproducer", "tests"));
+    let flags = "INSTRUMENT='-fsanitize=address,undefined -fno-sanitize-recover=all -Wp,-UNDEBUG'";
+    format!("{first} && cp {name} reproducer/{tests} && {again} && make -sC reproducer {flags}")
+}
+
+fn quoted(words: &[&str]) -> String {
     let is_plain = |word: &str| word.chars().all(|it| it.is_ascii_alphanumeric() || "-_./=+,:".contains(it));
     let quoted = |word: &&str| {
         if is_plain(word) { (*word).into() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
     };
-    format!("{} && ./reproducer", Vec::from_iter(words.iter().map(quoted)).join(" "))
+    Vec::from_iter(words.iter().map(quoted)).join(" ")
 }
 
 /// `lines` are the script's, perhaps with a check among them.
@@ -74,16 +96,25 @@ pub(crate) fn source(driver: &Driver, title: &str, command: &str, script: &Scrip
     let api = &driver.target.api;
     let mut text = format!("/* {}\n * From the project's folder:\n *     {}\n */\n", comment(title), comment(command));
     let unit = format!("#include \"{}\"\n", api.unit.unit);
-    text += &if driver.has_main { format!("#define main project_main\n{unit}#undef main\n") } else { unit };
+    let is_test = !driver.doubles.is_empty();
+    text += &match (is_test, driver.has_main) {
+        (true, _) => "#include \"support/test_subject.h\"\n".into(),
+        (false, true) => format!("#define main project_main\n{unit}#undef main\n"),
+        (false, false) => unit,
+    };
     text.extend(script.headers(api).map(|header| format!("#include \"{header}\"\n")));
     text +=
         "\n#include <assert.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n\n";
-    if script.fails_allocations() {
+    if script.fails_allocations() && !is_test {
         text += &format!("{FAILING}\n{ALLOCATOR}\n");
     }
     if !script.callbacks.is_empty() {
         text.extend(script.callbacks.values().map(String::as_str).chain(["\n"]));
     }
     let body: String = lines.iter().flat_map(|line| line.lines()).map(|line| format!("    {line}\n")).collect();
-    format!("{text}int main(void) {{\n{body}    return 0;\n}}\n")
+    match (is_test, api.unit.is_cpp()) {
+        (true, true) => format!("{text}TEST(Reproducer, Calls) {{\n{body}}}\n"),
+        (true, false) => format!("{text}FOCAL_TEST(reproducer) {{\n{body}}}\n"),
+        (false, _) => format!("{text}int main(void) {{\n{body}    return 0;\n}}\n"),
+    }
 }

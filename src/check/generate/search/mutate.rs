@@ -120,6 +120,9 @@ impl<'m> Mutator<'m> {
     /// Inserts a call, after the calls that make the objects which it lacks. Gives the place after it.
     fn insert(&mut self, input: &mut Input, mut at: usize, operation: usize, depth: u32) -> usize {
         let api = self.api;
+        if depth == 0 && api.operations[operation].is_call() {
+            at = self.set_doubles(input, at);
+        }
         let needs = api.needs(operation);
         for (place, &class) in needs.iter().enumerate() {
             let wanted = needs[..=place].iter().filter(|&&it| it == class).count();
@@ -139,6 +142,19 @@ impl<'m> Mutator<'m> {
         let call = self.new_call(operation);
         input.calls.insert(at, call);
         at + 1
+    }
+
+    /// Gives some doubles a result, and each whose postconditions may forbid zero. Gives the place after those.
+    fn set_doubles(&mut self, input: &mut Input, mut at: usize) -> usize {
+        let api = self.api;
+        for (operation, double) in api.operations.iter().enumerate().filter_map(|(at, it)| Some((at, it.double()?))) {
+            let is_set = input.calls[..at].iter().any(|call| call.operation == operation);
+            if !is_set && !api.doubles[double].clauses.is_empty() || self.rng.usize(..api.doubles.len().max(4)) < 2 {
+                input.calls.insert(at, self.new_call(operation));
+                at += 1;
+            }
+        }
+        at
     }
 
     /// One call of the operation, with what it needs.
@@ -211,7 +227,11 @@ impl<'m> Mutator<'m> {
         };
         let Some(operation) = self.choose(any) else { return Change::Other };
         let count = input.calls.len();
-        let at = if self.rng.bool() { count } else { self.rng.usize(count.min(1)..=count) };
+        let at = match self.api.operations[operation].double() {
+            Some(_) => self.rng.usize(..count.max(1)),
+            None if self.rng.bool() => count,
+            None => self.rng.usize(count.min(1)..=count),
+        };
         self.insert(input, at, operation, 0);
         Change::Called(operation)
     }
@@ -266,7 +286,7 @@ impl<'m> Mutator<'m> {
             *value = Value::Null;
             return Change::Nulled(*operation, place);
         }
-        let is_wild = self.rng.u32(..if called.is_target { 4 } else { 12 }) == 0;
+        let is_wild = self.rng.u32(..if called.is_target || called.double().is_some() { 4 } else { 12 }) == 0;
         self.source(*operation, is_wild).change(shape, value, 0);
         if is_wild { Change::Stretched(*operation, place) } else { Change::Called(*operation) }
     }

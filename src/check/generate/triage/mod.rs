@@ -49,6 +49,8 @@ pub(crate) enum Doubt {
     AssertedAllocation(usize),
     /// A precondition has no expression, and may have been broken.
     Prose(usize),
+    /// It may be the fault of the double at that place.
+    Doubled(usize, usize),
 }
 
 /// A shrunk input and what it does.
@@ -69,7 +71,7 @@ impl Doubt {
     pub fn operation(self) -> usize {
         use Doubt::*;
         match self {
-            Null(it, _) | Unchecked(it, _) | Extreme(it, _) | MadeUpStruct(it, _) => it,
+            Null(it, _) | Unchecked(it, _) | Extreme(it, _) | MadeUpStruct(it, _) | Doubled(it, _) => it,
             GuessedSize(it)
             | OwnAssert(it)
             | Borrowed(it)
@@ -99,6 +101,9 @@ impl Doubt {
             Self::NotPublic(_) => format!("{function} is called directly, and is not public"),
             Self::FirstUse(_) => format!("{function} may need another call first"),
             Self::AssertedAllocation(_) => format!("{function} takes it that memory does not run out"),
+            Self::Doubled(_, at) => {
+                format!("{function} relies on more than the double of {} does", api.doubles[at].name)
+            }
             Self::Prose(_) => format!("a precondition of {function} has no expression, and may not be met"),
         }
     }
@@ -189,8 +194,21 @@ impl Triage<'_> {
             frames.remove(0);
         }
         let mut case = Case { sign: sign.clone(), input, trace, fault, frames, origin, doubt: None };
-        case.doubt = self.doubt(executor, &case)?;
+        let doubt = self.doubt(executor, &case)?;
+        case.doubt = self.doubt_of_double(&case, doubt).or(doubt);
         Ok(Some(case))
+    }
+
+    /// A double frees nothing and fills nothing, and its pointers and its zeros are made up.
+    fn doubt_of_double(&self, case: &Case, doubt: Option<Doubt>) -> Option<Doubt> {
+        let blamed = doubt.and_then(|it| self.api.operations[it.operation()].double());
+        let is_division = case.fault.as_ref().is_some_and(|it| it.message.to_lowercase().contains("division by zero"));
+        let is_doubted = |&&at: &&usize| {
+            let Some(double) = self.api.doubles.get(at) else { return false };
+            !double.is_faithful || blamed == Some(at) || is_division && double.clauses.is_empty()
+        };
+        let mut steps = case.trace.steps.iter().rev();
+        steps.find_map(|step| Some(Doubt::Doubled(step.operation, *step.doubles.iter().rfind(is_doubted)?)))
     }
 
     /// The first argument of the input, from its end, of which or of whose parts the test holds.

@@ -3,6 +3,7 @@
 use super::super::ir::{self, Entity, Reference, Role, Tag, Traits};
 use super::super::lex::Lexer;
 use super::super::workspace::Item;
+use super::Topic;
 use super::invocation::classes_around;
 use super::stated;
 use super::types::{Reader, Site, plain, pointer_to};
@@ -55,6 +56,16 @@ impl Types for Reader<'_, '_> {
 
     fn functions_of(&self, named: &Named) -> Vec<Prototype> {
         self.functions_naming(named)
+    }
+
+    fn functions_named(&self, name: &str) -> Vec<Prototype> {
+        let bare = name.rsplit("::").next().unwrap_or(name);
+        let files = self.workspace.files.catalog.files(&[Topic::Defines.key(bare), Topic::Declares.key(bare)]);
+        let items = files.into_iter().take(super::MAX_DEFINERS).flat_map(|it| self.workspace.named_in(it, bare.into()));
+        let named = items.filter(|it| it.qualified_name().replace("(anonymous namespace)::", "") == name);
+        let mut found: Vec<_> = named.filter_map(|it| self.prototype_of(it).ok()).collect();
+        found.sort_by_key(|it| !it.is_seen);
+        found
     }
 
     fn subclasses(&self, named: &Named) -> Vec<Named> {
