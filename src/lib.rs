@@ -67,7 +67,7 @@ pub use check::verify::report::{
 pub use compile::Compilation;
 pub use index::build::{Boundary, BuildOptions, BuildReport};
 pub use index::clangd::ClangdReport;
-pub use index::doctor::{DoctorReport, Tally};
+pub use index::doctor::{BuildFiles, DoctorReport, Tally};
 pub use index::indexing::{IndexOptions, IndexReport, TroubledFile};
 pub use index::link::{LinkSource, UnlinkReport};
 pub use index::query::calls::{CallsOptions, CallsReport, PathReport};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{DoctorReport, Tally};
+use focal::{BuildFiles, DoctorReport, Tally};
 
 use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
@@ -39,9 +39,31 @@ fn write_text(out: &mut dyn Write, report: &DoctorReport) -> io::Result<()> {
         return write_tallies(out, "missing imports", &report.missing_includes);
     }
     flags::write_basis(out, report.flags_file.as_deref(), &[])?;
+    if let Some(build) = &report.build_files {
+        write_build_files(out, build)?;
+    }
+    match &report.system_header_folders[..] {
+        [] => writeln!(
+            out,
+            "system headers: none for the target, so their macros are assumed undefined, but for the standard limits"
+        )?,
+        folders => writeln!(out, "system headers: {}", some_of(folders))?,
+    }
     write_tallies(out, "missing includes", &report.missing_includes)?;
     write_tallies(out, "assumed macros", &report.assumed_macro_counts)?;
     report.advice.iter().try_for_each(|advice| writeln!(out, "try: {advice}"))
+}
+
+fn write_build_files(out: &mut dyn Write, build: &BuildFiles) -> io::Result<()> {
+    writeln!(out, "build files read: {}", some_of(&build.files))?;
+    if let Some(problem) = &build.problem {
+        return writeln!(out, "  not used, so files are chosen by the systems' names: {problem}");
+    }
+    let taken = build.units_taken;
+    let [optional, others, undecided] =
+        [&build.units_optional, &build.units_for_other_systems, &build.units_undecided].map(Vec::len);
+    writeln!(out, "  sources: {taken} taken, {optional} optional, {others} for other systems, {undecided} undecided")?;
+    writeln!(out, "  macros: {}", if build.macros.is_empty() { "none".into() } else { some_of(&build.macros) })
 }
 
 fn write_tallies(out: &mut dyn Write, label: &str, tallies: &[Tally]) -> io::Result<()> {

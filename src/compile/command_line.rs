@@ -5,13 +5,31 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::allowed::{is_allowed, is_routine};
+use super::predefined::is_switch;
+use super::toolchain::{Compiler, Toolchain, program_name};
 use crate::base::source::{self, tree_path};
 use crate::base::words::listed;
 
 const MAX_RESPONSE_FILE_DEPTH: usize = 8;
 
 /// The flags that are read and take a value, which may be joined to them.
-const WITH_VALUE: &str = "-isystem -iquote -idirafter -include -imacros -external:I -FI -std= -std: -D -U -I -x";
+const WITH_VALUE: &str = "-isystem -iquote -idirafter -include -imacros -imsvc -external:I -FI -std= -std: -D -U -I -x";
+
+/// Long spellings, whose value follows `=` or is the next word, and the short ones that they stand for.
+const LONG_SPELLINGS: &[(&str, &str)] = &[
+    ("--std", "-std="),
+    ("--include", "-include"),
+    ("--imacros", "-imacros"),
+    ("--define-macro", "-D"),
+    ("--undefine-macro", "-U"),
+    ("--include-directory", "-I"),
+    ("--include-directory-after", "-idirafter"),
+    ("--language", "-x"),
+    ("--output", "-o"),
+];
+
+/// The compiler may follow a launcher or two, such as `ccache`.
+const MAX_LAUNCHER_WORDS: usize = 4;
 
 /// Those that are not read, and whose value is the next word.
 const UNREAD_WITH_VALUE: &str = "-B -Xassembler -Xlinker -add-plugin -arch -include-pch -isysroot -load -mllvm -plugin \
@@ -31,12 +49,13 @@ pub(crate) struct CommandLine {
     pub standard: Option<String>,
     /// The flags that only a compiler heeds, such as `-fms-extensions`, unless they are routine.
     pub others: Vec<String>,
+    pub toolchain: Toolchain,
 }
 
 impl CommandLine {
-    /// The directives that have the effect of its `-std`, `-D` and `-U`.
+    /// The directives that have the effect of its `-D` and `-U`.
     pub fn directives(&self) -> String {
-        let mut text = self.standard.as_deref().and_then(standard_macro).unwrap_or_default();
+        let mut text = String::new();
         for (name, value) in &self.macros {
             let directive = value.as_ref().map_or(format!("#undef {name}"), |value| format!("#define {name} {value}"));
             text += &(directive.replace('\n', " ") + " /**/\n");
@@ -90,16 +109,12 @@ pub(super) fn split(command: &str) -> Vec<String> {
         || program.contains('\\')
         || command.contains(".exe")
         || command.contains(":\\")
-        || is_cl(&program)
+        || listed("cl clang-cl", &program_name(&program))
+        || command.contains("--driver-mode=cl")
         || program.starts_with("/d")
         || program.starts_with("/i");
     let command = if windows { command.replace('\\', "\\\\").replace("\\\\\"", "\\\"") } else { command.to_owned() };
     shlex::split(&command).unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect())
-}
-
-fn is_cl(program: &str) -> bool {
-    let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
-    matches!(name.trim_end_matches(".exe"), "cl" | "clang-cl")
 }
 
 pub(super) fn definition(text: &str) -> (String, Option<String>) {
@@ -107,24 +122,62 @@ pub(super) fn definition(text: &str) -> (String, Option<String>) {
     (name.to_owned(), Some(value.to_owned()))
 }
 
-fn standard_macro(standard: &str) -> Option<String> {
-    let year = standard.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '+');
-    let (name, value) = match (standard.contains("++"), year) {
-        (true, "98" | "03") => ("__cplusplus", 199711),
-        (true, "11" | "0x") => ("__cplusplus", 201103),
-        (true, "14" | "1y") => ("__cplusplus", 201402),
-        (true, "20" | "2a") => ("__cplusplus", 202002),
-        (true, "23" | "2b" | "26" | "2c" | "") => ("__cplusplus", 202302),
-        (false, "89" | "90") => return Some("#undef __STDC_VERSION__\n".into()),
-        (false, "99" | "9x") => ("__STDC_VERSION__", 199901),
-        (false, "11" | "1x") => ("__STDC_VERSION__", 201112),
-        (false, "23" | "2x") => ("__STDC_VERSION__", 202311),
-        _ => return None,
-    };
-    Some(format!("#ifdef {name}\n#define {name} {value}L\n#endif\n"))
+/// The same flags in their short spellings, and with those that are handed to the preprocessor last, as it gets them.
+fn plainly(arguments: Vec<String>) -> Vec<String> {
+    let (mut plain, mut handed_on) = (Vec::new(), Vec::new());
+    let mut rest = arguments.into_iter();
+    while let Some(argument) = rest.next() {
+        let (name, value) = argument.split_once('=').map_or((&*argument, None), |(name, value)| (name, Some(value)));
+        if let Some((_, short)) = LONG_SPELLINGS.iter().find(|(long, _)| *long == name) {
+            plain.push((*short).to_owned());
+            plain.extend(value.map(str::to_owned));
+        } else if let Some(list) = argument.strip_prefix("-Wp,") {
+            let (mut words, mut has_others) = (list.split(','), false);
+            while let Some(word) = words.next() {
+                if listed(WITH_VALUE, word) {
+                    handed_on.extend(words.next().into_iter().flat_map(|value| [word.to_owned(), value.to_owned()]));
+                } else if WITH_VALUE.split(' ').any(|flag| word.starts_with(flag)) {
+                    handed_on.push(word.to_owned());
+                } else {
+                    has_others = true;
+                }
+            }
+            if has_others {
+                plain.push(argument);
+            }
+        } else {
+            match (name, value) {
+                ("-Xpreprocessor", _) => handed_on.extend(rest.next()),
+                ("-Xclang", _) => {}
+                ("--optimize", level) => plain.push(format!("-O{}", level.unwrap_or_default())),
+                ("--ansi", _) => plain.push("-ansi".into()),
+                ("--no-standard-includes", _) => plain.push("-nostdinc".into()),
+                _ => plain.push(argument.strip_prefix("/clang:").unwrap_or(&argument).to_owned()),
+            }
+        }
+    }
+    // What follows `--` is files.
+    plain.truncate(plain.iter().position(|it| it == "--").unwrap_or(plain.len()));
+    plain.extend(handed_on);
+    plain
+}
+
+/// The compiler that a command names, and whether that takes every file as C++.
+fn driver(arguments: &[String], names_compiler: bool) -> (Toolchain, bool) {
+    let programs = arguments.iter().take(if names_compiler { MAX_LAUNCHER_WORDS } else { 0 });
+    let names: Vec<_> = programs.take_while(|it| !it.starts_with('-')).map(|it| program_name(it)).collect();
+    let known = names.iter().find_map(|name| Some((Toolchain::of_program(name)?, name)));
+    let is_cpp = known.as_ref().map(|it| it.1).or(names.first()).is_some_and(|name| name.contains("++"));
+    let mut toolchain = known.map(|it| it.0).unwrap_or_default();
+    let mode = arguments.iter().rev().find_map(|it| it.strip_prefix("--driver-mode="));
+    if mode == Some("cl") {
+        toolchain.compiler = Some(Compiler::ClangCl);
+    }
+    (toolchain, mode.map_or(is_cpp, |mode| mode == "g++"))
 }
 
 /// Reads the arguments of a command that ran in `folder`.
+#[derive(Clone, Copy)]
 pub(super) struct Parser<'a> {
     pub root: &'a Path,
     pub folder: &'a Path,
@@ -166,44 +219,76 @@ impl Parser<'_> {
     }
 
     pub fn parse(&self, arguments: Vec<String>, names_compiler: bool) -> CommandLine {
-        let arguments = self.with_response_files(arguments, 0);
-        let compiler = || arguments.iter().take(if names_compiler { 2 } else { 0 });
-        let slashes = compiler().any(|program| is_cl(program));
-        let mut line = CommandLine {
-            cpp: compiler().any(|it| it.contains("++") && !it.starts_with('-')).then_some(true),
-            ..Default::default()
-        };
-        let mut rest = arguments.iter().filter(|argument| *argument != "-Xclang");
+        let arguments = plainly(self.with_response_files(arguments, 0));
+        let (toolchain, is_cpp_driver) = driver(&arguments, names_compiler);
+        let slashes = toolchain.is_cl();
+        let mut line = CommandLine { toolchain, ..Default::default() };
+        let (mut rest, mut valued) = (arguments.iter(), Vec::new());
         while let Some(argument) = rest.next() {
             let argument =
                 argument.strip_prefix('/').filter(|_| slashes).map_or(argument.clone(), |rest| format!("-{rest}"));
-            if listed("-o -MF -MJ -MQ -MT", &argument) {
+            // To cl.exe, `-MT` names the runtime.
+            if listed("-o -MF -MJ -MQ", &argument) || argument == "-MT" && !slashes {
                 rest.next();
             } else if listed(UNREAD_WITH_VALUE, &argument) {
-                line.others.extend(rest.next().map(|value| format!("{argument} {value}")));
-            } else if listed("-TP -TC", &argument) {
-                line.cpp = Some(argument == "-TP");
+                let Some(value) = rest.next() else { break };
+                self.read_toolchain(&argument, value, &mut line.toolchain);
+                line.others.push(format!("{argument} {value}"));
+            } else if listed("-TP -TC", &argument) || argument.starts_with("-Tp") || argument.starts_with("-Tc") {
+                line.cpp = Some(argument[2..].starts_with(['P', 'p']));
             } else if let Some(flag) = WITH_VALUE.split(' ').find(|flag| argument.starts_with(flag)) {
                 let joined = Some(argument[flag.len()..].trim()).filter(|value| !value.is_empty());
                 let Some(value) = joined.or_else(|| rest.next().map(String::as_str)) else { break };
-                self.read(flag, value, &mut line);
-            } else if !slashes && argument.starts_with(['-', '@']) && !is_routine(&argument) {
-                line.others.push(argument);
+                valued.push((flag, value.to_owned()));
+            } else {
+                let joined = argument.strip_prefix("-isysroot").map(|value| ("-isysroot", value));
+                if let Some((flag, value)) = joined.or(argument.split_once('=')) {
+                    self.read_toolchain(flag, value, &mut line.toolchain);
+                }
+                if is_switch(&argument, slashes) {
+                    line.toolchain.switches.push(argument.clone());
+                }
+                if !slashes && argument.starts_with(['-', '@']) && !is_routine(&argument) {
+                    line.others.push(argument);
+                }
             }
         }
+        // Wherever they stand, `-imacros` comes before `-include`, and `-idirafter` after `-isystem`.
+        valued.sort_by_key(|(flag, _)| (*flag == "-idirafter", *flag != "-imacros"));
+        valued.iter().for_each(|(flag, value)| self.read(flag, value, &mut line));
+        // A folder that is given both ways is searched as a system one.
+        line.include_dirs.retain(|dir| !line.system_dirs.contains(dir) || Path::new(dir).is_absolute());
+        line.cpp = line.cpp.or(is_cpp_driver.then_some(true));
+        line.toolchain.standard.clone_from(&line.standard);
         line
     }
 
+    fn read_toolchain(&self, flag: &str, value: &str, toolchain: &mut Toolchain) {
+        match flag {
+            "--sysroot" | "-isysroot" => toolchain.sysroot = Some(self.locate(value)),
+            "--target" | "-target" if !value.contains(['/', '\\']) => toolchain.triple = Some(value.to_owned()),
+            "-arch" => toolchain.switches.push(format!("-arch {value}")),
+            _ => {}
+        }
+    }
+
     fn read(&self, flag: &str, value: &str, line: &mut CommandLine) {
+        let folder = || match value.strip_prefix('=').or(value.strip_prefix("$SYSROOT")) {
+            Some(rest) => {
+                let sysroot = line.toolchain.sysroot.as_deref().unwrap_or(Path::new("/"));
+                tree_path(self.root, &sysroot.join(rest.trim_start_matches('/')))
+            }
+            None => self.path(value),
+        };
         match flag {
             "-D" => line.macros.push(definition(value)),
             "-U" => line.macros.push((value.to_owned(), None)),
-            "-I" => line.include_dirs.push(self.path(value)),
-            "-iquote" => line.quote_dirs.push(self.path(value)),
-            "-x" => line.cpp = Some(value.contains("++")),
+            "-I" => line.include_dirs.push(folder()),
+            "-iquote" => line.quote_dirs.push(folder()),
+            "-x" => line.cpp = (value != "none").then(|| value.contains("++") || listed("cu cuda hip", value)),
             "-std=" | "-std:" => line.standard = Some(value.to_owned()),
             "-include" | "-imacros" | "-FI" => line.forced_includes.push((value.to_owned(), self.path(value))),
-            _ => line.system_dirs.push(self.path(value)),
+            _ => line.system_dirs.push(folder()),
         }
     }
 }

@@ -1,18 +1,21 @@
-//! Compiler flags: from `compile_commands.json`, `compile_flags.txt` and the user's own.
+//! Compiler flags: from `compile_commands.json`, `compile_flags.txt`, the build files and the user's own.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use serde::Deserialize;
 
 use super::Compilation;
-use super::command_line::{CommandLine, Parser, definition, split};
+use super::build_files::{self, Choice, Described};
+use super::command_line::{CommandLine, Parser, definition};
+use super::database::{Command, moved_checkout, unity_members};
+use super::system_folders::{self, SystemFolders};
+use super::toolchain::{System, Toolchain};
 use crate::base::error::{Error, Result};
 use crate::base::hash;
-use crate::base::model::Settings;
-use crate::base::source::{self, tree_path};
+use crate::base::model::{Settings, Target};
+use crate::base::source::{self, Tree, tree_path};
 
 /// A command line that one or more units share.
 pub(crate) struct UnitFlags {
@@ -21,14 +24,31 @@ pub(crate) struct UnitFlags {
     pub index: usize,
     /// A hash of its include folders.
     pub folders: u64,
+    /// A place among the project's distinct toolchains.
+    pub toolchain: usize,
 }
 
 /// The flags of a whole project.
+#[derive(Default)]
 pub(crate) struct Flags {
     /// Each distinct line. The first is for every unit when there is no compile database.
     pub lines: Vec<UnitFlags>,
+    places: HashMap<CommandLine, usize>,
+    pub toolchains: Vec<Toolchain>,
+    /// For each of `toolchains`.
+    pub system_folders: Vec<SystemFolders>,
+    /// The user's, or else the one that the commands are for, or else this system.
+    pub target: Target,
     /// Places in `lines`.
     by_unit: HashMap<String, usize>,
+    /// The same for the units that have their flags from the build files.
+    by_described_unit: HashMap<String, usize>,
+    /// The line of the units that neither says anything of.
+    usual: usize,
+    /// What the build files say, if there is no compile database.
+    pub described: Described,
+    /// The user's `-D`, `-U` and `-I`, which follow every line's own.
+    given: CommandLine,
     /// The paths of `by_unit`, sorted.
     units: Vec<String>,
     /// Every include folder of every unit.
@@ -36,15 +56,6 @@ pub(crate) struct Flags {
     /// The file that the flags came from.
     pub source: Option<PathBuf>,
     response_files: BTreeSet<PathBuf>,
-}
-
-#[derive(Deserialize)]
-struct Command {
-    #[serde(default)]
-    directory: String,
-    file: String,
-    arguments: Option<Vec<String>>,
-    command: Option<String>,
 }
 
 impl Flags {
@@ -59,17 +70,10 @@ impl Flags {
 
     pub fn load(root: &Path, settings: &Settings) -> Result<Self> {
         let source = Self::locate(root, settings);
-        let (mut lines, mut known) = (Vec::new(), HashMap::default());
-        let mut add = |mut line: CommandLine| {
-            line.macros.extend(settings.defines.iter().map(|text| definition(text)));
-            line.macros.extend(settings.undefines.iter().map(|name| (name.clone(), None)));
-            line.include_dirs.extend(settings.include_dirs.iter().map(|dir| tree_path(root, Path::new(dir))));
-            *known.entry(line.clone()).or_insert_with(|| {
-                let folders = hash((&line.quote_dirs, &line.include_dirs, &line.system_dirs));
-                lines.push(UnitFlags { line, index: lines.len(), folders });
-                lines.len() - 1
-            })
-        };
+        let mut flags = Self::default();
+        flags.given.macros.extend(settings.defines.iter().map(|text| definition(text)));
+        flags.given.macros.extend(settings.undefines.iter().map(|name| (name.clone(), None)));
+        flags.given.include_dirs.extend(settings.include_dirs.iter().map(|dir| tree_path(root, Path::new(dir))));
         let response_files = &RefCell::default();
         let (mut common, mut commands) = (CommandLine::default(), Vec::new());
         if let Some(path) = &source {
@@ -83,29 +87,100 @@ impl Flags {
                     .map_err(|error| Error::BadCompileDatabase { path: path.clone(), problem: error.to_string() })?;
             }
         }
-        add(common);
+        flags.add(common);
         let moved = moved_checkout(root, &commands);
         let base = source.as_deref().and_then(Path::parent).unwrap_or(root);
-        let mut by_unit = HashMap::default();
-        for command in commands {
-            let folder =
-                Parser { root, folder: base, moved: moved.as_deref(), response_files }.locate(&command.directory);
-            let parser = Parser { root, folder: &folder, moved: moved.as_deref(), response_files };
-            by_unit.entry(parser.path(&command.file)).or_insert_with(|| {
-                let arguments = command.arguments.or(command.command.as_deref().map(split)).unwrap_or_default();
-                add(parser.parse(arguments, true))
-            });
+        let from_base = Parser { root, folder: base, moved: moved.as_deref(), response_files };
+        let folders: Vec<_> = commands.iter().map(|command| from_base.locate(&command.directory)).collect();
+        let parser = |at: usize| Parser { folder: &folders[at], ..from_base };
+        let mut rivals = BTreeMap::<_, Vec<_>>::new();
+        for (at, command) in commands.iter().enumerate() {
+            let path = parser(at).path(&command.file);
+            for unit in unity_members(&path, &parser(at)).unwrap_or_else(|| vec![path]) {
+                rivals.entry(unit).or_default().push(at);
+            }
         }
-        let mut units: Vec<String> = by_unit.keys().cloned().collect();
-        units.sort();
-        let in_order = || units.iter().map(|unit| by_unit[unit]).chain([0]).map(|at| &lines[at].line);
-        let all = CommandLine {
+        for (unit, mut places) in rivals {
+            if places.len() > 1 {
+                places.sort_by_cached_key(|&at| commands[at].likeness_to_test());
+            }
+            let line = flags.add(parser(places[0]).parse(commands[places[0]].arguments(), true));
+            flags.by_unit.insert(unit.clone(), line);
+            flags.units.push(unit);
+        }
+        flags.target = settings.target.or_else(|| flags.target_of_commands()).unwrap_or_default();
+        (flags.source, flags.response_files) = (source.clone(), response_files.take());
+        flags.gather_folders();
+        Ok(flags)
+    }
+
+    /// With no compile database, takes what the build files among the project's own say.
+    pub fn read_build_files(&mut self, tree: &Tree) {
+        if self.has_commands() {
+            return;
+        }
+        let (described, lines) = build_files::read(tree, self.target);
+        self.described = described;
+        // A list of flags is the whole truth about them.
+        if !self.are_guessed() {
+            return;
+        }
+        self.usual = self.add(lines.shared);
+        for (line, units) in lines.by_program {
+            let place = self.add(line);
+            self.by_described_unit.extend(units.into_iter().map(|unit| (unit, place)));
+        }
+        self.gather_folders();
+    }
+
+    /// Gives the line's place.
+    fn add(&mut self, mut line: CommandLine) -> usize {
+        line.macros.extend(self.given.macros.iter().cloned());
+        // The user's folders come after a command's, but before those that were only read from build files.
+        let at = if self.lines.is_empty() || self.described.files.is_empty() { line.include_dirs.len() } else { 0 };
+        line.include_dirs.splice(at..at, self.given.include_dirs.iter().cloned());
+        let outside = line.include_dirs.iter().filter(|dir| is_systems(dir));
+        let outside = outside.chain(line.system_dirs.iter().filter(|dir| Path::new(dir).is_absolute()));
+        line.toolchain.folders = outside.cloned().collect();
+        if let Some(&place) = self.places.get(&line) {
+            return place;
+        }
+        let toolchain = self.toolchains.iter().position(|it| *it == line.toolchain).unwrap_or(self.toolchains.len());
+        if toolchain == self.toolchains.len() {
+            self.toolchains.push(line.toolchain.clone());
+        }
+        let (index, folders) = (self.lines.len(), hash((&line.quote_dirs, &line.include_dirs, &line.system_dirs)));
+        self.places.insert(line.clone(), index);
+        self.lines.push(UnitFlags { line, index, folders, toolchain });
+        index
+    }
+
+    fn gather_folders(&mut self) {
+        let in_order = || self.lines[1..].iter().chain(&self.lines[..1]).map(|flags| &flags.line);
+        self.all = CommandLine {
             include_dirs: distinct(in_order().flat_map(|line| line.quote_dirs.iter().chain(&line.include_dirs))),
             system_dirs: distinct(in_order().flat_map(|line| &line.system_dirs)),
             forced_includes: distinct(in_order().flat_map(|line| &line.forced_includes)),
             ..CommandLine::default()
         };
-        Ok(Self { lines, by_unit, units, all, source, response_files: response_files.take() })
+        let new = self.toolchains.iter().skip(self.system_folders.len());
+        self.system_folders.extend(new.map(|toolchain| toolchain.system_folders(self.target)));
+    }
+
+    /// The target that most commands name.
+    fn target_of_commands(&self) -> Option<Target> {
+        let systems: Vec<_> = self.by_unit.values().map(|&at| self.lines[at].line.toolchain.system()).collect();
+        let has_most = |target: &Target| {
+            2 * systems.iter().filter(|it| **it == Some(System::Target(*target))).count() > systems.len()
+        };
+        [Target::Linux, Target::Macos, Target::Windows].into_iter().find(has_most)
+    }
+
+    /// The folders of system headers that some unit is compiled with.
+    pub fn used_system_folders(&self) -> Vec<PathBuf> {
+        let units = self.units.iter().map(String::as_str).chain([""]);
+        let toolchains: BTreeSet<_> = units.map(|unit| self.of(unit).toolchain).collect();
+        distinct(toolchains.into_iter().flat_map(|at| self.system_folders[at].all()))
     }
 
     /// Every file that flags were read from.
@@ -115,26 +190,27 @@ impl Flags {
 
     /// The folders and files that may be included from. The system's own are left out.
     pub fn include_sources(&self) -> Vec<PathBuf> {
-        let inside = self.all.system_dirs.iter().filter(|dir| !Path::new(dir).is_absolute());
+        let inside = self
+            .all
+            .system_dirs
+            .iter()
+            .filter(|dir| !Path::new(dir).is_absolute() || dir.contains("/_virtual_includes/"));
         let forced = self.all.forced_includes.iter().map(|forced| &forced.1);
         let given = self.all.include_dirs.iter().chain(inside).chain(forced);
-        given
-            .filter(|dir| !["/usr/include", "/usr/lib/"].iter().any(|system| dir.starts_with(system)))
-            .map(Into::into)
-            .collect()
+        given.filter(|dir| !is_systems(dir)).map(Into::into).collect()
     }
 
-    /// A hash of which units are compiled, and of the folders that any of them includes from.
+    /// A hash of which units are compiled, of the folders that any of them includes from, and of the system's headers.
     pub fn layout(&self) -> u64 {
-        hash((&self.units, &self.all))
+        let stamps: Vec<_> = self.used_system_folders().iter().map(|folder| system_folders::stamps(folder)).collect();
+        hash((&self.units, &self.all, self.described.usual, &self.described.choices, stamps))
     }
 
     /// A hash of all the flags.
     pub fn digest(&self) -> u64 {
-        hash((
-            &self.lines[0].line,
-            self.units.iter().map(|unit| &self.lines[self.by_unit[unit]].line).collect::<Vec<_>>(),
-        ))
+        let described: BTreeMap<_, _> = self.by_described_unit.iter().collect();
+        let places: Vec<_> = self.units.iter().map(|unit| self.by_unit[unit]).collect();
+        hash((self.lines.iter().map(|flags| &flags.line).collect::<Vec<_>>(), places, described, self.usual))
     }
 
     /// Whether these flags are guessed in part or whole, because the file that they used to come from is gone or empty.
@@ -160,12 +236,20 @@ impl Flags {
         self.by_unit.contains_key(path)
     }
 
+    /// What the build files do with a unit.
+    pub fn choice(&self, path: &str) -> Choice {
+        self.described.choices.get(path).copied().unwrap_or(self.described.usual)
+    }
+
     pub fn units(&self) -> &[String] {
         &self.units
     }
 
     /// A file with no command of its own borrows its nearest neighbour's.
     pub fn of(&self, path: &str) -> &UnitFlags {
+        if !self.has_commands() {
+            return &self.lines[self.by_described_unit.get(path).copied().unwrap_or(self.usual)];
+        }
         let after = self.units.partition_point(|unit| unit.as_str() < path);
         let neighbours = self.units[after.saturating_sub(1)..].iter().take(2);
         let nearest = neighbours.max_by_key(|unit| (*unit == path, source::shared_folders(unit, path)));
@@ -190,6 +274,10 @@ impl Flags {
     }
 }
 
+fn is_systems(folder: &str) -> bool {
+    ["/usr/include", "/usr/lib/"].iter().any(|system| folder.starts_with(system))
+}
+
 fn is_list_of_flags(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "txt")
 }
@@ -197,30 +285,4 @@ fn is_list_of_flags(path: &Path) -> bool {
 fn distinct<'a, T: Ord + Clone + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {
     let mut seen = BTreeSet::new();
     items.filter(|item| seen.insert(*item)).cloned().collect()
-}
-
-/// The folder that stood for the project where the commands were recorded, if that was elsewhere.
-fn moved_checkout(root: &Path, commands: &[Command]) -> Option<String> {
-    let recorded = |command: &Command| {
-        let file = command.file.replace('\\', "/");
-        source::normalize(&if is_absolute(&file) {
-            file
-        } else {
-            format!("{}/{file}", command.directory.replace('\\', "/"))
-        })
-    };
-    let files: Vec<_> = commands.iter().take(200).map(recorded).filter(|file| is_absolute(file)).collect();
-    if files.iter().any(|file| !Path::new(&tree_path(root, Path::new(file))).is_absolute() && Path::new(file).exists())
-    {
-        return None;
-    }
-    let prefix = |file: &String| {
-        let at = file.match_indices('/').map(|found| found.0).find(|at| root.join(&file[at + 1..]).is_file())?;
-        Some(file[..at].to_owned())
-    };
-    files.iter().filter_map(prefix).min_by_key(String::len)
-}
-
-fn is_absolute(path: &str) -> bool {
-    path.starts_with('/') || path.get(1..3) == Some(":/")
 }

@@ -87,7 +87,8 @@ impl Workspace {
             let found = |selector| analyser.run(|languages| index::find(languages, selector))?;
             focals.iter().map(|selector| Ok(options.request(found(selector)?.1, true))).collect()
         };
-        self.build_found(&find, options, progress)
+        let question = crate::base::hash((format!("{focals:?}"), options.depth, &options.stop_at));
+        self.build_found(&find, Some(question), options, progress)
     }
 
     /// Files and folders of the project, as its tree spells them.
@@ -134,6 +135,7 @@ impl Workspace {
     fn build_found(
         &self,
         find: &dyn Fn(&Analyser) -> Result<Vec<Request>>,
+        question: Option<u64>,
         options: &BuildOptions,
         progress: &dyn Progress,
     ) -> Result<BuildReport> {
@@ -141,6 +143,7 @@ impl Workspace {
             settings: options.settings.clone(),
             forget_settings: options.forget_settings,
             focals: Some(find),
+            question,
             ..Update::default()
         };
         self.update(update, progress).map(report)
@@ -168,20 +171,20 @@ impl Workspace {
                     .collect()
             })
         };
-        self.build_found(&find, options, progress)
+        self.build_found(&find, None, options, progress)
     }
 
     /// Brings the built closures up to date with the source, builds those of `focals` that are not built yet,
     /// and gives the function that each selector names.
     pub fn ensure_built(&self, focals: &[Selector], progress: &dyn Progress) -> Result<Vec<Place>> {
         self.refresh(progress)?;
-        let place = |selector: &Selector| match self.find_built(selector) {
+        let place = |(selector, found): (&Selector, Result<Place>)| match found {
             Err(Error::NotBuilt { .. }) => {
                 Ok(self.build(std::slice::from_ref(selector), &BuildOptions::default(), progress)?.focals.remove(0))
             }
             found => found,
         };
-        focals.iter().map(place).collect()
+        focals.iter().zip(self.find_each_built(focals)).map(place).collect()
     }
 
     /// Lends `read` a function, which is built if need be. It stays built unless that would take another focal's

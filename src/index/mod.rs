@@ -10,6 +10,7 @@ mod effects;
 pub(crate) mod indexing;
 pub(crate) mod link;
 mod members;
+mod naming;
 pub(crate) mod query;
 mod refresh;
 #[cfg(all(test, feature = "default"))]

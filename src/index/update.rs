@@ -18,6 +18,9 @@ use crate::store::Results;
 /// Finds focals.
 pub(crate) type Find<'f> = &'f dyn Fn(&Analyser) -> Result<Vec<Request>>;
 
+/// The focals that were asked for, and all built functions.
+type Built = (Vec<Request>, HashMap<SymbolId, Member>);
+
 /// What a call wants besides having the database brought up to date.
 #[derive(Default)]
 pub(crate) struct Update<'u> {
@@ -28,6 +31,8 @@ pub(crate) struct Update<'u> {
     /// Whether `change` leaves no result standing.
     pub redo_everything: bool,
     pub focals: Option<Find<'u>>,
+    /// A hash of all but the source that `focals` goes by, if it can be had.
+    pub question: Option<u64>,
     /// A write that the results rest on, to make first in the same transaction.
     pub change: Option<&'u dyn Fn() -> Result<()>>,
 }
@@ -45,13 +50,21 @@ pub(crate) struct Updated {
 }
 
 /// What the stored results were made from.
-#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 struct Basis {
     version: String,
     configuration: u64,
     flags: u64,
     /// A hash of the files' paths, sizes and times, unless a time was too recent to be trusted.
     files: Option<u64>,
+}
+
+/// What the last `build` of named focals found, so that asking again reads no source.
+#[derive(Serialize, Deserialize)]
+struct LastBuild {
+    question: u64,
+    basis: Basis,
+    focals: Vec<Request>,
 }
 
 impl Basis {
@@ -165,7 +178,8 @@ impl Workspace {
         if is_current && update.focals.is_none() && update.change.is_none() && (!update.index || self.is_indexed()?) {
             return Ok(Updated { uses_flags: self.uses_flags()?, flags_file, ..Updated::default() });
         }
-        let (focals, members) = self.store.write(|| {
+        let repeated = if is_current && !update.index { self.repeated_build(&update, &basis)? } else { None };
+        let write = || {
             update.change.map_or(Ok(()), |change| change())?;
             self.store.set_metadata("repo", &self.root.to_string_lossy())?;
             let built = self.write_update(&snapshot, &basis, &update, progress)?;
@@ -178,13 +192,35 @@ impl Workspace {
             // What was read of a file that changed meanwhile may be of either version, so none of it is relied on again.
             let unknown = Basis::default();
             self.set_stored("basis", if snapshot.tree.has_changed() { &unknown } else { &basis })?;
+            if let Some(question) = update.question {
+                self.set_stored("last_build", &LastBuild { question, basis: basis.clone(), focals: built.0.clone() })?;
+            }
             Ok(built)
-        })?;
+        };
+        let (focals, members) = match repeated {
+            Some(built) => built,
+            None => self.store.write(write)?,
+        };
         let broken_manifests = match update.focals {
             Some(_) => lang::broken_manifests(&snapshot.tree, members.values().map(|it| it.place.file.as_str())),
             None => Vec::new(),
         };
         Ok(Updated { focals, members, broken_manifests, uses_flags: self.uses_flags()?, flags_file })
+    }
+
+    /// The focals and the built functions, if the last build was the same and its requests still stand.
+    fn repeated_build(&self, update: &Update, basis: &Basis) -> Result<Option<Built>> {
+        if update.question.is_none() || update.forget_settings {
+            return Ok(None);
+        }
+        self.store.read(|| {
+            let Some(last) = self.stored::<LastBuild>("last_build")? else { return Ok(None) };
+            let requests: HashMap<_, _> = self.store.requests()?.into_iter().map(|it| (it.id, it)).collect();
+            let is_same = Some(last.question) == update.question
+                && last.basis == *basis
+                && last.focals.iter().all(|focal| requests.get(&focal.id) == Some(focal));
+            Ok(if is_same { Some((last.focals, self.store.members_without_facts()?)) } else { None })
+        })
     }
 
     fn write_update(
@@ -193,7 +229,7 @@ impl Workspace {
         basis: &Basis,
         update: &Update,
         progress: &dyn Progress,
-    ) -> Result<(Vec<Request>, HashMap<SymbolId, Member>)> {
+    ) -> Result<Built> {
         let (store, was_indexed) = (&self.store, self.is_indexed()?);
         let old: Basis = self.stored("basis")?.unwrap_or_default();
         let is_reconfigured = (&old.version, old.configuration) != (&basis.version, basis.configuration);

@@ -6,8 +6,6 @@ use tempfile::TempDir;
 
 use super::Analyser;
 use crate::base::error::{Error, Result};
-use crate::base::model::{Place, SymbolId};
-use crate::base::selector::{self, Selector};
 use crate::base::source::git;
 use crate::store::{Store, has_backup, is_read_only_folder};
 
@@ -110,39 +108,6 @@ impl Workspace {
     /// A path that is absolute or starts at the project's folder, as the database spells it. The folder itself is empty.
     pub fn relative(&self, path: &str) -> String {
         crate::base::source::tree_path(&self.root, Path::new(path))
-    }
-
-    /// The built functions that `selector` matches.
-    pub fn built_matching(&self, selector: &Selector) -> Result<Vec<Place>> {
-        let mut found = match selector.text().parse() {
-            Ok(id) => Vec::from_iter(self.store.built_function(SymbolId(id))?),
-            Err(_) => self.store.built_named(selector.name().unwrap_or_default())?,
-        };
-        if found.is_empty() {
-            found = self.store.built_functions()?;
-        }
-        found.retain(|place| selector.matches(place));
-        Ok(found)
-    }
-
-    /// The built function that `selector` names. Among several, one that was asked for as a focal wins.
-    pub fn find_built(&self, selector: &Selector) -> Result<Place> {
-        let mut candidates = self.built_matching(selector)?;
-        if candidates.len() == 1 {
-            return Ok(candidates.remove(0));
-        }
-        if candidates.is_empty() {
-            let built = self.store.built_functions()?;
-            let names = built.iter().map(|place| place.name.as_str());
-            let nearest = selector.name().map(|name| selector::nearest(name, names)).unwrap_or_default();
-            return Err(Error::NotBuilt { name: selector.to_string(), nearest });
-        }
-        let focals = self.store.focal_ids()?;
-        let mut asked_for = candidates.iter().filter(|place| focals.contains(&place.function_id));
-        match (asked_for.next(), asked_for.next()) {
-            (Some(focal), None) => Ok(focal.clone()),
-            _ => Err(Error::AmbiguousFunction { name: selector.text().into(), candidates }),
-        }
     }
 }
 

@@ -54,7 +54,7 @@ impl Snapshot {
     /// `own_files` starts the paths of focal's database and its companions, which are no part of the project.
     pub fn take(root: &Path, settings: &Settings, user: UserChoices, own_files: &str) -> Result<Self> {
         let taken = SystemTime::now();
-        let flags = Flags::load(root, settings)?;
+        let mut flags = Flags::load(root, settings)?;
         let scope = Scope {
             exclude: Globs::new(&settings.exclude)?,
             include: Globs::new(&settings.include)?,
@@ -63,6 +63,7 @@ impl Snapshot {
             disclose: Globs::new(user.disclose)?,
         };
         let mut tree = Tree::scan(root, &scope)?;
+        flags.read_build_files(&tree);
         let mut flag_files: Vec<_> = flags.files().collect();
         if settings.defines != user.settings.defines {
             flag_files.push(config::FILE_NAME.into());
@@ -83,7 +84,7 @@ impl Snapshot {
 
     /// Loose files in another folder, read for the same system.
     pub fn of_other_folder(&self, folder: &Path) -> Result<Self> {
-        let settings = Settings { target: self.settings.target, ..Settings::default() };
+        let settings = Settings { target: Some(self.flags.target), ..Settings::default() };
         Self::take(folder, &settings, UserChoices { settings: &settings, disclose: &[] }, ".focal")
     }
 
@@ -93,11 +94,11 @@ impl Snapshot {
 
     /// Hashes of what, if it changes, could change any result, and of the flags, which `FrontEnd::stale` looks into.
     pub fn configuration(&self) -> (u64, u64) {
-        let Settings { exclude, include, target, undefines, .. } = &self.settings;
+        let Settings { exclude, include, undefines, .. } = &self.settings;
         let whole = format!(
             "{:?} {exclude:?} {include:?} {:?} {undefines:?} {:?} {} {}",
             FAMILIES.iter().map(|family| family.name()).collect::<Vec<_>>(),
-            target.unwrap_or_default(),
+            self.flags.target,
             self.tree.links,
             self.flags.layout(),
             self.shows_flags
@@ -120,7 +121,7 @@ impl Snapshot {
 
     /// `outlines` has one for each file that is covered.
     pub fn open(&self, outlines: &[Option<&Outline>]) -> Languages<'_> {
-        let (tree, flags, target) = (&self.tree, &self.flags, self.settings.target.unwrap_or_default());
+        let (tree, flags, target) = (&self.tree, &self.flags, self.flags.target);
         let owners: Vec<_> = tree.files.par_iter().zip(outlines).map(|(it, of)| family::owner(&it.path, *of)).collect();
         let mut front_ends = Vec::new();
         for (at, family) in FAMILIES.iter().enumerate() {

@@ -67,6 +67,15 @@ impl Store {
 
     /// Every built function, without its text.
     pub fn members(&self) -> Result<HashMap<SymbolId, Member>> {
+        self.read_members(true)
+    }
+
+    /// The same without their effects either, which is quicker.
+    pub fn members_without_facts(&self) -> Result<HashMap<SymbolId, Member>> {
+        self.read_members(false)
+    }
+
+    fn read_members(&self, with_facts: bool) -> Result<HashMap<SymbolId, Member>> {
         let sql = "SELECT function_id, name, qualified_name, file, start_line, end_line, cycle_id, own_fingerprint, own_fact_count, notes_json
                    FROM built_functions JOIN built_origins USING (function_id)";
         let rows = self.rows(sql, [], |row| {
@@ -79,8 +88,9 @@ impl Store {
             ))
         })?;
         let member = |(place, cycle, own_fingerprint, own_fact_count, notes): (Place, _, _, u32, _)| {
-            let (id, mut facts) = (place.function_id, self.facts(place.function_id)?);
-            let carried = facts.split_off(own_fact_count as usize);
+            let (id, mut facts) =
+                (place.function_id, if with_facts { self.facts(place.function_id)? } else { Vec::new() });
+            let carried = facts.split_off(facts.len().min(own_fact_count as usize));
             facts.retain(|fact| fact.kind == FactKind::Effect);
             Ok((
                 id,

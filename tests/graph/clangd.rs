@@ -186,3 +186,26 @@ fn a_bad_file_is_refused_and_the_earlier_one_stands() {
         assert_eq!(calls(&checkout, "run"), COMPILED);
     }
 }
+
+#[test]
+fn a_missing_reference_removes_a_call_only_where_flags_can_explain_it() {
+    let project = "
+-- src/my main.c --
+static void hidden(void) {}
+void kept(void) {}
+void gone(void) {}
+void run(void) {
+    kept(no_such_variable);
+#ifndef FAST
+    hidden();
+    gone();
+#endif
+}
+void other(void) { kept(); gone(); }
+";
+    let all = [("hidden", 1), ("kept", 2), ("gone", 3), ("run", 4), ("other", 11)];
+    let mut yaml: String = (1..).zip(all).map(|(id, (name, line))| symbol(id, name, "Function", MAIN, line)).collect();
+    yaml += &[2, 3].map(|id| references(id, &[(28, 11, 5)], true)).concat();
+    let (checkout, _) = imported(project, &yaml);
+    assert_eq!(calls(&checkout, "run"), ["hidden direct source", "kept direct source"]);
+}

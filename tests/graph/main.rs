@@ -3,11 +3,13 @@
 mod backup;
 mod bad_input;
 mod brief;
+mod build_files;
 mod cases;
 mod checkout;
 mod clangd;
 mod closures;
 mod conditions;
+mod configuration;
 mod damage;
 mod diffs;
 mod durability;

@@ -125,6 +125,8 @@ fn includable(tree: &Tree, scope: &Scope, has_repository: bool) -> Vec<Met> {
         Met::File(file) if tree.find(&file.path).is_none() => {
             Some(Met::File(SourceFile { include_only: true, ..file }))
         }
+        // Bazel offers a library's headers as links in a folder of its own.
+        Met::Link(path, real) if tree.find(&real).is_some() => Some(Met::Link(path, real)),
         _ => None,
     };
     met.into_iter().filter_map(if_new).collect()
@@ -134,7 +136,7 @@ fn is_hidden(path: &str) -> bool {
     path.split('/').any(|part| part.starts_with('.'))
 }
 
-/// A link may lead anywhere under `within`. git's rules count only inside a repository.
+/// A link may lead anywhere under `within` or in the project. git's rules count only inside a repository.
 fn walk(mut builder: WalkBuilder, within: &Path, root: &Path, obeys_git: bool) -> Vec<Met> {
     let (sender, receiver) = mpsc::channel();
     let repositories = sender.clone();
@@ -164,7 +166,7 @@ fn meet(full: &Path, metadata: &Metadata, within: &Path, root: &Path) -> Option<
     let path = if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() };
     if metadata.is_symlink() {
         return Some(match full.canonicalize() {
-            Ok(real) if real.starts_with(within) => Met::Link(path, tree_path(root, &real)),
+            Ok(real) if real.starts_with(within) || real.starts_with(root) => Met::Link(path, tree_path(root, &real)),
             Ok(_) => Met::PassedOver(path, "a link that leaves the project".into()),
             Err(_) => Met::PassedOver(path, "a link that leads nowhere".into()),
         });

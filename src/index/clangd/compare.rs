@@ -62,6 +62,13 @@ pub(super) fn compare(
         inferred.iter().filter(|it| matches!(it.connection_type, Direct | Virtual | Reference)).collect();
     let pairs = pair(&named, uses);
     let is_certain = |found: &Use| found.callee != Callee::Unknown && !found.is_shared;
+    // Code that did not compile has no references either, so one that is missing counts only where flags can explain it.
+    let may_be_otherwise = |call: &InferredCall| {
+        let is_in_its_place = |(at, found): (usize, &Use)| found.line == call.line && !pairs.contains(&Some(at));
+        call.via_macro.is_some()
+            || text.is_conditional(caller, call.line)
+            || uses.iter().enumerate().any(is_in_its_place)
+    };
     for (call, found) in named.iter().zip(&pairs) {
         match found.map(|at| &uses[at]) {
             Some(found) if has_same_callee(call, found) => correction.confirmed.push(call.site),
@@ -72,7 +79,9 @@ pub(super) fn compare(
             }
             // What the compiler has in its place cannot be added, so it stays.
             None if uses.iter().any(|found| found.is_shared && found.line == call.line) => {}
-            None if !caller.is_generic && would_be_listed(call, located, text) => correction.refuted.push(call.site),
+            None if !caller.is_generic && would_be_listed(call, located, text) && may_be_otherwise(call) => {
+                correction.refuted.push(call.site);
+            }
             _ => {}
         }
     }
@@ -94,7 +103,7 @@ fn would_be_listed(call: &InferredCall, located: &Located, text: &Text) -> bool 
     let name = plain_name(&call.name);
     let is_implied = name.starts_with('~') || name.starts_with("operator");
     let is_written = call.via_macro.is_some() || text.after(call.line, &name).any(|rest| rest.starts_with('('));
-    call.callee.is_some_and(|callee| !located.local.contains(&callee)) && is_written && !is_implied
+    call.callee.is_some_and(|callee| located.listed.contains(&callee)) && is_written && !is_implied
 }
 
 /// The callee, and if it is called all that override it.

@@ -27,6 +27,13 @@ impl Text {
         around.filter(move |it| !it.0.ends_with(is_word) && !it.1.starts_with(is_word)).map(|it| it.1.trim_start())
     }
 
+    /// Whether a line is in an arm of a conditional that starts in the function.
+    pub fn is_conditional(&self, function: &Span, line: u32) -> bool {
+        let before = self.0.iter().take(line as usize).skip(*function.lines.start() as usize);
+        let directives = before.filter_map(|text| text.trim_start().strip_prefix('#')).map(str::trim_start);
+        directives.map(|name| i32::from(name.starts_with("if")) - i32::from(name.starts_with("endif"))).sum::<i32>() > 0
+    }
+
     pub fn has(&self, line: u32, name: &str) -> bool {
         self.after(line, name).next().is_some()
     }
@@ -37,6 +44,13 @@ pub(super) struct File<'d> {
     pub spans: Vec<Span>,
     pub is_changed: bool,
     references: Vec<(&'d Reference, &'d Symbol)>,
+}
+
+impl File<'_> {
+    /// Whether the compiler got as far as the bodies of its functions.
+    pub fn has_uses(&self) -> bool {
+        self.references.iter().any(|it| it.0.kind & REFERENCE != 0)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,6 +81,8 @@ pub(super) struct Located<'d> {
     pub overriders: HashMap<SymbolId, Vec<(Filed, Ustr)>>,
     /// Lambdas and other functions within functions, which clangd does not list.
     pub local: HashSet<SymbolId>,
+    /// The functions whose references the index lists. clangd-indexer has none for a file's static ones.
+    pub listed: HashSet<SymbolId>,
     paths: &'d [Option<Ustr>],
     /// Several programs in one project may each define a symbol.
     definitions: HashMap<Id, Vec<Filed>>,
@@ -103,6 +119,9 @@ impl<'d> Located<'d> {
                 located.add_file(path, file, &defined.remove(&path).unwrap_or_default(), &text);
             }
         }
+        let referenced: HashSet<_> = dump.references.iter().map(|it| it.symbol).collect();
+        let definitions = located.definitions.iter().filter(|(id, _)| referenced.contains(id));
+        located.listed = definitions.flat_map(|(_, all)| all).map(|it| it.0).collect();
         for &(kind, below, above) in &dump.relations {
             let (Some(from), Some(to)) = (located.only(below), located.only(above)) else { continue };
             located.relations.entry(from.0).or_default().push((kind, to));

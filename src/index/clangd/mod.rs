@@ -67,7 +67,9 @@ impl<'r> ClangdIndex<'r> {
                 let mut correction = Correction::default();
                 if span.is_function && located.is_compiled(span, file) {
                     let uses = uses.get(&span.id).map_or(&[][..], Vec::as_slice);
-                    correction = compare::compare(span, &store.inferred_calls(span.id)?, uses, &located, &text);
+                    if file.has_uses() {
+                        correction = compare::compare(span, &store.inferred_calls(span.id)?, uses, &located, &text);
+                    }
                     report.functions += 1;
                     report.calls_confirmed += correction.confirmed.len();
                     report.calls_removed += correction.refuted.len();

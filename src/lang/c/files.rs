@@ -9,10 +9,11 @@ use super::includes::{Candidates, HeaderName, Headers, Standing};
 use super::lex::{Class, Lexer};
 use super::outline::{Outline, Topic};
 use super::platform::{self, Fit, listed};
+use super::preprocess::SystemHeaders;
 use super::script::{Action, Script};
 use crate::base::model::Target;
 use crate::base::source::{self, FileId, Tree};
-use crate::compile::{Flags, UnitFlags};
+use crate::compile::{Choice, Flags, UnitFlags};
 use crate::lang::{catalog::Catalog, questions, slot::Slot};
 
 const C_UNITS: &str = "c";
@@ -62,12 +63,13 @@ pub(super) struct Files<'t> {
     pub catalog: Arc<Catalog>,
     /// Absent for a file that is not C or C++.
     pub outlines: Vec<Option<Outline>>,
+    pub system: SystemHeaders,
     headers: Headers,
     known: Vec<Known>,
     compiled: Vec<bool>,
     units: Vec<bool>,
-    /// For C and for C++.
-    predefined: [Script; 2],
+    /// For each toolchain, in C and in C++.
+    predefined: Vec<[OnceLock<Script>; 2]>,
     /// For each of the distinct command lines.
     flag_macros: Vec<OnceLock<Script>>,
     assert_header: Script,
@@ -88,7 +90,8 @@ impl<'t> Files<'t> {
             known: tree.ids().map(|_| Known::default()).collect(),
             compiled: tree.files.iter().map(|file| flags.is_compiled(&file.path)).collect(),
             units: tree.files.iter().map(|file| is_unit(&file.path)).collect(),
-            predefined: [false, true].map(|cpp| Script::new(platform::predefined(target, cpp))),
+            system: SystemHeaders::default(),
+            predefined: flags.toolchains.iter().map(|_| Default::default()).collect(),
             flag_macros: flags.lines.iter().map(|_| OnceLock::new()).collect(),
             assert_header: Script::new(platform::ASSERT_HEADER.into()),
             assumed_definition: Script::new("#define ASSUMED 1".into()),
@@ -101,8 +104,13 @@ impl<'t> Files<'t> {
         }
     }
 
-    pub fn predefined(&self, cpp: bool) -> &Script {
-        &self.predefined[usize::from(cpp)]
+    pub fn predefined(&self, flags: &UnitFlags, cpp: bool) -> &Script {
+        let text = || platform::PREDEFINED.to_owned() + &flags.line.toolchain.directives(self.target, cpp);
+        self.predefined[flags.toolchain][usize::from(cpp)].get_or_init(|| Script::new(text()))
+    }
+
+    pub fn is_predefined(&self, script: &Script) -> bool {
+        self.predefined.iter().flatten().filter_map(OnceLock::get).any(|it| std::ptr::eq(it, script))
     }
 
     pub fn flag_macros(&self, flags: &UnitFlags) -> &Script {
@@ -210,12 +218,19 @@ impl<'t> Files<'t> {
             let path = self.tree.path(file);
             let mut includes = self.outline(file).into_iter().flat_map(|outline| &outline.includes);
             let fit = platform::fit(path, self.target);
-            let foreign = fit == Fit::Foreign
-                || fit == Fit::Neutral
+            let choice = if self.is_unit(file) { self.flags.choice(path) } else { Choice::Unknown };
+            let looks_foreign = fit == Fit::Foreign && choice != Choice::Taken
+                || fit != Fit::Native
                     && includes.any(|it| {
                         !it.conditional && it.name.angled && platform::is_foreign_header(&it.name.text, self.target)
                     });
-            Standing { foreign: foreign && !self.is_compiled(file), auxiliary: platform::is_auxiliary(path), fit }
+            Standing {
+                foreign: looks_foreign && !self.is_compiled(file) || choice == Choice::OtherSystem,
+                auxiliary: platform::is_auxiliary(path),
+                fit,
+                choice,
+                is_only_left_out: choice == Choice::OtherSystem && !looks_foreign,
+            }
         })
     }
 
@@ -273,7 +288,8 @@ impl<'t> Files<'t> {
         units.sort_by_cached_key(|&(unit, distance)| {
             let host = self.tree.path(unit);
             let nearness = (stem(host) != stem(path), Reverse(source::shared_folders(host, path)));
-            (self.rank(unit), enabling.binary_search(&unit).is_err(), distance, nearness, unit)
+            let is_optional = self.standing(unit).choice == Choice::Optional;
+            (self.rank(unit), enabling.binary_search(&unit).is_err(), is_optional, distance, nearness, unit)
         });
         units.into_iter().map(|(unit, _)| unit).take(MAX_HOSTS).collect()
     }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::lex::{Class, Lexer};
 use super::platform::{self, Fit};
 use crate::base::source::{self, FileId, Tree};
-use crate::compile::{CommandLine, UnitFlags};
+use crate::compile::{Choice, CommandLine, UnitFlags};
 
 /// What stands between the quotes or angle brackets.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -38,8 +38,8 @@ pub(super) struct Candidates {
     namesakes: SmallVec<[FileId; 2]>,
     /// The one to take when no include folder has it.
     likeliest: Option<FileId>,
-    /// The one that it reaches through a link.
-    linked: Option<FileId>,
+    /// Those that it reaches through a link, each with the folder that it is then under.
+    linked: Vec<(String, FileId)>,
     /// The first choice that was made, with a hash of the folders that it was made from.
     chosen: OnceLock<(u64, Option<FileId>)>,
 }
@@ -50,11 +50,16 @@ pub(super) struct Standing {
     pub foreign: bool,
     pub auxiliary: bool,
     pub fit: Fit,
+    pub choice: Choice,
+    /// Nothing but the build files makes it foreign.
+    pub is_only_left_out: bool,
 }
 
 pub(super) struct Headers {
     /// By lower-case file name: code written on Windows often has the case wrong.
     by_name: HashMap<String, SmallVec<[FileId; 2]>>,
+    /// Places in the tree's links, by their lower-case names.
+    links: HashMap<String, SmallVec<[usize; 2]>>,
 }
 
 impl Headers {
@@ -63,7 +68,29 @@ impl Headers {
         for file in tree.ids() {
             by_name.entry(source::name_of(tree.path(file)).to_lowercase()).or_default().push(file);
         }
-        Self { by_name }
+        let mut links = HashMap::<_, SmallVec<_>>::default();
+        for (at, (link, _)) in tree.links.iter().enumerate() {
+            links.entry(source::name_of(link).to_lowercase()).or_default().push(at);
+        }
+        Self { by_name, links }
+    }
+
+    /// The files that `name` means if its first parts are the last of some link's path, each with the folder that it is then under.
+    fn through_links(&self, tree: &Tree, name: &str) -> Vec<(String, FileId)> {
+        let mut found = Vec::new();
+        if self.links.is_empty() {
+            return found;
+        }
+        for (start, rest) in
+            name.match_indices('/').map(|slash| slash.0).chain([name.len()]).map(|at| name.split_at(at))
+        {
+            for &at in self.links.get(&source::name_of(start).to_lowercase()).into_iter().flatten() {
+                let (link, real) = &tree.links[at];
+                let file = tree.find(format!("{real}{rest}").trim_start_matches('/'));
+                found.extend(folder_before(link, start).map(str::to_owned).zip(file));
+            }
+        }
+        found
     }
 
     pub fn candidates(
@@ -95,7 +122,8 @@ impl Headers {
             let (it, own) = (standing(file), standing(from));
             !name.angled || (own.foreign || !it.foreign) && (own.auxiliary || !it.auxiliary)
         };
-        let linked = through_link(tree, suffix).filter(plausible);
+        let mut linked = self.through_links(tree, suffix);
+        linked.retain(|(_, file)| plausible(file));
         Candidates { likeliest: likeliest.filter(plausible), linked, chosen: OnceLock::new(), name, beside, namesakes }
     }
 }
@@ -110,29 +138,22 @@ impl Candidates {
 
     /// `after` is the includer, for an `#include_next`. With `infer`, the flags are not the whole truth.
     pub fn choose(&self, tree: &Tree, flags: &CommandLine, infer: bool, after: Option<FileId>) -> Option<FileId> {
-        if self.namesakes.is_empty() {
-            return self.linked;
+        if self.namesakes.is_empty() && self.linked.is_empty() {
+            return None;
         }
         if self.beside.is_some() && after.is_none() {
             return self.beside;
         }
         let quote_dirs = flags.quote_dirs.iter().filter(|_| !self.name.angled);
         let dirs = quote_dirs.chain(&flags.include_dirs).chain(&flags.system_dirs);
-        let mut found = dirs.filter_map(|dir| find_under(tree, &self.namesakes, dir, &self.name.text));
+        let linked_under = |dir: &String| self.linked.iter().find(|it| it.0 == *dir).map(|it| it.1);
+        let mut found = dirs
+            .filter_map(|dir| find_under(tree, &self.namesakes, dir, &self.name.text).or_else(|| linked_under(dir)));
         match after {
             Some(includer) => found.skip_while(|&file| file != includer).find(|&file| file != includer),
-            None => found.next().or(self.linked).or(self.likeliest.filter(|_| infer)),
+            None => found.next().or(self.linked.first().map(|it| it.1)).or(self.likeliest.filter(|_| infer)),
         }
     }
-}
-
-/// The file that `name` means if its first parts are the last of some link's path.
-fn through_link(tree: &Tree, name: &str) -> Option<FileId> {
-    let splits = name.match_indices('/').map(|slash| slash.0).chain([name.len()]).map(|at| name.split_at(at));
-    let mut pairs = splits.flat_map(|split| tree.links.iter().map(move |link| (split, link)));
-    pairs.find_map(|((start, rest), (link, real))| {
-        folder_before(link, start).and_then(|_| tree.find(format!("{real}{rest}").trim_start_matches('/')))
-    })
 }
 
 /// The folder under which `suffix` names `path`.

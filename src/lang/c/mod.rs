@@ -42,7 +42,7 @@ use super::probe::{Instrumented, Probe};
 use super::{Access, Anatomy, Calls, Changes, Condition, Declared, FileReport, FrontEnd, Function, Preference, Stale};
 use crate::base::model::{Definition, Detail, Place, SymbolId};
 use crate::base::source::FileId;
-use crate::compile::Compilation;
+use crate::compile::{Choice, Compilation};
 use ir::Traits;
 use outline::Topic;
 use resolve::Resolver;
@@ -92,9 +92,12 @@ impl FrontEnd for Workspace<'_> {
     fn preference(&self, function: Function) -> Preference {
         let item = self.item(function);
         let (uncompiled, foreign, auxiliary) = self.files.rank(item.span.file);
+        let is_optional = !auxiliary && self.files.standing(item.span.file).choice == Choice::Optional;
         Preference {
             foreign: foreign || item.traits.has(Traits::FOREIGN),
-            inactive: item.traits.has(Traits::INACTIVE) || uncompiled && self.files.is_unit(item.span.file),
+            inactive: item.traits.has(Traits::INACTIVE)
+                || is_optional
+                || uncompiled && self.files.is_unit(item.span.file),
             auxiliary,
             weak: item.traits.has(Traits::WEAK),
         }

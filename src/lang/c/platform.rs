@@ -2,20 +2,14 @@
 
 use crate::base::model::Target;
 pub(super) use crate::base::words::{listed, words};
+use crate::compile::targets_named;
 
-/// Lower-case words that, in a path or a macro's name, tie it to some systems. No system means none that is a target.
+/// Lower-case words that, like a system's name, tie a path or a macro's name to some targets.
 const SYSTEM_WORDS: &[(&str, &[Target])] = &[
-    ("linux epoll gnu glibc", &[Target::Linux]),
-    ("posix unix pthread pthreads", &[Target::Linux, Target::Macos]),
-    ("darwin macos macosx osx apple mach kqueue", &[Target::Macos]),
-    (
-        "windows win win32 win64 winnt winuser winkernel winsock wince winrt uwp msvc msc mingw mingw32 iocp",
-        &[Target::Windows],
-    ),
-    (
-        "android ios freebsd openbsd netbsd solaris sunos aix hpux cygwin fuchsia haiku qnx vxworks emscripten wasi os2 vms zos os390",
-        &[],
-    ),
+    ("epoll gnu glibc", &[Target::Linux]),
+    ("pthread pthreads", &[Target::Linux, Target::Macos]),
+    ("mach kqueue", &[Target::Macos]),
+    ("winuser winkernel winsock msc iocp", &[Target::Windows]),
 ];
 
 /// The same for processors, by the name that Rust gives them.
@@ -50,7 +44,8 @@ pub(super) fn fit(text: &str, target: Target) -> Fit {
     // One native word outweighs foreign ones of its kind, as in `linux_or_android.c`.
     let note = |fit: &mut Fit, native| *fit = if native || *fit == Fit::Native { Fit::Native } else { Fit::Foreign };
     for (at, word) in words.iter().enumerate() {
-        if let Some((_, targets)) = SYSTEM_WORDS.iter().find(|(list, _)| listed(list, word)) {
+        let of_feature = || SYSTEM_WORDS.iter().find(|(list, _)| listed(list, word)).map(|found| found.1);
+        if let Some(targets) = targets_named(word).or_else(of_feature) {
             note(&mut system, targets.contains(&target));
         } else if let Some((_, name)) = PROCESSOR_WORDS.iter().find(|(list, _)| listed(list, word)) {
             note(&mut processor, *name == std::env::consts::ARCH);
@@ -88,41 +83,10 @@ pub(super) fn is_standard_header(name: &str) -> bool {
         || name.strip_suffix(".h").is_some_and(|stem| listed(C_HEADERS, stem))
 }
 
-/// The compiler's own macros and the standard limits, as directives.
-pub(super) fn predefined(target: Target, cpp: bool) -> String {
-    let system = match target {
-        Target::Linux => "__linux__ __linux __gnu_linux__ __unix__ __unix __ELF__ __GLIBC__=2 __GLIBC_MINOR__=36",
-        Target::Macos => "__APPLE__ __MACH__ __clang__ __clang_major__=17 __clang_minor__=0 TARGET_OS_MAC",
-        Target::Windows => "_WIN32 _WIN64 _MSC_VER=1938 _MSC_EXTENSIONS _WIN32_WINNT=0x0A00",
-    };
-    let data_model = match target {
-        Target::Windows => "LONG_MAX=2147483647L ULONG_MAX=4294967295UL",
-        _ => {
-            "__GNUC__=12 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0 __LP64__ _LP64 __SIZEOF_LONG__=8 __SIZEOF_INT128__=16 \
-             __WORDSIZE=64 LONG_MAX=9223372036854775807L ULONG_MAX=18446744073709551615UL __LONG_MAX__=LONG_MAX"
-        }
-    };
-    let processor = match (std::env::consts::ARCH, target) {
-        ("x86_64", Target::Windows) => "_M_X64=100 _M_AMD64=100",
-        ("x86_64", _) => "__x86_64__ __x86_64 __amd64__ __amd64 __MMX__ __SSE__ __SSE2__",
-        ("aarch64", Target::Windows) => "_M_ARM64",
-        ("aarch64", _) => "__aarch64__ __ARM_NEON",
-        _ => "",
-    };
-    let language = if cpp {
-        "__cplusplus=201703L __cpp_exceptions=199711L __EXCEPTIONS __cpp_rtti=199711L __GXX_RTTI __GXX_EXPERIMENTAL_CXX0X__"
-    } else {
-        "__STDC_VERSION__=201710L"
-    };
-    let mut text = include_str!("system/predefined.h").to_owned();
-    for definition in [system, data_model, processor, language].iter().flat_map(|list| list.split_ascii_whitespace()) {
-        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
-        text += &format!("#define {name} {value}\n");
-    }
-    text
-}
+/// What every compiler defines, and the standard limits. A toolchain's own macros follow them.
+pub(super) const PREDEFINED: &str = include_str!("system/predefined.h");
 
-/// `<assert.h>` is the one system header whose macro decides which calls are made.
+/// `<assert.h>` is the one system header whose macro is replaced, since it decides which calls are made.
 pub(super) const ASSERT_HEADER: &str = include_str!("system/assert.h");
 
 /// Whether a header's path marks it as one for the project's users.

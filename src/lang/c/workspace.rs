@@ -13,6 +13,7 @@ use super::ir::{self, Decl, Name, Traits};
 use super::resolve::Memos;
 use super::unit::{self, Unit};
 use crate::base::source::{self, FileId};
+use crate::compile::Choice;
 use crate::lang::catalog::Key;
 use crate::lang::slot::Slot;
 use crate::lang::{Function, questions};
@@ -211,7 +212,9 @@ impl<'t> Workspace<'t> {
             it.foreign && !own.foreign,
             it.auxiliary && !(own.auxiliary && beside()),
             it.foreign != own.foreign,
+            it.choice == Choice::Optional && own.choice == Choice::Taken,
             nearness,
+            it.choice == Choice::Unlisted && own.choice == Choice::Taken,
             it.fit,
             file,
         )

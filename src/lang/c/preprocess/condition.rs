@@ -18,7 +18,15 @@ impl<'a> Preprocessor<'a> {
         match test {
             Test::Always => true,
             Test::Defined | Test::Undefined => {
-                let defined = self.look_up(directive.key).is_some() || BUILTIN_KEYS.contains(&directive.key);
+                let own = self.look_up(directive.key);
+                // A header of the project's is not shut out by a system header that has the same guard.
+                let is_guard = script.guard == Some(directive.key);
+                let is_systems = !is_guard && self.or_systems(own, script.first_operand(directive)).is_some();
+                let defined = match own {
+                    None if is_systems => test == Test::Defined || !self.guards_stand_in(script, directive),
+                    None => BUILTIN_KEYS.contains(&directive.key),
+                    Some(_) => is_systems || is_guard,
+                };
                 defined == (test == Test::Defined)
             }
             Test::Expression => {
@@ -35,10 +43,15 @@ impl<'a> Preprocessor<'a> {
     fn has_include(&self, operand: &[Token]) -> bool {
         let name = HeaderName::parse(&operand.iter().map(|token| token.text).collect::<String>());
         name.zip(operand.first()).is_some_and(|(name, first)| {
-            let standard =
-                platform::is_standard_header(&name.text) && !platform::is_foreign_header(&name.text, self.files.target);
-            let candidates = || self.files.candidates(first.file, name);
-            standard || candidates().choose(self.files.tree, &self.flags.line, self.infers(), None).is_some()
+            let is_usual = || {
+                platform::is_standard_header(&name.text) && !platform::is_foreign_header(&name.text, self.files.target)
+            };
+            if self.system_has(&name.text).unwrap_or_else(is_usual) {
+                return true;
+            }
+            let candidates = self.files.candidates(first.file, name);
+            !self.system.is_reading()
+                && candidates.choose(self.files.tree, &self.flags.line, self.infers(), None).is_some()
         })
     }
 }
@@ -144,7 +157,8 @@ impl<'e, 'a> Evaluator<'e, 'a> {
             (_, "defined") => {
                 let parenthesized = self.eat("(");
                 let name = self.next()?.text;
-                let defined = self.preprocessor?.look_up(MacroKey::of(name)).is_some() || BUILTINS.contains(&name);
+                let own = self.preprocessor?.look_up(MacroKey::of(name));
+                let defined = self.preprocessor?.or_systems(own, name).is_some() || BUILTINS.contains(&name);
                 (!parenthesized || self.eat(")")).then_some(defined.into())
             }
             (Class::Word, name) if self.eat("(") => {
@@ -155,6 +169,7 @@ impl<'e, 'a> Evaluator<'e, 'a> {
                 })?;
                 let operand = &self.rest.split_off(..=close)?[..close];
                 let holds = match name {
+                    "__has_include_next" if self.preprocessor?.system.is_reading() => true,
                     "__has_include" => self.preprocessor?.has_include(operand),
                     "__has_attribute" | "__has_builtin" | "__GLIBC_PREREQ" | "__GNUC_PREREQ" => true,
                     _ => false,

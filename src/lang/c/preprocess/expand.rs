@@ -98,7 +98,9 @@ impl<'a> Preprocessor<'a> {
                 return Some(token);
             }
             let key = MacroKey::of(token.text);
-            let Some(defined) = self.definition(key) else { return Some(self.builtin(token)) };
+            let own = self.definition(key);
+            let defined = if self.expansion.in_condition { self.or_systems(own, token.text) } else { own };
+            let Some(defined) = defined else { return Some(self.builtin(token)) };
             if !self.replace(token, key, defined) {
                 return Some(token);
             }
@@ -120,6 +122,17 @@ impl<'a> Preprocessor<'a> {
                 expanded.extend(self.next_unexpanded());
                 if expanded.last().is_some_and(|open| open.text == "(") {
                     expanded.extend(self.next_unexpanded());
+                }
+            }
+            // The words of `__has_include(<errno.h>)` are no macros.
+            if self.expansion.in_condition
+                && matches!(&expanded[..], [.., name, _, last] if last.text == "<" && name.text.starts_with("__has_include"))
+            {
+                while let Some(word) = self.next_unexpanded() {
+                    expanded.push(word);
+                    if word.text == ">" {
+                        break;
+                    }
                 }
             }
         }

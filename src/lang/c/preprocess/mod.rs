@@ -8,6 +8,7 @@ mod assume;
 mod condition;
 mod expand;
 mod output;
+mod system;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ pub(super) use assume::run;
 pub(super) use condition::{evaluate, unquote};
 pub(super) use expand::expand_text;
 pub(super) use output::{Arm, Defined, Included, Invocation, Output, Reached, Token};
+pub(super) use system::SystemHeaders;
 
 use super::lex::{Class, Lexer};
 use super::script::{Action, Directive, MacroKey, Script};
@@ -104,6 +106,7 @@ pub(super) struct Preprocessor<'a> {
     /// Set while an inactive arm is run.
     rival_arms: Option<Rivals>,
     expansion: expand::State<'a>,
+    system: system::State,
     pub output: Output<'a>,
 }
 
@@ -134,11 +137,12 @@ impl<'a> Preprocessor<'a> {
             missed: RefCell::default(),
             rival_arms: None,
             expansion: expand::State::default(),
+            system: system::State::default(),
             output: Output::default(),
         };
         let assumption = preprocessor.assumption();
         preprocessor.macros.extend(assumed.iter().map(|name| (MacroKey::of(name), assumption)));
-        for script in [files.flag_macros(flags), files.predefined(job.cpp)] {
+        for script in [files.flag_macros(flags), files.predefined(flags, job.cpp)] {
             preprocessor.push_frame(script, None, false);
         }
         preprocessor
@@ -257,9 +261,12 @@ impl<'a> Preprocessor<'a> {
             Action::Undef => {
                 self.macros.remove(&directive.key);
                 self.missed.get_mut().push(directive.key);
+                self.system.undefine(directive.key);
             }
+            Action::Include { .. } if self.system.is_reading() => self.include_from_system(script, directive),
             Action::Include { .. } => file.into_iter().for_each(|file| self.include(script, file, directive, emit)),
             Action::Arm { opens, .. } => self.choose_arm(script, file.filter(|_| emit), index, opens),
+            Action::Error if self.system.is_reading() => {}
             Action::Error => self.meet_error(script, index),
             Action::Once => self.closed.extend(file),
             Action::PushMacro => self.pushed_macros.push((directive.key, self.look_up(directive.key))),
@@ -334,12 +341,12 @@ impl<'a> Preprocessor<'a> {
         if let Some(file) = resolved.filter(|_| self.job.trace) {
             self.output.reached.push(Reached { from, offset: directive.start, name: candidates.name.clone(), file });
         }
-        match resolved {
-            Some(file) => self.enter(file, emit),
-            None if matches!(candidates.name.text.as_str(), "assert.h" | "cassert") => {
-                self.push_frame(self.files.assert_header(), None, false)
-            }
-            None => {}
+        if let Some(file) = resolved {
+            return self.enter(file, emit);
+        }
+        self.note_system_header(&candidates.name.text);
+        if matches!(candidates.name.text.as_str(), "assert.h" | "cassert") {
+            self.push_frame(self.files.assert_header(), None, false);
         }
     }
 

@@ -5,6 +5,7 @@ use super::super::workspace::{Item, Workspace};
 use super::super::{describe::is_library_function, outline::Topic};
 use super::{Resolver, Scope, Want, lookup::Found};
 use crate::base::source::FileId;
+use crate::compile::Choice;
 use crate::lang::catalog::Key;
 
 /// A part of a name that more files than this pass to macros says nothing of where the name is defined.
@@ -110,14 +111,22 @@ impl<'w> Resolver<'w> {
         candidates.retain(|&file| {
             let it = files.standing(file);
             let is_hidden = files.is_unit(file) && hiding.binary_search(&file).is_ok();
-            let stands_in = is_library && it.auxiliary && !own.auxiliary;
+            let is_optional = it.choice == Choice::Optional && own.choice == Choice::Taken;
+            let stands_in = is_library && (it.auxiliary && !own.auxiliary || is_optional);
+            // What the project itself declares is no function of the system's, and may be built for a chip that no target names.
+            let is_last_resort = || {
+                let is_declared = |file: &FileId| self.unit.sees(*file);
+                it.is_only_left_out
+                    && !is_library
+                    && files.catalog.files(&[Topic::Declares.key(&name)]).iter().any(is_declared)
+            };
             let is_other_build = || {
                 files.is_compiled(view.host)
                     && files.is_unit(file)
                     && !files.is_compiled(file)
                     && files.includers(file).is_empty()
             };
-            !(is_hidden || it.foreign && !own.foreign || stands_in || is_other_build())
+            !(is_hidden || it.foreign && !own.foreign && !is_last_resort() || stands_in || is_other_build())
         });
     }
 

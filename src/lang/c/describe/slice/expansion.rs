@@ -155,7 +155,7 @@ impl<'s> Expansion<'s> {
         let Defined { script, directive, file } = defined;
         let make = || {
             let (files, parsed) = (self.source.files, defined.parsed()?);
-            let is_predefined = std::ptr::eq(script, files.predefined(self.source.view.cpp));
+            let is_predefined = file.is_none() && files.is_predefined(script);
             let is_annotation = parsed.body.is_empty() && name.starts_with('_');
             // focal's own stand-ins for `offsetof` and the like are not what a compiler has.
             let is_assert = std::ptr::eq(script, files.assert_header());

@@ -1,0 +1,179 @@
+//! What is read of CMake's, Meson's and Automake's files when there is no compile database.
+
+use crate::checkout::{Checkout, assert_says};
+
+/// No file's name says which system it is for, and the first by name is never the right one.
+const SOURCES: &str = r#"
+-- src/loop.c --
+#include <pick.h>
+int poll_once(void), backend(void);
+void run(char *name) { poll_once(); backend(); mkdtemp(name); DEFINED(); PICKED();
+#ifdef UNSURE
+    wrong();
+#endif
+}
+void defined_(void) {} void picked(void) {} void wrong(void) {}
+-- src/a.c --
+int poll_once(void) { return 1; }
+char *mkdtemp(char *name) { return name; }
+-- src/b.c --
+int backend(void) { return 1; }
+-- src/y.c --
+int poll_once(void) { return 2; }
+-- src/z.c --
+int backend(void) { return 2; }
+-- a/pick.h --
+#define PICKED wrong
+-- z/pick.h --
+#define PICKED picked
+"#;
+
+const CMAKE: &str = r#"
+-- CMakeLists.txt --
+project(loop C) #[[ add_definitions(-DUNSURE)
+]]
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Helpers)
+option(USE_B "Use b; not z" OFF)
+check_function_exists(accept4 FOUND_IT)
+if(FOUND_IT)
+  set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} -DUNSURE")
+endif()
+add_library(base INTERFACE)
+target_include_directories(base INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/z>)
+target_compile_definitions(base INTERFACE $<$<NOT:$<PLATFORM_ID:AIX>>:DEFINED=defined_>)
+add_subdirectory(src)
+-- cmake/Helpers.cmake --
+function(part)
+  cmake_parse_arguments(ARG "" "NAME" "SRCS" ${ARGN})
+  add_library(${ARG_NAME} ${ARG_SRCS})
+  target_link_libraries(${ARG_NAME} PRIVATE base)
+endfunction()
+-- src/CMakeLists.txt --
+set(OTHER a.c)
+file(GLOB all l*.c z.c)
+if(WIN32 OR CMAKE_SYSTEM_NAME MATCHES "^(AIX|OS390)$")
+  list(APPEND all ${OTHER})
+else()
+  foreach(name y)
+    set(all ${all} ${name}.c)
+  endforeach()
+endif()
+if(USE_B)
+  list(REMOVE_ITEM all ${CMAKE_CURRENT_SOURCE_DIR}/z.c)
+  list(APPEND all b.c)
+endif()
+part(NAME loop SRCS ${all})
+"#;
+
+const MESON: &str = "
+-- meson_options.txt --
+option('backend', type : 'combo', choices : ['z', 'b'])
+-- meson.build --
+project('loop', 'c')
+if meson.get_compiler('c').has_function('accept4', prefix : '''#include <it's.h>''')
+  add_project_arguments('-DUNSURE', language : 'c')
+endif
+base = declare_dependency(include_directories : 'z', compile_args : ['-DDEFINED=@0@_'.format('defined')])
+subdir('src')
+-- src/meson.build --
+all = files('loop.c')
+if host_machine.system() not in ['aix', 'windows']
+  all += 'y.c'
+else
+  all += files('a.c')
+endif
+all += get_option('backend') == 'b' ? ['b.c'] : ['z.c']
+library('loop', all, dependencies : base)
+";
+
+const AUTOMAKE: &str = r#"
+-- configure.ac --
+AM_CONDITIONAL([ODD], [AS_CASE([$host_os], [aix*|mingw*], [true], [false])])
+AM_CONDITIONAL([BIG], [test "x$backend" = xsunos])
+-- Makefile.am --
+SUBDIRS = src
+-- src/Makefile.am --
+AM_CPPFLAGS = -I$(top_srcdir)/z \
+    -DDEFINED=defined_ @OTHERS@
+if HAVE_ACCEPT4
+AM_CPPFLAGS += -DUNSURE
+endif
+lib_LTLIBRARIES = libloop.la
+if ODD
+POLL = a.c
+else
+POLL = y.c
+endif
+libloop_la_SOURCES = loop.c $(POLL)
+if BIG
+libloop_la_SOURCES += b.c
+endif
+if !OS_HAIKU
+libloop_la_SOURCES += z.c
+endif
+"#;
+
+fn closure(checkout: &Checkout, arguments: &str) -> Vec<String> {
+    checkout.run(&format!("build run {arguments}"));
+    checkout.rows("SELECT file, name FROM functions WHERE name != 'run'")
+}
+
+const TAKEN: [&str; 4] = ["src/loop.c defined_", "src/loop.c picked", "src/y.c poll_once", "src/z.c backend"];
+
+#[test]
+fn the_build_chooses_files_definitions_and_include_folders() {
+    for (build, command) in [(CMAKE, "cmake -B build"), (MESON, "meson setup"), (AUTOMAKE, "bear -- make")] {
+        let checkout = Checkout::new(&format!("{SOURCES}{build}"));
+        assert_eq!(closure(&checkout, "--target linux"), TAKEN, "{command}");
+        assert_says(&checkout.run("doctor"), &["build files read: ", "sources: 3 taken", "macros: DEFINED\n", command]);
+        let on_windows = closure(&checkout, "--target windows -UDEFINED");
+        assert_eq!(on_windows, ["src/a.c mkdtemp", "src/a.c poll_once", TAKEN[1], TAKEN[3]], "{command}");
+    }
+}
+
+#[test]
+fn an_edit_to_a_build_file_is_followed() {
+    let checkout = Checkout::new(&format!("{SOURCES}{CMAKE}"));
+    assert_eq!(closure(&checkout, "--target linux"), TAKEN);
+    let top = std::fs::read_to_string(checkout.root.join("CMakeLists.txt")).unwrap();
+    checkout.write("CMakeLists.txt", top.replace("=defined_", "=wrong"));
+    assert!(closure(&checkout, "").contains(&"src/loop.c wrong".into()));
+    checkout.write("CMakeLists.txt", top.replace("OFF", "ON"));
+    assert!(closure(&checkout, "").contains(&"src/b.c backend".into()));
+}
+
+#[test]
+fn what_is_not_understood_takes_no_call_away() {
+    let without = closure(&Checkout::new(SOURCES), "--target linux");
+    let start = "add_library(loop src/loop.c)\nif(WIN32)\nadd_library(w src/a.c src/b.c)\nendif()\n";
+    for (rest, said) in [
+        ("their_library(x src/a.c src/b.c)", "4 undecided"),
+        ("execute_process(OUTPUT_VARIABLE name)\nadd_library(x src/${name}.c)", "4 undecided"),
+        ("add_definitions(-DUNSURE)\nif(", "CMakeLists.txt:6 is not understood"),
+        ("function(f)\nf(src/a.c src/b.c)\nendfunction()\nf()", "4 undecided"),
+        (
+            "function(f)\ncheck_symbol_exists(a b GOT)\nendfunction()\nf()\nif(GOT)\nadd_library(x src/a.c src/b.c)\nendif()",
+            "4 undecided",
+        ),
+        ("set(a x)\nforeach(i RANGE 99)\nset(a ${a}${a})\nendforeach()", "limit of 5000000 steps"),
+    ] {
+        let checkout = Checkout::new(&format!("{SOURCES}-- CMakeLists.txt --\n{start}{rest}"));
+        assert_eq!(closure(&checkout, "--target linux"), without, "{rest}");
+        assert_says(&checkout.run("doctor"), &[said]);
+    }
+}
+
+#[test]
+fn a_function_that_the_project_declares_is_found_though_only_another_system_builds_it() {
+    let build = "add_library(loop src/loop.c)\nif(CMAKE_SYSTEM_NAME STREQUAL Generic)\ntarget_sources(loop PRIVATE src/a.c)\nendif()";
+    let checkout = Checkout::new(&format!("{SOURCES}-- CMakeLists.txt --\n{build}"));
+    let found = closure(&checkout, "--exclude y.c");
+    assert!(found.contains(&"src/a.c poll_once".into()) && !found.contains(&"src/a.c mkdtemp".into()), "{found:?}");
+}
+
+#[test]
+fn an_excluded_build_file_is_not_read() {
+    let checkout = Checkout::new(&format!("{SOURCES}{CMAKE}"));
+    assert!(!checkout.run("doctor --exclude CMakeLists.txt").contains("DEFINED"));
+}
