@@ -4,7 +4,7 @@
 planted   plants the bugs of planted.toml, all of a file at once, and counts those that are found
 coverage  draws three files from each corpus, and gives the lines and branches that the stored inputs reach
 
-Each prints every finding that is not a planted bug, for a reader to judge.
+Functions of arms that are not compiled do not count. Each prints every finding that is not a planted bug, for a reader to judge.
 """
 
 import argparse
@@ -22,9 +22,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+sys.path.insert(0, str(Path(__file__).parent.parent / "accuracy"))
+import corpus
+
 HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE.parent / "accuracy"))
-import corpus  # noqa: E402
+corpus.CORPORA.update(tomllib.loads((HERE.parent / "verify/zlib/corpus.toml").read_text()))
 
 CORPORA = ["zlib", "lua", "msquic", "leveldb"]
 SEED = 1
@@ -77,7 +79,9 @@ def plant(project: Project, bug: Json) -> None:
 
 
 def shows(finding: Json, bug: Json) -> bool:
-    return finding["kind"] in bug["kinds"] and bug["named"] in str([finding[key] for key in ("cause", "stack", "calls")])
+    return finding["kind"] in bug["kinds"] and bug["named"] in str(
+        [finding[key] for key in ("cause", "stack", "calls")]
+    )
 
 
 def print_findings(findings: list[Json]) -> None:
@@ -137,7 +141,8 @@ def coverage(options: argparse.Namespace) -> None:
         branches = [branch["is_taken"] for it in measured for branch in it["branches"]]
         counts = [lines - sum(len(it["unreached_lines"]) for it in measured), lines, sum(branches), len(branches)]
         totals = [total + count for total, count in zip(totals, counts, strict=True)]
-        unmeasured = len(report.get("functions", [])) - len(measured)
+        others = [it for it in report.get("functions", []) if not it["coverage"]]
+        unmeasured = sum("is not compiled" not in (it["skipped"] or "") for it in others)
         runs = sum(run["runs"] for run in report.get("generated", []))
         print(
             f"{name} {file}: {shares(counts)}; {unmeasured} functions not measured; {runs} inputs, "
@@ -150,7 +155,8 @@ def coverage(options: argparse.Namespace) -> None:
 
 def shares(counts: list[int]) -> str:
     reached, lines, taken, branches = counts
-    return f"{reached}/{lines} lines ({reached / max(lines, 1):.0%}), {taken}/{branches} branches ({taken / max(branches, 1):.0%})"
+    parts = [(reached, lines, "lines"), (taken, branches, "branches")]
+    return ", ".join(f"{part}/{whole} {name} ({part / max(whole, 1):.0%})" for part, whole, name in parts)
 
 
 def main() -> None:

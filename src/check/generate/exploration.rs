@@ -45,7 +45,11 @@ impl Exploration {
             let stored = Stored::load(&workspace.store, api)?;
             let outcome = campaign::run(&driver, &mut it.plan, &stored.inputs, options, progress)?;
             let replayed = stored.inputs.len();
-            stored.save(&workspace.store, api, outcome.cases.iter().map(|case| &case.input).chain(&outcome.inputs))?;
+            stored.save(
+                &workspace.store,
+                api,
+                outcome.cases.iter().map(|case| &case.input).chain(&outcome.inputs).chain(&outcome.aborting),
+            )?;
             it.units.push(Explored { driver, outcome, replayed });
         }
         Ok(it)

@@ -1,5 +1,6 @@
 //! `verify` with generated inputs: from an exploration to statuses, findings and the scores of mutants.
 
+use super::api::discover::NOT_COMPILED;
 use super::driver::trace::{Ending, Trace};
 use super::exploration::{Exploration, Explored};
 use super::report::GeneratedRun;
@@ -48,6 +49,7 @@ impl Exploration {
         for function in functions.iter_mut().filter(|it| it.calls.unwrap_or(0) == 0) {
             let reason = self.left_out.iter().find(|it| it.0 == function.function);
             function.skipped = reason.map(|it| it.1.clone()).or(function.skipped.take());
+            function.coverage.take_if(|_| reason.is_some_and(|it| it.1 == NOT_COMPILED));
         }
         // These inputs say nothing of whether callers meet a precondition, so what tests have shown of it stands.
         let preconditions: Vec<_> = functions.iter_mut().map(|it| std::mem::take(&mut it.preconditions)).collect();
@@ -144,7 +146,7 @@ impl Explored {
             unit: driver.target.api.unit.unit.clone(),
             runs: outcome.runs,
             replayed: *replayed,
-            stored: outcome.inputs.len() + outcome.cases.len(),
+            stored: outcome.inputs.len() + outcome.aborting.len() + outcome.cases.len(),
             guards: driver.target.guard.guards.describe().into(),
             stubs_reached: outcome.stubs_reached.iter().cloned().collect(),
             folder: is_kept.then(|| driver.folder.clone()),

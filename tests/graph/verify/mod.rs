@@ -4,6 +4,7 @@ mod cpp;
 mod doubles;
 mod forms;
 mod gate;
+mod generated;
 mod grades;
 mod guards;
 mod repair;

@@ -22,6 +22,8 @@ use crate::lang::{Calls, Function, Languages, Target};
 /// The classes that helpers take, and so on, get changers down to this level.
 const MAX_CHANGED_LEVEL: usize = 1;
 
+pub(crate) const NOT_COMPILED: &str = "it is in a conditional arm that is not compiled; choose that arm with -D or -U";
+
 const MAX_WAYS_IN: usize = 16;
 
 pub(super) struct Builder<'l> {
@@ -159,7 +161,7 @@ impl<'l> Builder<'l> {
         }
         let is_inactive = front_end.preference(target).inactive;
         if is_inactive && front_end.compilation(target).is_none_or(|it| it.flags != self.api.unit.flags) {
-            return Err("it is in a conditional arm that is not compiled; choose that arm with -D or -U".into());
+            return Err(NOT_COMPILED.into());
         }
         let prototype = self.lifecycles.types.prototype(target)?;
         if let Some((made, 0 | 1)) = record_in(&prototype.returns.ty) {

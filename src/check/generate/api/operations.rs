@@ -155,6 +155,15 @@ impl Api {
 }
 
 impl Operation {
+    pub fn is_window(&self) -> bool {
+        matches!(self.callee, Callee::Fields(_))
+    }
+
+    /// Whether any user of the project could do it.
+    pub fn is_tame(&self) -> bool {
+        self.is_public || self.is_window()
+    }
+
     /// Whether it is a call of its `function`.
     pub fn is_call(&self) -> bool {
         !matches!(self.callee, Callee::Delete | Callee::Fields(_) | Callee::Double(_))

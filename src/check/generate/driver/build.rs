@@ -123,7 +123,7 @@ impl Builder<'_> {
         }
         api.unit = program.compilation().clone();
         let tree = &self.languages.tree;
-        let symbols = Symbols::read(&linked.path, &[&self.scratch.copy, &tree.root])?;
+        let symbols = Symbols::read(&linked.path, &tree.root, &self.scratch.copy)?;
         let flags = linked.units.iter().chain([&api.unit]).flat_map(|unit| &unit.flags);
         let hidden: Vec<_> = flags.filter(|_| !self.languages.shows_flags).collect();
         let secrets = Secrets::new(tree, linked.path.parent().unwrap_or(&path), &hidden);

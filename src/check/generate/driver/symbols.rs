@@ -1,6 +1,6 @@
 //! From addresses in a driver to the project's files, lines and functions.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use addr2line::gimli;
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -20,6 +20,8 @@ pub(crate) struct Frame {
 
 #[derive(Default)]
 pub(crate) struct Symbols {
+    /// The folder that the files are in, as they were written.
+    pub root: PathBuf,
     files: Vec<String>,
     /// The start and the end of some code, its file and its line. Only the project's, and in order.
     lines: Vec<(u64, u64, usize, u32)>,
@@ -27,8 +29,8 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
-    /// `roots` are the folders that hold the project's files.
-    pub fn read(program: &Path, roots: &[&Path]) -> Result<Self> {
+    /// The program was compiled from the project's folder and from a copy of it.
+    pub fn read(program: &Path, root: &Path, copy: &Path) -> Result<Self> {
         let bytes = std::fs::read(program).map_err(Error::io("read", program))?;
         let unreadable =
             |why: &dyn std::fmt::Display| Error::bad_file(program, format!("its symbols cannot be read: {why}"));
@@ -40,7 +42,7 @@ impl Symbols {
         let context =
             gimli::Dwarf::load(section).and_then(addr2line::Context::from_dwarf).map_err(|why| unreadable(&why))?;
 
-        let mut symbols = Self::default();
+        let mut symbols = Self { root: root.into(), ..Self::default() };
         let mut known = foldhash::HashMap::default();
         // The linker leaves what it has dropped at address 0.
         let start = file.section_by_name(".text").map_or(1, |text| text.address());
@@ -49,7 +51,7 @@ impl Symbols {
         {
             let (Some(path), Some(line @ 1..FIRST_LINE)) = (location.file, location.line) else { continue };
             let file = *known.entry(path).or_insert_with(|| {
-                let relative = roots.iter().find_map(|root| Path::new(path).strip_prefix(root).ok())?;
+                let relative = [copy, root].iter().find_map(|root| Path::new(path).strip_prefix(root).ok())?;
                 symbols.files.push(normalize(&relative.to_string_lossy()));
                 Some(symbols.files.len() - 1)
             });

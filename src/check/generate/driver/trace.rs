@@ -89,7 +89,22 @@ pub(crate) struct Feature {
     pub address: u32,
 }
 
-pub(crate) const FEATURES: usize = 1 << 19;
+pub(crate) const FEATURES: usize = 1 << 20;
+
+impl Feature {
+    /// Set in the ids of an input that aborted.
+    const ABORTED: u32 = 1 << 19;
+
+    /// The ids of its edge in inputs that return, for every hit count.
+    pub fn counts(self) -> std::ops::Range<usize> {
+        let first = (self.id & !Self::ABORTED & !7) as usize;
+        first..first + 8
+    }
+
+    pub fn has_aborted(self) -> bool {
+        self.id & Self::ABORTED != 0
+    }
+}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Trace {

@@ -46,13 +46,13 @@ static struct tables {
     uint64_t reply[MAX_REPLY], features[EDGES], compares[COMPARES][2];
     uint32_t hits[EDGES], addresses[EDGES];
     uint16_t touched[EDGES];
-    /* A bit for each class of hit count that has been told. Tame inputs have their own. */
-    unsigned char told[2][EDGES];
+    /* A bit for each class of hit count that has been told. Tame inputs have their own, as do those that abort. */
+    unsigned char told[3][EDGES];
 } *tables;
 static size_t reply_length;
 static uint32_t touched_count, steps, text_compares;
 static size_t abandoned_bytes;
-static int is_in_signal, last_check;
+static int is_in_signal, is_deliberate, last_check;
 /* Only the thread that runs the input can go back to its start. */
 static __thread jmp_buf *recovery;
 
@@ -98,6 +98,8 @@ static void transfer(long call, int file, void *bytes, size_t count) {
     }
 }
 
+static void emit_features(enum focal_ending ending);
+
 static void reply(enum focal_ending ending, int is_last) {
     EMIT(EVENT_END, ending, steps, last_check, is_last);
     tables->reply[0] = reply_length - 1;
@@ -114,6 +116,7 @@ void focal_stop(enum focal_ending ending) {
     if (!shared || !shared->is_running) syscall(SYS_exit_group, 1);
     while (__atomic_test_and_set(&is_stopping, __ATOMIC_ACQUIRE)) pause();
     focal_in_call = 0;
+    emit_features(ending);
     reply(ending, 1);
     syscall(SYS_exit_group, HAS_REPLIED);
 }
@@ -173,16 +176,19 @@ TEXT_COMPARISON(memcmp, count, 0, size_t count, int) TEXT_COMPARISON(strncmp, co
 TEXT_COMPARISON(strncasecmp, count, 1, size_t count, int) TEXT_COMPARISON(strcmp, MAX_COMPARED, 1, int)
 TEXT_COMPARISON(strcasecmp, MAX_COMPARED, 1, int) TEXT_COMPARISON(strstr, MAX_COMPARED, 1, char *)
 
+/* An abort may be the project's way to refuse an argument, and the way to it then leads further. */
 static void emit_features(enum focal_ending ending) {
-    unsigned char *told = tables->told[!!(focal_mode & MODE_TAME)];
+    int has_aborted = ending == END_EXITED || (ending == END_CRASHED && is_deliberate);
+    unsigned char *told = tables->told[has_aborted ? 2 : !!(focal_mode & MODE_TAME)];
     size_t count = 0;
     for (uint32_t at = 0; at < touched_count; at++) {
         uint16_t edge = tables->touched[at];
         uint32_t hits = tables->hits[edge], class = hits < 3 ? hits - 1 : hits < 128 ? 32u - __builtin_clz(hits - 1) : 7;
         tables->hits[edge] = 0;
-        if (ending != END_RETURNED) continue;
+        if (has_aborted) class = 0;
+        else if (ending != END_RETURNED) continue;
         if (focal_mode & MODE_ALL_FEATURES || !(told[edge] >> class & 1))
-            tables->features[count++] = (uint64_t)tables->addresses[edge] << 32 | edge << 3 | class;
+            tables->features[count++] = (uint64_t)tables->addresses[edge] << 32 | has_aborted << 19 | edge << 3 | class;
         if (!(focal_mode & MODE_ALL_FEATURES)) told[edge] |= 1 << class;
     }
     focal_emit(EVENT_FEATURES, tables->features, count);
@@ -239,6 +245,7 @@ void __ubsan_on_report(void) {
 
 static void crash(enum focal_fault fault, uint64_t address, const char *message) {
     focal_in_call = 0;
+    is_deliberate = fault == FAULT_ASSERT;
     EMIT(EVENT_FAULT, fault, address, 0, focal_call);
     emit_message(message);
     emit_stack();
@@ -328,7 +335,7 @@ static void serve(void) {
         shared->is_running = 1;
         focal_mode = head[0];
         reply_length = 1;
-        touched_count = steps = text_compares = is_in_signal = 0;
+        touched_count = steps = text_compares = is_in_signal = is_deliberate = 0;
         enum focal_ending ending = run(head[1]);
         emit_features(ending);
         abandoned_bytes += focal_stop_tracking();

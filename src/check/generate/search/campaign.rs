@@ -24,6 +24,8 @@ const MAX_CRASHES_IN_CHECK: u64 = 100;
 pub(crate) struct Outcome {
     /// The lightest inputs that together reach all that the search did. None crashes.
     pub inputs: Vec<Input>,
+    /// Those that end in an abort or an exit, and reach more.
+    pub aborting: Vec<Input>,
     pub cases: Vec<Case>,
     pub runs: u64,
     /// By the slot of the precondition.
@@ -104,12 +106,14 @@ pub(crate) fn run(
     let time = options.time.or(options.runs.is_none().then_some(DEFAULT_TIME));
     let deadline = time.and_then(|time| Instant::now().checked_add(time));
     let limit = Limit { deadline, runs: options.runs.map(|runs| runs.saturating_add(search.tally.runs)) };
-    search.start(&mut workers.executors, limit)?;
+    if options.runs != Some(0) {
+        search.start(&mut workers.executors, limit)?;
+    }
     while search.round(&mut workers.executors, limit)? {
         if progress.is_cancelled() {
             return Err(Error::Cancelled);
         }
-        progress.step(&format!("rounds, {} inputs, {} kept", search.tally.runs, search.corpus.len()));
+        progress.step(&format!("rounds: {} inputs, {} kept", search.tally.runs, search.corpus.len()));
         if drop_crashing_checks(plan, &search.tally, &slots) {
             add_log(&mut checks, workers.log()?);
             workers.begin(&plan.is_on())?;
@@ -124,10 +128,12 @@ pub(crate) fn run(
     let triage =
         Triage { api, symbols: &driver.symbols, returned: &search.tally.returned, isolation: search.isolation };
     let cases = triage.judge_all(&mut workers.executors, &search.tally.suspects)?;
-    let inputs: Vec<_> = search.distil().into_iter().map(|entry| entry.parent.input.clone()).collect();
+    let distilled = search.distil();
+    let mut inputs: Vec<_> = distilled.iter().map(|entry| entry.parent.input.clone()).collect();
     let log = final_log(&mut workers, plan, &inputs, &cases, checks)?;
+    let aborting = inputs.split_off(distilled.partition_point(|entry| !entry.has_aborted));
     let Tally { runs, rejected, stubs, .. } = search.tally;
-    Ok(Outcome { inputs, cases, runs, rejected, stubs_reached: stubs, log })
+    Ok(Outcome { inputs, aborting, cases, runs, rejected, stubs_reached: stubs, log })
 }
 
 /// Says whether it dropped any.

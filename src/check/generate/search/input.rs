@@ -265,7 +265,7 @@ impl Input {
     /// Whether it does only what any user of the project could: public calls, with no null pointer.
     pub fn is_tame(&self, api: &Api) -> bool {
         let has_null = |call: &Call| call.arguments.contains(&Value::Null);
-        self.calls.iter().all(|call| api.operations[call.operation].is_public && !has_null(call))
+        self.calls.iter().all(|call| api.operations[call.operation].is_tame() && !has_null(call))
     }
 
     pub fn encode(&self, api: &Api, out: &mut Vec<u8>) {

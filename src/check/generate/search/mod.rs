@@ -8,6 +8,7 @@ pub(crate) mod campaign;
 pub(crate) mod input;
 pub(crate) mod mutate;
 pub(crate) mod stored;
+mod task;
 pub(crate) mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,11 +19,11 @@ use crate::check::generate::driver::build::Driver;
 use crate::check::generate::driver::executor::{Executor, Isolation, in_parallel, mode};
 use crate::check::generate::driver::secrets::Secrets;
 use crate::check::generate::driver::symbols::Symbols;
-use crate::check::generate::driver::trace::{Ending, FEATURES, Feature, Trace};
-use crate::check::generate::triage::shrink::without_calls;
+use crate::check::generate::driver::trace::{FEATURES, Feature};
 use crate::check::generate::triage::symptom::{Sign, Symptom};
 use input::Input;
 use mutate::{Change, Mutator, Parent};
+use task::Task;
 
 const TASKS: usize = 8;
 const TASK_RUNS: u64 = 2000;
@@ -30,12 +31,6 @@ const TASK_RUNS: u64 = 2000;
 const TASK_COST: u64 = 10_000_000;
 const RUN_COST: u64 = 2000;
 const RESTART_COST: u64 = 150_000;
-const HANG_COST: u64 = 50_000_000;
-
-const MAX_FALSE_ALARMS: u64 = 8;
-const TRIMMING_RUNS: usize = 8;
-/// One in so many new inputs is run again alone, to see whether the code keeps state.
-const RECHECK_EVERY: u32 = 24;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Entry {
@@ -43,6 +38,7 @@ pub(crate) struct Entry {
     pub features: Vec<Feature>,
     cost: u64,
     is_tame: bool,
+    pub has_aborted: bool,
     /// Whether what it added is in the file of a chosen function.
     is_central: bool,
     picks: u32,
@@ -116,17 +112,6 @@ pub(crate) struct Search<'s> {
     tasks_begun: u64,
 }
 
-/// One worker's share of a round.
-struct Task<'t, 'e> {
-    search: &'t Search<'t>,
-    executor: &'t mut Executor<'e>,
-    mutator: Mutator<'e>,
-    found: Vec<Entry>,
-    seen: [foldhash::HashSet<u32>; 2],
-    tally: Tally,
-    picks: Vec<usize>,
-}
-
 impl<'s> Search<'s> {
     pub fn new(driver: &'s Driver, slots: &'s BTreeSet<u32>, files: BTreeSet<String>, seed: u64) -> Self {
         let seen = [vec![false; FEATURES], vec![false; FEATURES]];
@@ -192,14 +177,17 @@ impl<'s> Search<'s> {
         Ok(())
     }
 
+    fn is_central(&self, feature: &Feature) -> bool {
+        self.symbols.line(feature.address.into()).is_some_and(|(file, _)| self.files.contains(file))
+    }
+
     fn admit(&mut self, mut entry: Entry) {
         let seen = &self.seen[usize::from(entry.is_tame)];
         let new: Vec<_> = entry.features.iter().filter(|it| !seen[it.id as usize]).collect();
         if new.is_empty() {
             return;
         }
-        let file_of = |feature: &&Feature| self.symbols.line(feature.address.into()).map(|place| place.0);
-        entry.is_central = new.iter().filter_map(file_of).any(|file| self.files.contains(file));
+        entry.is_central = new.iter().any(|it| self.is_central(it));
         for seen in &mut self.seen[..=usize::from(entry.is_tame)] {
             entry.features.iter().for_each(|it| seen[it.id as usize] = true);
         }
@@ -212,9 +200,7 @@ impl<'s> Search<'s> {
             for input in inputs.iter().filter(|input| !task.search.secrets.are_in(input)) {
                 let trace = task.executor.run_alone(input, mode::ALL_FEATURES | mode::COMPARES)?;
                 task.note(input, &trace, Change::Other);
-                if trace.ending == Ending::Returned {
-                    task.keep(input.clone(), &trace);
-                }
+                task.keep(input.clone(), &trace);
             }
             Ok(())
         })
@@ -263,12 +249,12 @@ impl<'s> Search<'s> {
         Ok(true)
     }
 
-    /// Running totals. An input is favoured if it is central, cheap and little used.
+    /// Running totals. An input is favoured if it is cheap and little used. The central ones get four picks in five.
     fn weights(&self) -> Vec<f64> {
-        let weight = |entry: &Entry| {
-            let centre = if entry.is_central { 6.0 } else { 1.0 };
-            centre / ((entry.cost + RUN_COST) as f64).powf(0.7) / f64::from(entry.picks + 50).powf(0.7)
-        };
+        let own = |entry: &Entry| ((entry.cost + RUN_COST) as f64 * f64::from(entry.picks + 50)).powf(-0.7);
+        let sum = |is_central| self.corpus.iter().filter(|it| it.is_central == is_central).map(own).sum::<f64>();
+        let others = (0.25 * sum(true) / sum(false)).clamp(f64::MIN_POSITIVE, 0.25);
+        let weight = |entry: &Entry| own(entry) * if entry.is_central || others.is_nan() { 1.0 } else { others };
         let totals = self.corpus.iter().scan(0.0, |total, entry| {
             *total += weight(entry);
             Some(*total)
@@ -287,14 +273,16 @@ impl<'s> Search<'s> {
     /// The lightest inputs that together take every edge of the files that matter, once and many times.
     pub fn distil(&self) -> Vec<&Entry> {
         let mut entries: Vec<_> = self.corpus.iter().collect();
-        entries.sort_by_cached_key(|entry| (!entry.is_tame, entry.parent.input.weight()));
+        entries.sort_by_cached_key(|entry| (entry.has_aborted, !entry.is_tame, entry.parent.input.weight()));
         let mut is_settled = vec![false; FEATURES];
         entries.retain(|entry| {
-            // The lowest two bits tell hit counts apart more finely than a reader would.
-            let unsettled =
-                entry.features.iter().filter(|it| !std::mem::replace(&mut is_settled[it.id as usize >> 2], true));
-            let files = unsettled.filter_map(|it| self.symbols.line(it.address.into()));
-            files.filter(|(file, _)| self.files.contains(*file)).count() > 0
+            let settle = |it: &&Feature| {
+                let is_many = it.id & 4 != 0;
+                let was_settled = is_settled[it.counts().start + usize::from(is_many)];
+                is_settled[it.counts().start..][..=usize::from(is_many)].fill(true);
+                !was_settled
+            };
+            entry.features.iter().filter(settle).filter(|it| self.is_central(it)).count() > 0
         });
         entries
     }
@@ -303,129 +291,5 @@ impl<'s> Search<'s> {
 impl Limit {
     fn has_passed(self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-}
-
-impl Task<'_, '_> {
-    fn explore(&mut self, quota: u64, weights: &[f64], limit: Limit) -> Result<()> {
-        let (search, empty) = (self.search, Parent::default());
-        let mut refusals = 0;
-        while self.tally.runs < quota && self.tally.work < TASK_COST && !limit.has_passed() {
-            let rng = &mut self.mutator.rng;
-            let parent = match (rng.u32(..50), weights.last()) {
-                (1..12, _) if !self.found.is_empty() => &self.found[rng.usize(..self.found.len())].parent,
-                (1.., Some(total)) => {
-                    let drawn = rng.f64() * total;
-                    let at = weights.partition_point(|&sum| sum < drawn).min(weights.len() - 1);
-                    self.picks.push(at);
-                    &search.corpus[at].parent
-                }
-                _ => &empty,
-            };
-            let other = rng.choice(&search.corpus).map_or(&empty, |entry| &entry.parent);
-            let (input, change) = self.mutator.mutate(parent, &other.input);
-            refusals += 1;
-            if refusals < 50 && (input == parent.input || search.is_wasteful(change, &self.tally)) {
-                continue;
-            }
-            refusals = 0;
-            self.attempt(input, change)?;
-        }
-        Ok(())
-    }
-
-    fn run(&mut self, input: &Input, mode: u32) -> Result<Trace> {
-        let trace = self.executor.run_apart(input, mode, self.search.isolation)?;
-        self.tally.work +=
-            trace.cost + if self.search.isolation == Isolation::Always { RESTART_COST } else { RUN_COST };
-        Ok(trace)
-    }
-
-    fn is_new(&self, feature: &Feature, is_tame: bool) -> bool {
-        !self.search.seen[usize::from(is_tame)][feature.id as usize]
-            && !self.seen[usize::from(is_tame)].contains(&feature.id)
-    }
-
-    fn attempt(&mut self, mut input: Input, change: Change) -> Result<()> {
-        if self.search.secrets.are_in(&input) {
-            self.tally.work += RUN_COST;
-            return Ok(());
-        }
-        let is_tame = input.is_tame(self.mutator.api);
-        let mut trace = self.run(&input, if is_tame { mode::TAME } else { 0 })?;
-        self.note(&input, &trace, change);
-        // The start of a call that was turned back counts for nothing.
-        if !trace.rejected.is_empty() && trace.features.iter().any(|it| self.is_new(it, is_tame)) {
-            input = trace.calls_made(&input);
-            trace = self.run(&input, mode::ALL_FEATURES)?;
-        }
-        let wanted: BTreeSet<_> = trace.features.iter().filter(|it| self.is_new(it, is_tame)).map(|it| it.id).collect();
-        if wanted.is_empty() || trace.ending != Ending::Returned {
-            return Ok(());
-        }
-        let has_all =
-            |trace: &Trace| trace.features.iter().filter(|it| wanted.contains(&it.id)).count() == wanted.len();
-        let mut runs = 0;
-        // An input's weight in the corpus is its cost, so it is worth a few runs to make it short.
-        input = without_calls(trace.calls_made(&input), &mut |shorter| {
-            runs += 1;
-            Ok(runs <= TRIMMING_RUNS && has_all(&self.run(shorter, mode::ALL_FEATURES)?))
-        })?;
-
-        let mut again = self.run(&input, mode::ALL_FEATURES | mode::COMPARES)?;
-        // What is done once in a process, such as filling a table, shows only in a new one.
-        let is_sampled = !has_all(&again) || self.mutator.rng.u32(..RECHECK_EVERY) == 0;
-        if self.search.isolation != Isolation::Always && is_sampled {
-            again = self.executor.run_alone(&input, mode::ALL_FEATURES | mode::COMPARES)?;
-            self.tally.rechecks += 1;
-            self.tally.unrepeatable += u32::from(!has_all(&again));
-        }
-        self.seen[usize::from(is_tame)].extend(&wanted);
-        if again.ending == Ending::Returned {
-            self.keep(input, &again);
-        }
-        Ok(())
-    }
-
-    fn keep(&mut self, input: Input, trace: &Trace) {
-        let is_tame = input.is_tame(self.mutator.api);
-        for seen in &mut self.seen[..=usize::from(is_tame)] {
-            seen.extend(trace.features.iter().map(|it| it.id).filter(|&id| !self.search.seen[1][id as usize]));
-        }
-        let (parent, features) = (Parent::new(input, trace), trace.features.clone());
-        self.found.push(Entry { parent, features, cost: trace.cost, is_tame, is_central: false, picks: 0 });
-    }
-
-    /// Counts a run, and keeps it if it is the lightest to show a symptom.
-    fn note(&mut self, input: &Input, trace: &Trace, change: Change) {
-        let tally = &mut self.tally;
-        tally.runs += 1;
-        trace.rejected.iter().for_each(|&slot| *tally.rejected.entry(slot).or_default() += 1);
-        tally.returned.extend(trace.steps.iter().filter(|step| step.has_returned).map(|step| step.operation));
-        match trace.ending {
-            Ending::CrashedInCheck => *tally.crashes_in_checks.entry(trace.check).or_default() += 1,
-            Ending::ReachedStub => drop(tally.stubs.insert(trace.message.clone())),
-            _ => {}
-        }
-        if trace.ending != Ending::Returned {
-            let cost = if trace.keeps_process { 3 * RUN_COST } else { RESTART_COST };
-            *tally.waste.entry(change).or_default() +=
-                trace.cost + if trace.ending == Ending::Hung { HANG_COST } else { cost };
-            tally.work += cost;
-        }
-        // An abandoned input may have left a lock taken.
-        if trace.ending == Ending::Hung && self.search.isolation == Isolation::None {
-            tally.unrepeatable += 2;
-        }
-        for symptom in Symptom::all_of(self.mutator.api, self.search.symbols, self.search.slots, input, trace) {
-            let (known, made) = (&self.search.tally, trace.calls_made(input));
-            let is_given_up = known.false_alarms.get(&symptom.sign) >= Some(&MAX_FALSE_ALARMS);
-            let is_central = trace.steps.iter().any(|step| self.mutator.api.operations[step.operation].is_target)
-                || !matches!(&symptom.sign, Sign::Fault { lines, .. } if lines.iter().all(|it| !self.search.files.contains(&it.0)));
-            if is_central && !is_given_up && known.is_lighter(&symptom, &made) && self.tally.is_lighter(&symptom, &made)
-            {
-                self.tally.suspects.insert(symptom, made);
-            }
-        }
     }
 }

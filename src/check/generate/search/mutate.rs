@@ -110,7 +110,7 @@ impl<'m> Mutator<'m> {
     fn choose(&mut self, among: impl Fn(&mut Self) -> Option<usize>) -> Option<usize> {
         let mut chosen = among(self)?;
         for _ in 0..6 {
-            if self.is_tame && !self.api.operations[chosen].is_public {
+            if self.is_tame && !self.api.operations[chosen].is_tame() {
                 chosen = among(self)?;
             }
         }
@@ -137,6 +137,16 @@ impl<'m> Mutator<'m> {
             };
             if let Some(maker) = self.choose(pick) {
                 at = self.insert(input, at, maker, depth + 1);
+            }
+        }
+        // Setting a window reaches no code by itself, so the search would seldom keep it until a call needs it.
+        if depth == 0 && api.operations[operation].is_call() && self.rng.u32(..3) == 0 {
+            for window in (0..api.operations.len()).filter(|&it| api.operations[it].is_window()) {
+                if needs.contains(&api.needs(window)[0]) && self.rng.u32(..6) > 0 {
+                    let call = self.new_call(window);
+                    input.calls.insert(at, call);
+                    at += 1;
+                }
             }
         }
         let call = self.new_call(operation);
@@ -227,10 +237,13 @@ impl<'m> Mutator<'m> {
         };
         let Some(operation) = self.choose(any) else { return Change::Other };
         let count = input.calls.len();
-        let at = match self.api.operations[operation].double() {
-            Some(_) => self.rng.usize(..count.max(1)),
-            None if self.rng.bool() => count,
-            None => self.rng.usize(count.min(1)..=count),
+        // A call that was not chosen matters by what it leaves for the next.
+        let at = match self.rng.u32(..4) {
+            _ if self.api.operations[operation].double().is_some() => self.rng.usize(..count.max(1)),
+            0 => self.rng.usize(count.min(1)..=count),
+            1 if count > 1 => count - 1,
+            2 if count > 1 && !self.api.operations[operation].is_target => count - 1,
+            _ => count,
         };
         self.insert(input, at, operation, 0);
         Change::Called(operation)

@@ -31,6 +31,8 @@ const MAX_PROBED_NUMBERS: usize = 10;
 const HANDLER_WORDS: &[&str] =
     &["assert", "assertion", "bugcheck", "panic", "abort", "fatal", "die", "fail", "failed", "failure"];
 
+const ASSERTING_WORDS: &[&str] = &["assert", "check", "verify", "require", "expect", "ensure", "unreachable"];
+
 /// Why a crash may be no bug. Each has an operation, and some the place of a parameter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Doubt {
@@ -41,6 +43,8 @@ pub(crate) enum Doubt {
     MadeUpStruct(usize, usize),
     GuessedSize(usize),
     OwnAssert(usize),
+    /// A callee ends the program on purpose, and not by an assert.
+    Abort(usize),
     Borrowed(usize),
     NotPublic(usize),
     /// It fails on an object that is new, or on every call, which its authors would have seen.
@@ -74,6 +78,7 @@ impl Doubt {
             Null(it, _) | Unchecked(it, _) | Extreme(it, _) | MadeUpStruct(it, _) | Doubled(it, _) => it,
             GuessedSize(it)
             | OwnAssert(it)
+            | Abort(it)
             | Borrowed(it)
             | NotPublic(it)
             | FirstUse(it)
@@ -96,6 +101,7 @@ impl Doubt {
             Self::MadeUpStruct(_, at) => format!("the fields of {} of {function} are made up", name(at)),
             Self::GuessedSize(_) => format!("nothing says how large a buffer {function} needs"),
             Self::OwnAssert(_) => format!("{function} asserts something of its own call"),
+            Self::Abort(_) => format!("{function} may be meant to end the program on such a call"),
             Self::Borrowed(_) => format!("{function} is given an object that another owns"),
             Self::NotPublic(_) if !operation.is_call() => "an object's fields are set directly".into(),
             Self::NotPublic(_) => format!("{function} is called directly, and is not public"),
@@ -241,6 +247,21 @@ impl Triage<'_> {
         }
     }
 
+    /// Whether the project's functions change it, so that only some of its values may be ones that they leave.
+    fn is_state(&self, shape: &Shape, value: &Value) -> bool {
+        let Shape::Struct(index) = shape else { return false };
+        let changes = |it: &Parameter| matches!(&it.shape, Shape::Buffer { element, is_const: false, .. } if matches!(element.shape, Shape::Struct(own) if own == *index));
+        *value != shape.zero(self.api) && self.api.operations.iter().flat_map(|it| &it.parameters).any(changes)
+    }
+
+    /// A compiler may put a macro's code on any of its lines.
+    fn is_at_assert(&self, frame: &Frame) -> bool {
+        let text = std::fs::read(self.symbols.root.join(&frame.file)).unwrap_or_default();
+        let text = String::from_utf8_lossy(&text).to_lowercase();
+        let mut lines = text.lines().take(frame.line as usize).skip(frame.line.saturating_sub(2) as usize);
+        lines.any(|line| ASSERTING_WORDS.iter().any(|word| line.contains(word)))
+    }
+
     fn doubt(&self, executor: &mut Executor, case: &Case) -> Result<Option<Doubt>> {
         let Case { input, trace, .. } = case;
         let operations = &self.api.operations;
@@ -251,7 +272,9 @@ impl Triage<'_> {
             }
             _ => false,
         };
-        if let Some((operation, place)) = self.argument_with(case, |shape, _| self.is_intricate(shape, 0)) {
+        if let Some((operation, place)) =
+            self.argument_with(case, |shape, value| self.is_intricate(shape, 0) || self.is_state(shape, value))
+        {
             return Ok(Some(Doubt::MadeUpStruct(operation, place)));
         }
         if let Some((operation, place)) = self.argument_with(case, is_null) {
@@ -276,7 +299,23 @@ impl Triage<'_> {
             _ if fault.is_in_guessed_room => return Ok(Some(Doubt::GuessedSize(called))),
             (FaultKind::Assert, Some(call)) => return Ok(Some(Doubt::AssertedAllocation(call.operation))),
             (FaultKind::Assert, _) if is_own => return Ok(Some(Doubt::OwnAssert(called))),
+            (FaultKind::Assert, _) if fault.message.is_empty() && !self.is_at_assert(&case.frames[0]) => {
+                return Ok(Some(Doubt::Abort(called)));
+            }
             _ => {}
+        }
+        let is_unmade = |shape: &Shape, _: &Value| matches!(shape, Shape::Fixed(it) if ["0", "NULL", "nullptr"].contains(&it.as_str()));
+        if let Some((operation, place)) =
+            self.argument_with(case, is_unmade).filter(|it| fault.kind == FaultKind::Signal && it.0 == called)
+        {
+            return Ok(Some(Doubt::Null(operation, place)));
+        }
+        // A function that was not chosen may have no record, so nothing says which of its arguments are right.
+        let is_chosen = |frame: &Frame| operations.iter().any(|it| it.is_target && it.place.file == frame.file);
+        let has_values =
+            input.calls.get(last.call).is_some_and(|it| it.arguments.iter().any(|it| matches!(it, Value::Integer(_))));
+        if !operations[called].is_target && has_values && !case.frames.iter().chain(&case.origin).any(is_chosen) {
+            return Ok(Some(Doubt::FirstUse(called)));
         }
         if let Some(doubt) = self.unchecked_number(executor, case, fault)? {
             return Ok(Some(doubt));

@@ -73,6 +73,13 @@ impl Sign {
         Self::Fault { kind: fault.kind, lines: lines.map(|(file, line)| (file.into(), line)).collect() }
     }
 
+    pub fn may_be_in(&self, files: &BTreeSet<String>) -> bool {
+        match self {
+            Self::Fault { lines, .. } => lines.iter().any(|(file, _)| files.contains(file)),
+            Self::Violation(_) => true,
+        }
+    }
+
     pub fn is_leak(&self) -> bool {
         matches!(self, Self::Fault { kind: FaultKind::Leak, .. })
     }

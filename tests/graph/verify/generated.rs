@@ -1,0 +1,222 @@
+//! `focal verify` with no tests.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::checkout::{Checkout, assert_says};
+
+const SOURCE: &str = include_str!("../../../fixtures/words/words.c");
+
+impl Checkout {
+    /// The report, once the exit status is seen to agree with it.
+    #[track_caller]
+    fn generate(&self, arguments: &str) -> Value {
+        let output = self.command(&format!("verify --json {arguments}")).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+        let has_finding = all(&report["findings"]).any(|it| it["is_dismissed"] == false);
+        assert_eq!(output.status.code(), Some((has_finding || report["conditions"]["violated"] != 0).into()));
+        report
+    }
+}
+
+fn all(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().unwrap().iter()
+}
+
+/// The kind and the function of each, in order.
+fn kinds(list: &Value) -> Vec<String> {
+    let mut kinds: Vec<_> = all(list).map(|it| format!("{} {}", text(&it["kind"]), text(&it["function"]))).collect();
+    kinds.sort();
+    kinds
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+fn function<'r>(report: &'r Value, name: &str) -> &'r Value {
+    all(&report["functions"]).find(|it| it["name"] == name).unwrap()
+}
+
+/// What the reproducer prints, which must fail.
+fn reproduce(project: &Path, finding: &Value) -> String {
+    let name = text(&finding["command"]).split(' ').find(|word| word.starts_with("reproducer.c")).unwrap();
+    std::fs::write(project.join(name), text(&finding["reproducer"])).unwrap();
+    let output = Command::new("sh").args(["-c", text(&finding["command"])]).current_dir(project).output().unwrap();
+    std::fs::remove_file(project.join(name)).unwrap();
+    assert!(!output.status.success());
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+fn words() -> Checkout {
+    let checkout = Checkout::new("");
+    checkout.write("words.h", include_str!("../../../fixtures/words/words.h"));
+    checkout.write("words.c", SOURCE);
+    checkout
+}
+
+#[test]
+fn the_sample_has_two_bugs_with_reproducers_that_are_replayed_until_they_are_fixed() {
+    let checkout = words();
+    let report = checkout.generate("--in words.c --runs 3000");
+    assert_eq!(kinds(&report["findings"]), ["leak words_new", "overflow words_add"]);
+    assert_eq!(report["questions"], serde_json::json!([]));
+    let overflow = all(&report["findings"]).find(|it| it["kind"] == "overflow").unwrap();
+    assert_says(text(&overflow["calls"]), &["for (int i = 0; i < 16; i++) words_add("]);
+    assert_says(&reproduce(&checkout.root, overflow), &["heap-buffer-overflow"]);
+    assert!(all(&report["functions"]).all(|it| it["coverage"]["unreached_lines"] == serde_json::json!([])));
+    assert!(function(&report, "words_add")["preconditions"][0]["evidence"]["rejected"].as_u64() > Some(0));
+    assert_says(&checkout.run("status"), &["is never freed"]);
+
+    checkout.run("dismiss words_new");
+    checkout.write("words.c", SOURCE.replace("2 * list->capacity *", "(2 * list->capacity + 1) *"));
+    let report = checkout.generate("--in words.c --runs 0");
+    assert_eq!(kinds(&report["findings"]), ["leak words_new"]);
+    assert_eq!(report["findings"][0]["is_dismissed"], true);
+    assert!(report["generated"][0]["replayed"].as_u64() > Some(5));
+}
+
+#[test]
+fn a_seed_and_a_number_of_runs_give_the_same_inputs() {
+    let stored = |seed| {
+        let checkout = words();
+        checkout.generate(&format!("words_find --runs 800 --seed {seed}"));
+        checkout.rows("SELECT calls_json FROM generated_inputs ORDER BY position")
+    };
+    let first = stored(1);
+    assert!(first.len() > 3);
+    assert_eq!(first, stored(1));
+}
+
+#[test]
+fn a_crash_is_a_finding_only_if_a_careful_caller_could_meet_it() {
+    let checkout = Checkout::new(
+        "-- box.h --
+        #include <stddef.h>
+        #include <stdio.h>
+        enum way { PLAIN, KEYED = 7 };
+        struct box { int *cells; size_t count; };
+        struct box *box_new(void);
+        void box_free(struct box *box);
+        void box_clear(struct box *box);
+        int box_at(const struct box *box, size_t index);
+        int box_checked(const struct box *box, size_t index);
+        int code(int number);
+        int parse(const char *text, enum way way);
+        int sum(const unsigned char *bytes, size_t count, int (*weigh)(int), FILE *log, double scale, int *odd);
+        -- box.c --
+        #include \"box.h\"
+        #include <assert.h>
+        #include <stdlib.h>
+        #include <string.h>
+        struct box *box_new(void) {
+            struct box *box = malloc(sizeof *box);
+            if (!box) return NULL;
+            if (!(box->cells = calloc(box->count = 3, sizeof(int)))) return free(box), NULL;
+            return box;
+        }
+        void box_free(struct box *box) { if (box) free(box->cells); free(box); }
+        void box_clear(struct box *box) { if (box && box->cells[1] == 0) free(box->cells); }
+        int box_at(const struct box *box, size_t index) { return box ? box->cells[index] : 0; }
+        int box_checked(const struct box *box, size_t index) { return !box || index > box->count ? 0 : box->cells[index]; }
+        static int digit(int n) { assert(n != 48879); return n & 3; }
+        static int hidden(int n) { int four[4] = {0}; return n == 9 ? four[n] : 0; }
+        int code(int number) { return number < 0 || number > 99999 ? hidden(0) : digit(number + 3); }
+        int parse(const char *text, enum way way) {
+            char word[8];
+            if (!text || way != KEYED || strncmp(text, \"key=\", 4) || strlen(text + 4) > 8) return 0;
+            return *strcpy(word, text + 4);
+        }
+        int sum(const unsigned char *bytes, size_t count, int (*weigh)(int), FILE *log, double scale, int *odd) {
+            int total = 0;
+            if (!bytes || !weigh || !log || !odd) return 0;
+            for (size_t at = 0; at < count; at++) total += weigh(bytes[at]) ? bytes[at] : 0;
+            if (scale > 1 && fgetc(log) == '#') *odd = total & 1;
+            return total;
+        }",
+    );
+    checkout.state("code post result != 2\nsum post result >= 0\nsum pre count < 100");
+    let report = checkout.generate("--in box.c --runs 20000");
+    let findings = kinds(&report["findings"]);
+    let (freed, others): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.contains("free"));
+    assert_eq!(freed.len(), 1, "{findings:?}");
+    assert_eq!(others, ["assert digit", "overflow box_checked", "overflow parse", "violated_condition code"]);
+    assert_eq!(kinds(&report["questions"]), ["overflow box_at", "overflow hidden"]);
+
+    let sum = function(&report, "sum");
+    assert_eq!(sum["coverage"]["unreached_lines"], serde_json::json!([]));
+    assert_eq!(
+        (&sum["postconditions"][0]["status"], &sum["postconditions"][0]["evidence"]["is_generated"]),
+        (&"held".into(), &true.into())
+    );
+    assert_eq!(sum["preconditions"][0]["status"], "unchecked");
+    assert_says(text(&function(&report, "code")["postconditions"][0]["evidence"]["calls"]), &["code(3)"]);
+    assert_eq!(checkout.rows("SELECT count(*) FROM feedback WHERE kind = 'crash' AND state = 'open'"), ["2"]);
+}
+
+#[test]
+fn cpp_objects_are_constructed_and_exceptions_are_no_crashes() {
+    let checkout = Checkout::new(
+        "-- shelf.h --
+        #include <optional>
+        #include <stdexcept>
+        #include <string>
+        #include <vector>
+        namespace store {
+        class Shelf {
+         public:
+          explicit Shelf(std::string label) : label_(label) {}
+          void Put(const std::vector<int>& items, std::optional<int> more);
+          int Last(const std::string& key) const;
+         private:
+          std::string label_;
+          std::vector<int> items_;
+        };
+        }
+        -- shelf.cc --
+        #include \"shelf.h\"
+        void store::Shelf::Put(const std::vector<int>& items, std::optional<int> more) {
+          if (items.size() > 5) throw std::length_error(label_);
+          if (more) items_.push_back(*more);
+        }
+        int store::Shelf::Last(const std::string& key) const {
+          if (items_.size() != 4 || key.empty()) return 0;
+          return items_.data()[4];
+        }
+        -- compile_flags.txt --
+        -std=c++17",
+    );
+    let report = checkout.generate("--in shelf.cc --runs 4000");
+    assert_eq!(kinds(&report["findings"]), ["overflow store::Shelf::Last"]);
+    assert!(all(&report["functions"]).all(|it| it["coverage"]["unreached_lines"] == serde_json::json!([])));
+    assert_says(&reproduce(&checkout.root, &report["findings"][0]), &["heap-buffer-overflow"]);
+}
+
+#[test]
+fn made_up_calls_reach_no_file_and_learn_no_withheld_string() {
+    let outside = tempfile::tempdir().unwrap();
+    let (kept, made) = (outside.path().join("kept"), outside.path().join("made"));
+    std::fs::write(&kept, "text").unwrap();
+    let checkout = Checkout::new(&format!(
+        "-- .gitignore --
+        secrets.h
+        -- secrets.h --
+        #define PASSWORD \"hunter2\"
+        -- a.c --
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        #include \"secrets.h\"
+        int tidy(void) {{ return remove({kept:?}) + !fopen({made:?}, \"w\") + system(\"touch '{}'\"); }}
+        int enter(const char *word) {{ return word && !strcmp(word, PASSWORD) ? *(volatile int *)0 : 0; }}",
+        made.display()
+    ));
+    let report = checkout.generate("--in a.c --runs 1500");
+    assert!(kept.exists() && !made.exists());
+    assert!(function(&report, "tidy")["calls"].as_u64() > Some(0) || function(&report, "tidy")["skipped"].is_string());
+    assert!(function(&report, "enter")["calls"].as_u64() > Some(100));
+    assert!(!report.to_string().contains("hunt"));
+    assert_eq!(checkout.rows("SELECT count(*) FROM generated_inputs WHERE calls_json LIKE '%104,117,110,116%'"), ["0"]);
+}
