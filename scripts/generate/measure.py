@@ -4,7 +4,8 @@
 planted   plants the bugs of planted.toml, all of a file at once, and counts those that are found
 coverage  draws three files from each corpus, and gives the lines and branches that the stored inputs reach
 
-Functions of arms that are not compiled do not count. Each prints every finding that is not a planted bug, for a reader to judge.
+Functions of arms that are not compiled do not count.
+Each prints every finding that is not a planted bug, for a reader to judge.
 """
 
 import argparse
