@@ -95,6 +95,11 @@ pub(super) fn assign(old: &[Word], new: Vec<Word>, when: Truth) -> Vec<Word> {
     old.iter().chain(&new).filter_map(merged).collect()
 }
 
+/// Each word once, as true as it is at best.
+pub(super) fn distinct(words: &[Word]) -> Vec<Word> {
+    assign(words, Vec::new(), Truth::Never)
+}
+
 /// A variable as an arm that is not taken sees it: with what such arms gave it.
 pub(super) fn seen_from(arm: Truth, words: &[Word]) -> Vec<Word> {
     let seen = |word: &Word| {

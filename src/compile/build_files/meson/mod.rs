@@ -234,7 +234,8 @@ impl Meson<'_> {
             }
             "declare_dependency" => {
                 let own = [self.paths(arguments.words("sources")), self.flags(arguments, "compile_args")];
-                return Value::List(own.concat());
+                // Dependencies share dependencies, and their lists would double at each level.
+                return Value::List(truth::distinct(&own.concat()));
             }
             "option" => self.option(arguments),
             "project" => self.project(arguments),

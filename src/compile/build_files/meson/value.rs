@@ -27,7 +27,9 @@ impl Value {
 
     /// What may have been made from any of the words.
     pub fn derived(words: Vec<Word>) -> Self {
-        Self::List(only(Truth::Unknown, words.into_iter().chain([Word::unknown()])))
+        let bears_on_build = |word: &Word| word.text.starts_with("-U") || word.text.contains('.');
+        let words = words.into_iter().filter(bears_on_build).chain([Word::unknown()]);
+        Self::List(truth::distinct(&only(Truth::Unknown, words)))
     }
 
     pub fn words(&self) -> Vec<Word> {
