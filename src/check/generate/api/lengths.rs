@@ -52,8 +52,8 @@ pub(super) fn pair(variables: &[Variable], uses: &[Use], is_buffer: &dyn Fn(usiz
         |it, at| it.by_any(at),
     ];
     for step in steps {
-        for at in 0..variables.len() {
-            if pairing.parts[at].is_none() && variables[at].ty.pointee().is_some() {
+        for (at, variable) in variables.iter().enumerate() {
+            if pairing.parts[at].is_none() && variable.ty.pointee().is_some() {
                 step(&mut pairing, at);
             }
         }

@@ -150,7 +150,6 @@ impl Builder<'_> {
             makefile_template: Some(include_str!("../runtime/Makefile.jinja")),
             doubles: self.replaced.patterns.clone(),
             tested: self.replaced.tested.clone(),
-            ..Recipe::default()
         }
     }
 

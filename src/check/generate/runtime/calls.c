@@ -221,6 +221,8 @@ void focal_made(int place, const void *address, int type, int is_const, int has_
     if (!place) focal_see_pointer(0, address);
     /* An object that is made in place may have no way to say that it failed. */
     int is_in_place = block && block->serial < 0 && block->call == focal_call;
+    /* If it did say so, it must have freed what it had allocated. */
+    if (is_in_place && has_starved && !has_succeeded) free(block->start);
     if (!focal_is_readable(address) || !has_succeeded || (is_in_place && has_starved)) return;
     for (struct object *it = state->objects; it < state->objects + object_count; it++)
         if (it->is_live && it->address == address && it->type == type) return;

@@ -72,11 +72,7 @@ impl Reporter<'_> {
                     let list = if doubt.is_some() { &mut found.questions } else { &mut found.findings };
                     let is_full =
                         doubt.is_some() && list.iter().filter(|it| it.of == finding.of).count() >= MAX_QUESTIONS;
-                    if !is_full
-                        && !list
-                            .iter()
-                            .any(|it| (&it.cause, &it.file, it.line) == (&finding.cause, &finding.file, finding.line))
-                    {
+                    if !is_full && !list.iter().any(|it| (&it.cause, &it.file) == (&finding.cause, &finding.file)) {
                         list.push(finding);
                     }
                 }
@@ -124,10 +120,11 @@ impl Reporter<'_> {
     ) -> Option<Finding> {
         let (of, api) = (self.subject(case, doubt, functions)?, &self.driver.target.api);
         // A project's own allocator says nothing of whose block it is.
-        let is_allocator =
-            |frame: &&Frame| fault.kind == FaultKind::Leak && frame.function.to_lowercase().contains("alloc");
+        let is_telling = |frame: &&Frame| frame.file == of.file && !frame.function.to_lowercase().contains("alloc");
+        let is_in_allocator = fault.kind == FaultKind::Leak || kind_of(fault) == FindingKind::BadFree;
         let own = Frame { file: of.file.clone(), line: of.start_line, function: of.qualified_name.clone() };
-        let frame = case.frames.iter().find(|it| !is_allocator(it)).or(case.frames.first()).unwrap_or(&own);
+        let frame =
+            case.frames.iter().find(|it| is_in_allocator && is_telling(it)).or(case.frames.first()).unwrap_or(&own);
         let may_quote = case.frames.first().is_none_or(|it| !self.driver.secrets.files.contains(&it.file));
         let mut cause = match (fault.kind, without_addresses(&fault.message)) {
             (FaultKind::Leak, _) => format!("a block that {} allocates is never freed", frame.function),
@@ -137,7 +134,9 @@ impl Reporter<'_> {
             (FaultKind::Assert, _) => format!("{} aborts", frame.function),
             (_, message) => format!("{message} in {}", frame.function),
         };
-        if let Some(origin) = case.origin.first().filter(|_| fault.message.contains("free")) {
+        if let Some(origin) =
+            case.origin.iter().find(is_telling).or(case.origin.first()).filter(|_| fault.message.contains("free"))
+        {
             cause += &format!(", of a block that {} freed", origin.function);
         }
         if let Some(call) = case.input.calls.iter().find(|call| call.failing.is_some()) {

@@ -404,7 +404,8 @@ fn is_unchecked(
             && !faults_with(limit / 2 / 7)?.is_empty());
     }
     if matches!(fault.kind, FaultKind::Memory | FaultKind::Signal) {
-        return Ok(!is_same(&far) && (is_of_last_call || !near.is_empty() && !is_same(&near)));
+        let moves = [&near, &far].map(|faults| !faults.is_empty() && !is_same(faults));
+        return Ok(if is_of_last_call { moves.contains(&true) } else { moves == [true; 2] });
     }
     Ok(is_of_last_call && !near.is_empty() && !is_same(&faults_with(i128::from(number == 0))?))
 }

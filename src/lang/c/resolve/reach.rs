@@ -337,7 +337,7 @@ impl<'r, 'w> Walker<'r, 'w> {
         let Some(left) = types.first() else { return Ok(()) };
         let is_object = match &left.sort {
             _ if left.pointers > 0 => false,
-            Sort::Library(name, _) => !is_system_type(name) && !(self.is_condition && left.is_obscure(false)),
+            Sort::Library(name, _) => !(is_system_type(name) || self.is_condition && left.is_obscure(false)),
             Sort::Unknown | Sort::Dependent => !self.is_condition,
             Sort::Class(..) => true,
             _ => false,
