@@ -7,6 +7,7 @@ use crate::base::model::{FactKind, Place};
 use crate::base::record::ConditionStatus;
 use crate::base::words::identifiers;
 use crate::check::program::{Double, Gives, Pattern};
+use crate::lang::native::Native;
 use crate::lang::types::{Binding, Kind, Prototype, Types, Variable};
 use crate::store::Store;
 
@@ -42,11 +43,16 @@ impl Replaced {
     }
 
     /// The clauses of a callee's postconditions that speak only of its result.
-    fn clauses(&self, prototypes: &[Prototype], is_pointer: bool, types: &dyn Types) -> Vec<String> {
+    fn clauses(&self, prototypes: &[Prototype], is_pointer: bool, native: &dyn Native) -> Vec<String> {
         let of = |(place, exprs): &(Place, Vec<String>)| {
             let prototype = prototypes.iter().find(|it| it.function.id == place.function_id)?;
-            let clauses = exprs.iter().flat_map(|expr| conjuncts(expr));
-            Some(Vec::from_iter(clauses.filter_map(|it| of_result(it, prototype, is_pointer, types))))
+            let mut clauses = Vec::new();
+            // Its constants are those of its own unit.
+            native.with_types(prototype.function, &mut |types| {
+                let all = exprs.iter().flat_map(|expr| conjuncts(expr));
+                clauses.extend(all.filter_map(|it| of_result(it, prototype, is_pointer, types)));
+            });
+            Some(clauses)
         };
         let mut known: Vec<_> = self.postconditions.iter().filter_map(of).collect();
         // Overloads share their results, and not their promises.
@@ -139,11 +145,14 @@ fn constants_in(clauses: &[String]) -> Vec<Constant> {
 
 impl Api {
     /// `doubles` are those of the linked program, in its order.
-    pub fn add_doubles(&mut self, doubles: &[(&Double, Gives)], replaced: &Replaced, types: &dyn Types) {
+    pub fn add_doubles(&mut self, doubles: &[(&Double, Gives)], replaced: &Replaced, native: &dyn Native) {
         let targets: Vec<_> = self.operations.iter().filter(|it| it.is_target).cloned().collect();
         let Some(first) = targets.first() else { return };
-        for &(Double { name, .. }, gives) in doubles {
-            let prototypes = types.functions_named(name);
+        let mut declared = vec![Vec::new(); doubles.len()];
+        native.with_types(first.function, &mut |types| {
+            declared = doubles.iter().map(|it| types.functions_named(&it.0.name)).collect();
+        });
+        for (&(Double { name, .. }, gives), prototypes) in doubles.iter().zip(declared) {
             let is_number = matches!(gives, Gives::Nothing | Gives::Bool | Gives::Integer { .. } | Gives::Real { .. });
             let is_faithful = is_number
                 && !prototypes.is_empty()
@@ -151,7 +160,7 @@ impl Api {
             let are_alike = doubles.iter().all(|other| other.0.name != *name || other.1 == gives);
             let parameter = result(gives, prototypes.first(), self.unit.is_cpp()).filter(|_| are_alike);
             let clauses = match parameter {
-                Some(_) => replaced.clauses(&prototypes, gives == Gives::Pointer, types),
+                Some(_) => replaced.clauses(&prototypes, gives == Gives::Pointer, native),
                 None => Vec::new(),
             };
             let mut constants = constants_in(&clauses);

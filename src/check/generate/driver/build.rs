@@ -99,12 +99,7 @@ impl Builder<'_> {
                 }
                 // Only the linker knows which doubles there are.
                 let doubles = linked.results().ok_or_else(|| subject.failure("its doubles cannot be read"))?;
-                subject
-                    .native
-                    .with_types(subject.function, &mut |types| api.add_doubles(&doubles, self.replaced, types));
-                if api.doubles.is_empty() {
-                    return Err(subject.failure("its file cannot be read"));
-                }
+                api.add_doubles(&doubles, self.replaced, subject.native);
             } else if self.plan.drop_uncompilable(&output.text) {
                 self.scratch.instrument(self.plan)?;
             } else if !leave_out_uncompilable(api, &output.text) {

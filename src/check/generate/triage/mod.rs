@@ -340,6 +340,7 @@ impl Triage<'_> {
     fn unchecked_number(&self, executor: &mut Executor, case: &Case, fault: &Fault) -> Result<Option<Doubt>> {
         let mut probed = BTreeSet::new();
         for (at, call) in case.input.calls.iter().enumerate().rev() {
+            let is_result = self.api.operations[call.operation].double().is_some();
             for (place, parameter) in self.api.operations[call.operation].parameters.iter().enumerate() {
                 let mut numbers = Vec::new();
                 visit(self.api, &parameter.shape, &mut call.arguments[place].clone(), &mut |shape, value| {
@@ -367,7 +368,7 @@ impl Triage<'_> {
                     };
                     if probed.len() < MAX_PROBED_NUMBERS
                         && probed.insert((call.operation, place, nth))
-                        && is_unchecked(kind, number, fault, at == fault.call, &mut faults_with)?
+                        && is_unchecked(kind, number, fault, at == fault.call || is_result, &mut faults_with)?
                     {
                         return Ok(Some(Doubt::Unchecked(call.operation, place)));
                     }
