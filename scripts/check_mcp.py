@@ -80,6 +80,9 @@ def make_project(project: Path) -> Path:
     shutil.copytree(FIXTURE, project, ignore=shutil.ignore_patterns(".focal", "build"))
     links = (f"int Link{n}(int x) {{ return Link{n - 1}(x) + {n}; }}\n" for n in range(1, CHAIN_LENGTH))
     (project / "src/chain.c").write_text("int Link0(int x) { return x; }\n" + "".join(links))
+    (project / "src/level.c").write_text(
+        "int SensorRead(void);\nint Level(void) { return SensorRead() > 9 ? 1 : 0; }\n"
+    )
     for twin in ("src/left.c", "src/right.c"):
         (project / twin).write_text("static int Twin(void) { return 1; }\n")
     (project / "notes.txt").write_text("".join(f'"Größe" {n}\n' for n in range(9000)), encoding="utf-8")
@@ -168,6 +171,19 @@ async def describe(agent: Agent) -> None:
     assert "About QuicRangeShrink." in json.dumps(await agent.json("brief", function=FOCAL, json=True))
 
 
+async def run_code(agent: Agent) -> None:
+    hints = {tool.name: tool.annotations for tool in (await agent.client.list_tools()).tools}
+    running = {name for name, hint in hints.items() if hint and hint.destructive_hint and not hint.read_only_hint}
+    assert running == {"verify", "try_test"}
+    await agent.refused("unknown field `run`", "verify", functions=["Level"], run="true")
+    [level] = (await agent.json("verify", functions=["Level"], stubs=["Sensor*"], runs=500, mutants=2))["functions"]
+    assert level["branches"] == 2 and "open_branches" not in level
+    assert "took 2 of 2 branches" in await agent.text("brief", function="Level")
+    test = 'int puts(const char *);\nFOCAL_TEST(low) { puts("printed"); FOCAL_CHECK(Level() == 1); }'
+    trial = await agent.json("try_test", function="Level", test=test, stubs=["Sensor*"])
+    assert trial["compiles"] and not trial["passes"] and "output" not in trial and "line 2" in trial["errors"][0]
+
+
 async def meet_bounds(agent: Agent, project: Path) -> None:
     chain = await agent.json("callees", function=CHAIN_TOP, depth=CHAIN_LENGTH)
     assert chain["is_truncated"]
@@ -236,6 +252,7 @@ async def connect(focal: Path, project: Path, mode: Literal["auto", "legacy"]) -
 async def drive_every_tool(agent: Agent, project: Path) -> None:
     await navigate(agent, project)
     await describe(agent)
+    await run_code(agent)
     await meet_bounds(agent, project)
     await make_mistakes(agent, project)
     offered = {tool.name for tool in (await agent.client.list_tools()).tools}

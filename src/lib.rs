@@ -57,6 +57,7 @@ pub use base::record::{
 pub use base::rows::{Annotation, CallSite, Link, OpenHint, SearchHit, Symbol};
 pub use base::selector::Selector;
 pub use base::terminal::printable;
+pub use check::candidate::report::{TrialOptions, TrialReport};
 pub use check::generate::report::{Finding, FindingKind, GeneratedRun};
 pub use check::harness::report::{HarnessOptions, HarnessReport, HarnessesReport, LeftOut, Tested};
 pub use check::program::{Double, Stub};
@@ -97,7 +98,7 @@ pub use summarize::run::SummarizeOptions;
 pub use summarize::submit::{SubmitOptions, SubmitReport, SubmitStatus, SubmitTarget};
 pub use view::brief::report::{
     Argument, Branches, Brief, BriefOptions, Callee, Contract, Dependency, Excerpt, ExistingTest, FailurePoint, Helper,
-    Omission, Step, WayIn,
+    Measured, MissedBranch, Omission, Step, WayIn,
 };
 pub use view::bugs::SuspectedBug;
 pub use view::export::{ExportOptions, ExportReport};

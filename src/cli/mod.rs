@@ -34,6 +34,7 @@ mod sql;
 mod status;
 mod submit;
 mod summarize;
+mod trial;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -168,6 +169,8 @@ enum Command {
     Harness(harness::Arguments),
     /// Check conditions by running the tests in an instrumented copy of the project
     Verify(verify::Arguments),
+    /// Say whether a candidate test compiles and passes, and which branches and mutants it adds
+    Try(trial::Arguments),
     /// Say that a function's violated conditions or crashes are no bugs of its code
     Dismiss(dismiss::Arguments),
     /// Have a model answer a question about the project, with citations that are checked
@@ -220,6 +223,7 @@ pub fn main() -> ExitCode {
         Command::Report(arguments) => report::run(&common, &arguments),
         Command::Brief(arguments) => brief::run(&common, &arguments),
         Command::Harness(arguments) => harness::run(&common, &arguments),
+        Command::Try(arguments) => trial::run(&common, arguments),
         Command::Verify(arguments) => verify::run(&common, arguments),
         Command::Dismiss(arguments) => dismiss::run(&common, &arguments),
         Command::Ask(arguments) => ask::run(&common, &arguments),

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::Project;
+use crate::check::candidate;
 use crate::check::harness;
 use crate::check::verify;
 use crate::{
-    DismissReport, HarnessOptions, HarnessReport, HarnessesReport, Progress, Result, Selector, Tests, VerifyOptions,
-    VerifyReport,
+    DismissReport, HarnessOptions, HarnessReport, HarnessesReport, Progress, Result, Selector, Tests, TrialOptions,
+    TrialReport, VerifyOptions, VerifyReport,
 };
 
 impl Project {
@@ -42,6 +43,20 @@ impl Project {
     /// A violation, and tests that fail after they reach a function, are in the report and are not errors.
     pub fn verify(&self, tests: &Tests, options: &VerifyOptions, progress: &dyn Progress) -> Result<VerifyReport> {
         verify::verify(self.writable()?, tests, options, progress)
+    }
+
+    /// Says whether a candidate test of a C or C++ function compiles and passes, and what it adds to the stored coverage
+    /// and mutants. It runs inside the guards of generated inputs, and no status or grade changes.
+    ///
+    /// `candidate` has tests as a harness does. That they do not compile or pass is in the report, and is no error.
+    pub fn try_test(
+        &self,
+        function: &Selector,
+        candidate: &str,
+        options: &TrialOptions,
+        progress: &dyn Progress,
+    ) -> Result<TrialReport> {
+        candidate::try_test(self.writable()?, function, candidate, options, progress)
     }
 
     /// Says that a function's violations and crashes are no bugs of its code, or with `only` the one that has this

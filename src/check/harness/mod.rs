@@ -4,9 +4,9 @@ mod collection;
 mod makers;
 mod members;
 pub(crate) mod report;
-mod skeleton;
+pub(crate) mod skeleton;
 mod smoke;
-mod tests_file;
+pub(crate) mod tests_file;
 mod write;
 
 use std::collections::BTreeMap;

@@ -77,7 +77,7 @@ impl<'s> Section<'s> {
     }
 }
 
-pub(super) fn tests_file(cpp: bool) -> &'static str {
+pub(crate) fn tests_file(cpp: bool) -> &'static str {
     if cpp { "tests.cc" } else { "tests.c" }
 }
 
@@ -87,7 +87,7 @@ pub(super) fn heading(file: &str, cpp: bool) -> Result<String> {
 }
 
 /// `clashes` are the names that the unit gives another meaning than the system's headers do.
-pub(super) fn test_subject(cpp: bool, clashes: &BTreeSet<String>) -> Result<String> {
+pub(crate) fn test_subject(cpp: bool, clashes: &BTreeSet<String>) -> Result<String> {
     render(include_str!("templates/test_subject.h.jinja"), &json!({ "cpp": cpp, "clashes": clashes }))
 }
 
@@ -100,7 +100,7 @@ pub(super) fn function_table(members: &[Member]) -> String {
     members.iter().map(row).collect()
 }
 
-pub(super) fn recipe(cpp: bool) -> Recipe {
+pub(crate) fn recipe(cpp: bool) -> Recipe {
     let mut support = vec![
         ("rules.mk", include_str!("templates/rules.mk")),
         ("coverage.awk", include_str!("templates/coverage.awk")),

@@ -4,6 +4,7 @@
 //! A file that a user has changed only ever gains the sections of new functions, at its end.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
 
 use super::makers;
 use super::members::Member;
@@ -25,6 +26,15 @@ pub(super) struct TestsFile<'t> {
     cpp: bool,
     parts: Vec<Part<'t>>,
     clashes: BTreeSet<String>,
+}
+
+/// The names that a compiler's errors say that the system's headers give another meaning.
+pub(crate) fn clashing_names(root: &Path, output: &str) -> Vec<String> {
+    let (errors, root) = (diagnostics::errors(output), root.to_string_lossy());
+    let is_in_system = |file: &str| file.starts_with("/usr/") || file.contains("/include/");
+    let is_outside = |file: &str| is_in_system(file) && !file.starts_with(&*root);
+    let outside = errors.iter().filter(|error| error.places.iter().any(|place| is_outside(place.0)));
+    outside.filter_map(|error| error.clashing_name()).map(Into::into).collect()
 }
 
 impl<'t> TestsFile<'t> {
@@ -108,12 +118,8 @@ impl<'t> TestsFile<'t> {
 
     /// Gives whether there is a new one.
     fn note_clashes(&mut self, output: &Output) -> bool {
-        let (errors, known) = (diagnostics::errors(&output.text), self.clashes.len());
-        let is_in_system = |file: &str| file.starts_with("/usr/") || file.contains("/include/");
-        let root = self.subject.languages.tree.root.to_string_lossy();
-        let is_outside = |file: &str| is_in_system(file) && !file.starts_with(&*root);
-        let outside = errors.iter().filter(|error| error.places.iter().any(|place| is_outside(place.0)));
-        self.clashes.extend(outside.filter_map(|error| error.clashing_name()).map(Into::into));
+        let known = self.clashes.len();
+        self.clashes.extend(clashing_names(&self.subject.languages.tree.root, &output.text));
         self.clashes.len() > known
     }
 

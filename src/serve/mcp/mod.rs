@@ -81,9 +81,15 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let listed = tools::all().iter().map(|tool| {
-            let hints = ToolAnnotations::new().read_only(tool.access == Access::Reads);
-            Tool::new(tool.name, tool.description, tool.arguments.clone())
-                .with_annotations(hints.destructive(false).open_world(false))
+            let runs_code = tool.access == Access::Runs;
+            let hints = if runs_code {
+                ToolAnnotations::with_title(tools::title_of_runs(tool))
+            } else {
+                ToolAnnotations::new()
+            };
+            Tool::new(tool.name, tool.description, tool.arguments.clone()).with_annotations(
+                hints.read_only(tool.access == Access::Reads).destructive(runs_code).open_world(false),
+            )
         });
         Ok(ListToolsResult::with_all_items(listed.collect()))
     }

@@ -2,6 +2,7 @@
 //! It knows no protocol.
 
 mod bound;
+mod runs;
 mod table;
 mod wording;
 
@@ -33,6 +34,8 @@ pub(crate) enum Access {
     Reads,
     /// It adds to the database, and removes nothing.
     Adds,
+    /// It compiles the project's code and runs it inside the guards. It may change statuses, and write tests.
+    Runs,
 }
 
 /// A tool's result, before it is bounded.
@@ -83,6 +86,11 @@ impl Tool {
 
 pub(crate) fn all() -> &'static [Tool] {
     &table::TOOLS
+}
+
+/// What a client shows its user of a tool that runs code.
+pub(crate) fn title_of_runs(tool: &Tool) -> String {
+    format!("{} ({})", tool.name, wording::messages().runs_code)
 }
 
 /// The tool, or a message that lists them.

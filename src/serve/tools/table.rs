@@ -3,11 +3,10 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::LazyLock;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::Access::{Adds, Reads};
-use super::{Context, Object, Reply, Tool, bound, wording};
+use super::Access::{Adds, Reads, Runs};
+use super::{Context, Object, Reply, Tool, bound, runs, wording};
 use crate::base::error::{Error, Result};
 use crate::{
     BriefOptions, BuildOptions, CallsOptions, ListOptions, NextOptions, SearchOptions, Selector, SourceText,
@@ -43,6 +42,8 @@ pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         }),
         Tool::new("next", Adds, next),
         Tool::new("submit", Adds, submit),
+        Tool::new("verify", Runs, runs::verify),
+        Tool::new("try_test", Runs, runs::try_test),
         Tool::new("schema", Reads, |it, Nothing {}| Reply::json(it.project.schema()?)),
         Tool::new("sql", Reads, sql),
     ]
@@ -51,11 +52,12 @@ pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
 /// Declares the arguments of tools. One that is misspelt is an error, and is not passed over.
 macro_rules! arguments {
     ($(struct $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })+) => {$(
-        #[derive(Deserialize, JsonSchema)]
+        #[derive(serde::Deserialize, schemars::JsonSchema)]
         #[serde(deny_unknown_fields)]
-        struct $name { $($(#[$attribute])* $field: $type),* }
+        pub(super) struct $name { $($(#[$attribute])* $field: $type),* }
     )+};
 }
+pub(super) use arguments;
 
 arguments! {
     struct Nothing {}
@@ -85,7 +87,7 @@ arguments! {
     struct Sql { query: String, limit: Option<NonZeroUsize> }
 }
 
-fn selector(function: &str, file: &Option<String>) -> Selector {
+pub(super) fn selector(function: &str, file: &Option<String>) -> Selector {
     file.iter().fold(Selector::new(function), Selector::in_file)
 }
 

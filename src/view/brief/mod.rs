@@ -13,13 +13,14 @@ pub(crate) mod report;
 use foldhash::HashSet;
 
 use crate::base::error::Result;
+use crate::base::grade::Grade;
 use crate::base::model::FactKind;
 use crate::base::record::ConditionStatus;
 use crate::index::{self, Analyser};
 use crate::lang::Anatomy;
 use crate::view::show::FunctionReport;
 use draft::{Draft, Piece};
-use report::{Brief, BriefOptions, Contract, Dependency};
+use report::{Brief, BriefOptions, Contract, Dependency, Measured, MissedBranch};
 
 use crate::base::progress::Progress;
 use crate::base::selector::Selector;
@@ -41,6 +42,9 @@ pub(crate) fn brief(
 }
 
 const DEFAULT_BUDGET_TOKENS: u32 = 16_000;
+
+/// Of the branches not taken, and of the surviving mutants.
+const MAX_OPEN: usize = 40;
 
 pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefOptions) -> Result<Brief> {
     let (function, detail) = (&shown.function, analyser.store.detail(shown.function.function_id)?);
@@ -66,6 +70,7 @@ pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefO
         callees: Vec::new(),
         external: Vec::new(),
         branches: Vec::new(),
+        measured: None,
         failure_points: Vec::new(),
         call_sites: Vec::new(),
         tests: Vec::new(),
@@ -73,11 +78,34 @@ pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefO
     });
     draft.add_source(&detail.source, function.start_line);
     draft.add(2, Piece::Facts(shown.facts.clone()));
+    if let Some(measured) = measured(analyser.store.grade(function.function_id)?, &mut draft) {
+        draft.add(2, Piece::Measured(measured));
+    }
     let mut needs = below::add(analyser, &shown.closure, &mut draft)?;
     needs.extend(arguments::add(analyser, function, &mut draft)?);
     above::add(analyser, function, access, &mut draft)?;
     add_definitions(needs, &mut draft);
     draft.fit(options.budget_tokens.unwrap_or(DEFAULT_BUDGET_TOKENS), options.fit_json)
+}
+
+fn measured(Grade { coverage, mut surviving_mutants }: Grade, draft: &mut Draft) -> Option<Measured> {
+    let coverage = coverage?;
+    let open = coverage.branches.iter().filter(|it| !it.is_taken);
+    let mut open =
+        open.map(|it| MissedBranch { line: it.line, condition: it.condition.clone(), direction: it.direction });
+    let open_branches = open.by_ref().take(MAX_OPEN).collect();
+    draft.pass_over("branches not taken", open.map(|it| format!("line {}", it.line)));
+    surviving_mutants.retain(|it| it.killed == Some(false));
+    let more = surviving_mutants.split_off(surviving_mutants.len().min(MAX_OPEN));
+    draft.pass_over("surviving mutants", more.iter().map(|it| format!("line {}", it.line)));
+    Some(Measured {
+        lines: coverage.lines,
+        lines_reached: coverage.lines_reached(),
+        branches: coverage.branches.len(),
+        branches_taken: coverage.branches_taken(),
+        open_branches,
+        surviving_mutants,
+    })
 }
 
 /// Each function comes with the rank of what it uses itself.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::feedback::Crash;
+use crate::base::grade::Mutant;
 use crate::base::model::{Fact, Place};
 use crate::base::record::{Condition, Scenario, State};
 use crate::compile::Compilation;
@@ -57,6 +58,8 @@ pub struct Brief {
     pub external: Vec<String>,
     /// Its branches, then those of its callees.
     pub branches: Vec<Branches>,
+    /// What runs of it have left open, once `verify` or `test` has measured it as it is now.
+    pub measured: Option<Measured>,
     /// Where a failure can be injected.
     pub failure_points: Vec<FailurePoint>,
     /// The places that call it.
@@ -85,6 +88,36 @@ pub struct Contract {
     pub violated: Vec<Condition>,
     /// The calls that are known to crash it.
     pub crashes: Vec<Crash>,
+}
+
+/// A function's coverage, and what a new test could add to it.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Measured {
+    /// How many lines begin a statement.
+    pub lines: usize,
+    /// How many of those ran.
+    pub lines_reached: usize,
+    /// How many ways its tests can go.
+    pub branches: usize,
+    /// How many of those were taken.
+    pub branches_taken: usize,
+    /// The first 40 of the others.
+    pub open_branches: Vec<MissedBranch>,
+    /// The first 40 of the mutants that were run, and not killed.
+    pub surviving_mutants: Vec<Mutant>,
+}
+
+/// A way that a test has never gone.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MissedBranch {
+    /// Where the test is.
+    pub line: u32,
+    /// Its text.
+    pub condition: String,
+    /// The value that it never had.
+    pub direction: bool,
 }
 
 /// One call in a chain.

@@ -1,5 +1,6 @@
 //! `focal verify`, with the C compiler that built the tests.
 
+mod candidates;
 mod cpp;
 mod doubles;
 mod forms;

@@ -5,6 +5,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use crate::base::source::{Disclosure, Tree, name_of};
+use crate::base::words::identifiers;
 use crate::check::generate::search::input::{Input, Value};
 
 /// An input may share no run of this many bytes with a withheld string.
@@ -33,6 +34,27 @@ impl Secrets {
         }
         flags.iter().for_each(|flag| secrets.add_strings(flag));
         secrets
+    }
+
+    /// Of every file that may not be shown whole.
+    pub fn of_all(tree: &Tree, flags: &[&String]) -> Self {
+        let mut secrets = Self::default();
+        for file in tree.ids().filter(|&file| tree.file(file).disclosure != Disclosure::Everything) {
+            secrets.add_strings(&tree.read(file).unwrap_or_default());
+        }
+        flags.iter().for_each(|flag| secrets.add_strings(flag));
+        secrets
+    }
+
+    /// The text without the words that may be from a withheld string, unless `known` has them too.
+    pub fn masked(&self, text: &str, known: &str) -> String {
+        let is_secret = |word: &str| {
+            word.len() >= RUN
+                && word.as_bytes().array_windows().all(|run| self.runs.contains(run))
+                && !known.contains(word)
+        };
+        let words = text.split(' ').map(|word| if identifiers(word).any(is_secret) { "<withheld>" } else { word });
+        Vec::from_iter(words).join(" ")
     }
 
     /// All from the first quote of a line to its last, which is more than its strings but never less.
