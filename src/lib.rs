@@ -65,6 +65,7 @@ pub use check::verify::dismiss::DismissReport;
 pub use check::verify::report::{
     ConditionCounts, MutantCounts, TestRun, Tests, VerifiedFunction, VerifyOptions, VerifyReport,
 };
+pub use check::write::report::{OpenBranch, TestFile, TestReport, TestedFunction};
 pub use compile::Compilation;
 pub use index::build::{Boundary, BuildOptions, BuildReport};
 pub use index::clangd::ClangdReport;

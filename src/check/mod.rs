@@ -1,4 +1,4 @@
-//! Compiles and runs the code: test harnesses, and checks of conditions.
+//! Compiles and runs the code: test harnesses, checks of conditions, and written tests.
 
 pub(crate) mod candidate;
 pub(crate) mod generate;
@@ -6,3 +6,4 @@ pub(crate) mod guard;
 pub(crate) mod harness;
 pub(crate) mod program;
 pub(crate) mod verify;
+pub(crate) mod write;

@@ -4,7 +4,7 @@ use clap::Command;
 
 const GROUPS: &[(&str, &[&str])] = &[
     ("Describe functions", &["build", "summarize", "show", "status", "log"]),
-    ("Test them", &["brief", "harness", "verify", "try", "dismiss", "annotate", "annotations", "unannotate"]),
+    ("Test them", &["brief", "harness", "verify", "test", "try", "dismiss", "annotate", "annotations", "unannotate"]),
     ("Explore a project", &["search", "ask", "list", "callers", "callees", "path", "impact", "report", "sql"]),
     ("Improve the graph", &["index", "doctor", "hints", "link", "unlink", "embed"]),
     ("Agents and stored work", &["mcp", "next", "submit", "export", "import", "prune"]),

@@ -34,6 +34,7 @@ mod sql;
 mod status;
 mod submit;
 mod summarize;
+mod test;
 mod trial;
 mod verify;
 
@@ -169,6 +170,8 @@ enum Command {
     Harness(harness::Arguments),
     /// Check conditions by running the tests in an instrumented copy of the project
     Verify(verify::Arguments),
+    /// Write unit tests of C or C++ functions from generated inputs, for make and CTest
+    Test(test::Arguments),
     /// Say whether a candidate test compiles and passes, and which branches and mutants it adds
     Try(trial::Arguments),
     /// Say that a function's violated conditions or crashes are no bugs of its code
@@ -225,6 +228,7 @@ pub fn main() -> ExitCode {
         Command::Harness(arguments) => harness::run(&common, &arguments),
         Command::Try(arguments) => trial::run(&common, arguments),
         Command::Verify(arguments) => verify::run(&common, arguments),
+        Command::Test(arguments) => test::run(&common, arguments),
         Command::Dismiss(arguments) => dismiss::run(&common, &arguments),
         Command::Ask(arguments) => ask::run(&common, &arguments),
         Command::Status => status::run(&common),

@@ -41,7 +41,7 @@ use ustr::Ustr;
 
 pub use anatomy::{Access, Branch};
 pub(crate) use anatomy::{Anatomy, CallUse, Declared, Needed, Passing};
-pub(crate) use c::{load_mark, runtime as probe_runtime};
+pub(crate) use c::{Caller, Restated, load_mark, restate, runtime as probe_runtime};
 pub(crate) use changes::{Change, Changes, Memories, Outline, Stale};
 pub(crate) use condition::Condition;
 pub(crate) use family::{broken_manifests, passing};

@@ -5,10 +5,10 @@ use std::path::Path;
 use super::Project;
 use crate::check::candidate;
 use crate::check::harness;
-use crate::check::verify;
+use crate::check::{verify, write};
 use crate::{
-    DismissReport, HarnessOptions, HarnessReport, HarnessesReport, Progress, Result, Selector, Tests, TrialOptions,
-    TrialReport, VerifyOptions, VerifyReport,
+    DismissReport, HarnessOptions, HarnessReport, HarnessesReport, Progress, Result, Selector, TestReport, Tests,
+    TrialOptions, TrialReport, VerifyOptions, VerifyReport,
 };
 
 impl Project {
@@ -43,6 +43,12 @@ impl Project {
     /// A violation, and tests that fail after they reach a function, are in the report and are not errors.
     pub fn verify(&self, tests: &Tests, options: &VerifyOptions, progress: &dyn Progress) -> Result<VerifyReport> {
         verify::verify(self.writable()?, tests, options, progress)
+    }
+
+    /// Verifies C or C++ functions on generated inputs, and writes a few of those into `folder` as unit tests, which it
+    /// builds and runs. They keep the coverage, and kill as many as they can of `options.mutants` for each function.
+    pub fn test(&self, options: &VerifyOptions, folder: &Path, progress: &dyn Progress) -> Result<TestReport> {
+        write::test(self.writable()?, options, folder, progress)
     }
 
     /// Says whether a candidate test of a C or C++ function compiles and passes, and what it adds to the stored coverage

@@ -41,3 +41,4 @@ mod sql;
 mod terminal;
 #[cfg(unix)]
 mod verify;
+mod written;

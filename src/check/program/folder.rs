@@ -14,6 +14,9 @@ use crate::index;
 
 const MANIFEST: &str = "support/manifest.json";
 
+/// Stands for the function in a folder of written tests.
+const TESTS: &str = "focal test";
+
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     /// The one that the folder was made for, and its file. The first release did not note the file.
@@ -72,6 +75,7 @@ impl<'p> Folder<'p> {
         let manifest = match read(&path.join(MANIFEST))?.and_then(|text| serde_json::from_slice::<Manifest>(&text).ok())
         {
             Some(manifest) if is_of_same_file(&manifest, subject) => Manifest { file, ..manifest },
+            Some(other) if other.function == TESTS => return Err(refuse("holds the tests that `focal test` wrote")),
             Some(other) => {
                 return Err(refuse(&format!("holds the harness of {}, which is in another file", other.function)));
             }
@@ -83,9 +87,36 @@ impl<'p> Folder<'p> {
                 Manifest { function: name.clone(), file, files: BTreeMap::new() }
             }
         };
+        Self::create(path, manifest, main_file, subject.progress)
+    }
+
+    /// One for written tests, which has a program for each of several source files.
+    pub fn open_for_tests(path: &Path, progress: &'p dyn Progress) -> Result<Self> {
+        let refuse = |what: &str| Error::output_taken(path, what);
+        if path.is_file() {
+            return Err(refuse("is a file"));
+        }
+        let manifest = match read(&path.join(MANIFEST))?.and_then(|text| serde_json::from_slice::<Manifest>(&text).ok())
+        {
+            Some(manifest) if manifest.function == TESTS => manifest,
+            Some(other) => return Err(refuse(&format!("holds the harness of {}", other.function))),
+            None => {
+                let needed = ["Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "support", "build"];
+                let is_taken =
+                    |name: &&&str| path.join(name).read_dir().map_or(path.join(name).exists(), |it| it.count() > 0);
+                if let Some(taken) = needed.iter().find(is_taken) {
+                    return Err(refuse(&format!("has a `{taken}` of its own")));
+                }
+                Manifest { function: TESTS.into(), file: Some(String::new()), files: BTreeMap::new() }
+            }
+        };
+        Self::create(path, manifest, "", progress)
+    }
+
+    fn create(path: &Path, manifest: Manifest, main_file: &str, progress: &'p dyn Progress) -> Result<Self> {
         std::fs::create_dir_all(path.join("support")).map_err(Error::io("create", path))?;
         let path = path.canonicalize().map_err(Error::io("read", path))?;
-        Ok(Self { path, manifest, main_file: main_file.into(), kept: Vec::new(), progress: subject.progress })
+        Ok(Self { path, manifest, main_file: main_file.into(), kept: Vec::new(), progress })
     }
 
     /// The one function of a folder that only the first release has written to.

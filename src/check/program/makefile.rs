@@ -17,7 +17,7 @@ const HEADING: &str = "# Written by focal. Change ../Makefile instead.\n";
 /// The flags that are joined to a path, which starts at the project's folder.
 const PATH_FLAGS: &[&str] = &["-iquote", "-isystem", "-idirafter", "-I"];
 
-fn escaped(text: &str) -> Result<String> {
+pub(crate) fn escaped(text: &str) -> Result<String> {
     if text.contains(['\n', '\r']) {
         return Err(Error::Invalid(format!("a Makefile cannot hold {text:?}; take the line break out of it")));
     }
@@ -29,7 +29,7 @@ fn word(text: &str) -> Result<String> {
     escaped(&if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) })
 }
 
-pub(super) fn path(path: &str) -> Result<String> {
+pub(crate) fn path(path: &str) -> Result<String> {
     Ok(format!("{}{}", if Path::new(path).has_root() { "" } else { "$(ROOT)/" }, word(path)?))
 }
 
@@ -47,7 +47,7 @@ fn split_path_flag(flag: &str) -> Option<(&str, &str)> {
     PATH_FLAGS.iter().find_map(|&name| Some((name, flag.strip_prefix(name)?)))
 }
 
-pub(super) fn compiler(compilation: &Compilation) -> Result<String> {
+pub(crate) fn compiler(compilation: &Compilation) -> Result<String> {
     let mut words = vec![if compilation.is_cpp() { "$(COMPILE_CXX)" } else { "$(COMPILE_C)" }.to_owned()];
     let mut before = "";
     for flag in &compilation.flags {
@@ -74,7 +74,7 @@ pub(super) fn command_after(compilation: &Compilation) -> Result<String> {
 }
 
 /// The compiler, the flags and the file.
-pub(super) fn command(compilation: &Compilation) -> Result<String> {
+pub(crate) fn command(compilation: &Compilation) -> Result<String> {
     // Compilers hand the file's bare name to their next stage.
     if source::name_of(&compilation.unit).starts_with('@') {
         return Err(Error::bad_file(
@@ -86,7 +86,7 @@ pub(super) fn command(compilation: &Compilation) -> Result<String> {
 }
 
 /// The name of a unit's object, which differs if its flags do.
-pub(super) fn object(compilation: &Compilation) -> String {
+pub(crate) fn object(compilation: &Compilation) -> String {
     let name = source::name_of(&compilation.unit).replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     format!("{name}-{}.o", &digest(compilation.flags.iter().chain([&compilation.unit]).map(String::as_str))[..10])
 }

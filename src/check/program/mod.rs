@@ -24,7 +24,7 @@ mod folder;
 mod guess;
 mod link;
 mod make;
-mod makefile;
+pub(crate) mod makefile;
 mod stubs;
 mod subject;
 pub(crate) mod text;

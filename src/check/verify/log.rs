@@ -2,6 +2,7 @@
 //!
 //! Most of it is room for the values of failures, which stays a hole in the file and is read only where one is noted.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
@@ -93,6 +94,21 @@ impl Log {
             file.set_len(self.failure_start(self.slots as usize) as u64)
         };
         write().map_err(Error::io("write", &self.path))
+    }
+
+    /// Zeroes the counts in place, for a server that has the file mapped and is between inputs.
+    pub fn clear(&self, on: impl Iterator<Item = u32>) -> Result<()> {
+        let mut bytes = vec![0; self.failure_start(0)];
+        on.for_each(|slot| bytes[SLOTS_START + slot as usize * LINE_BYTES..][..8].copy_from_slice(&1u64.to_ne_bytes()));
+        let write = || File::options().write(true).open(&self.path)?.write_all(&bytes);
+        write().map_err(Error::io("write", &self.path))
+    }
+
+    /// The slots whose code has run.
+    pub fn begun(&self) -> Result<BTreeSet<u32>> {
+        let read = || read_at(&File::open(&self.path)?, SLOTS_START, self.slots as usize * LINE_BYTES);
+        let bytes = read().map_err(Error::io("read", &self.path))?;
+        Ok((0..).zip(bytes.chunks(LINE_BYTES)).filter(|it| it.1[8..16] != [0; 8]).map(|it| it.0).collect())
     }
 
     pub fn read(&self) -> Result<Vec<Slot>> {

@@ -31,7 +31,7 @@ mod symbols;
 mod unit;
 mod workspace;
 
-pub(crate) use describe::{load_mark, runtime};
+pub(crate) use describe::{Caller, Restated, load_mark, restate, runtime};
 pub(super) use family::C;
 pub(super) use platform::is_auxiliary;
 

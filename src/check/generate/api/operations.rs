@@ -79,7 +79,10 @@ impl Operation {
 
 impl Api {
     pub fn is_overloaded(&self, operation: &Operation) -> bool {
-        let is_namesake = |it: &&Operation| it.is_call() && it.place.qualified_name == operation.place.qualified_name;
+        // A constructor that the compiler writes has the place of a method.
+        let name = |it: &Operation| (matches!(it.callee, Callee::Constructor), it.place.qualified_name.clone());
+        let is_namesake =
+            |it: &&Operation| it.is_call() && it.place.name == operation.place.name && name(it) == name(operation);
         self.unit.is_cpp() && operation.double().is_none() && self.operations.iter().filter(is_namesake).count() > 1
     }
 

@@ -22,6 +22,10 @@ pub(crate) const ADMISSIONS_LINE: u32 = 7_000_000;
 /// Leaves room for the longest operation.
 pub(crate) const LINES_EACH: u32 = 1000;
 
+/// What a field of a struct is seen to hold has its parameter's place, plus this times its own place from 1.
+pub(crate) const FIELD_STRIDE: usize = 1000;
+const MAX_FIELDS_SEEN: usize = 8;
+
 /// The number of an operation's code that a compiler's error is in.
 pub(crate) fn operation_at(line: u32) -> Option<usize> {
     let offset = line.checked_sub(FIRST_LINE)?;
@@ -411,6 +415,20 @@ impl Writer<'_> {
                 }
                 Shape::Real { .. } => format!("focal_see_real({place}, *{variable});"),
                 Shape::String => format!("focal_driver::see_string({place}, *{variable});"),
+                Shape::Struct(index) if !self.api.structs[index].spelt.is_empty() => {
+                    let spelt = &self.api.structs[index].spelt;
+                    let fields = self.api.structs[index].fields.iter().zip(1..);
+                    let numbers = fields
+                        .filter(|it| matches!(it.0.shape, Shape::Integer(_) | Shape::Choice { .. } | Shape::Bool));
+                    let see = |(field, nth): (&Parameter, usize)| {
+                        format!(
+                            "focal_see_number({}, (focal_number)(({spelt} *){variable})->{}); ",
+                            place + nth * FIELD_STRIDE,
+                            field.name
+                        )
+                    };
+                    format!("{{ {}}}", numbers.take(MAX_FIELDS_SEEN).map(see).collect::<String>())
+                }
                 _ => return,
             },
             shape @ Shape::Buffer { is_const: false, .. } if shape.holds_bytes() => {

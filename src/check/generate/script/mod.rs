@@ -2,6 +2,7 @@
 //!
 //! It follows the input's trace, which says which calls were made, on which objects, and who freed what.
 
+mod conditions;
 pub(crate) mod literal;
 pub(crate) mod reproducer;
 
@@ -124,17 +125,6 @@ impl Script {
     /// With no check.
     pub fn lines(&self) -> Vec<String> {
         self.statements.iter().flat_map(|it| it.lines(None)).chain(self.cleanup.iter().cloned()).collect()
-    }
-
-    /// The same, with a note after the first call in which the check of that slot fails.
-    pub fn lines_showing(&self, slot: u32, expr: &str) -> Vec<String> {
-        let at = self.statements.iter().position(|it| it.step.violated.contains(&slot));
-        let mut lines = Vec::new();
-        for (place, statement) in self.statements.iter().enumerate() {
-            lines.extend(statement.lines(None));
-            lines.extend((Some(place) == at).then(|| format!("/* false here: {} */", literal::comment(expr))));
-        }
-        lines.into_iter().chain(self.cleanup.iter().cloned()).collect()
     }
 
     /// Those of `api.headers` that declare what it calls.
@@ -283,6 +273,8 @@ impl Writer<'_> {
         if count < SHORTEST_LOOP || statement.failing.is_some() || statement.result.is_some() || shares_arguments {
             return 1;
         }
+        // The last call stands alone, so that what it gives can be asserted.
+        let count = count - usize::from(!steps[count - 1].seen.is_empty());
         if let Some((at, start, stride)) = rising {
             let term = if stride.abs() == 1 { "i".into() } else { format!("{} * i", stride.abs()) };
             statement.arguments[at] = match (start, stride > 0) {

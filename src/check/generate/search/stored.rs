@@ -28,6 +28,10 @@ pub(crate) struct Stored {
 
 impl Stored {
     pub fn load(store: &Store, api: &Api) -> Result<Self> {
+        Ok(Self::parse(store.generated_inputs(&api.unit.unit)?, api))
+    }
+
+    pub fn parse(texts: Vec<String>, api: &Api) -> Self {
         let places: HashMap<_, _> = api.operations.iter().enumerate().map(|(at, it)| (it.key(api), at)).collect();
         let call = |StoredCall { function, arguments, failing_allocation }| {
             let operation = *places.get(&function)?;
@@ -39,26 +43,29 @@ impl Stored {
             })
         };
         let mut stored = Self { inputs: Vec::new(), others: Vec::new() };
-        for text in store.generated_inputs(&api.unit.unit)? {
+        for text in texts {
             let Ok(calls) = serde_json::from_str::<Vec<StoredCall>>(&text) else { continue };
             match calls.into_iter().take(MAX_CALLS).map(call).collect() {
                 Some(calls) => stored.inputs.push(Input { calls }),
                 None => stored.others.push(text),
             }
         }
-        Ok(stored)
+        stored
     }
 
     /// These take the place of those that were loaded.
     pub fn save<'i>(self, store: &Store, api: &Api, inputs: impl Iterator<Item = &'i Input>) -> Result<()> {
+        let mut texts = Self::texts(api, inputs);
+        texts.extend(self.others.into_iter().take(MAX_OTHERS));
+        store.set_generated_inputs(&api.unit.unit, &texts)
+    }
+
+    pub fn texts<'i>(api: &Api, inputs: impl Iterator<Item = &'i Input>) -> Vec<String> {
         let call = |call: &Call| StoredCall {
             function: api.operations[call.operation].key(api),
             arguments: call.arguments.clone(),
             failing_allocation: call.failing,
         };
-        let texts =
-            inputs.filter_map(|input| serde_json::to_string(&Vec::from_iter(input.calls.iter().map(call))).ok());
-        let texts: Vec<_> = texts.chain(self.others.into_iter().take(MAX_OTHERS)).collect();
-        store.set_generated_inputs(&api.unit.unit, &texts)
+        inputs.filter_map(|input| serde_json::to_string(&Vec::from_iter(input.calls.iter().map(call))).ok()).collect()
     }
 }

@@ -183,7 +183,7 @@ impl Reporter<'_> {
             self.plan.targets.iter().zip(functions).find(|it| it.0.check_slots().any(|check| check.0 == slot))?;
         let (_, check) = target.check_slots().find(|check| check.0 == slot)?;
         let script = Script::new(&self.driver.target.api, &case.input, &case.trace);
-        let lines = script.lines_showing(slot, &check.expr);
+        let lines = script.lines_showing(&self.driver.target.api, &target.place, slot, &check.expr);
         let mut promise = None;
         for condition in function.postconditions.iter_mut().filter(|it| it.expr.as_ref() == Some(&check.expr)) {
             let Some(evidence) = condition.evidence.as_mut().filter(|it| it.failures > 0) else { continue };

@@ -16,8 +16,8 @@ use std::ops::Range;
 
 pub(super) use asserts::arguments;
 pub(super) use effects::{is_contained, is_library_function};
+pub(crate) use probe::{Caller, Restated, load_mark, restate, runtime};
 pub(super) use probe::{Purities, check_conditions, instrument};
-pub(crate) use probe::{load_mark, runtime};
 pub(super) use slice::Parts;
 pub(super) use usage::usages;
 pub(super) use v1::describe_v1;

@@ -12,6 +12,7 @@ mod names;
 mod old;
 mod purity;
 mod ranges;
+mod restate;
 mod result;
 mod tokens;
 mod wrapping;
@@ -30,6 +31,7 @@ use crate::lang::{Condition, Function};
 pub(crate) use coverage::load_mark;
 use expression::Compiled;
 pub(crate) use purity::Purities;
+pub(crate) use restate::{Caller, Restated, restate};
 use wrapping::Wrapping;
 use writer::Writer;
 

@@ -1,0 +1,305 @@
+//! Makes a test of an input: its statements, what they were seen to give, and the conditions that held.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::bench::{Basis, Bench, Process, Sample};
+use super::naming::{self, Topic};
+use crate::base::error::Result;
+use crate::base::model::{Place, SymbolId};
+use crate::base::words::identifiers;
+use crate::check::generate::api::{Api, Passing, Returns, Shape};
+use crate::check::generate::driver::{FIELD_STRIDE, trace::Seen};
+use crate::check::generate::script::{Script, Statement, literal};
+
+const NO_CASE: &str = "runs";
+const MAX_RESULT_LETTERS: usize = 32;
+
+/// What is asserted, in no framework's words.
+#[derive(Debug, Clone)]
+pub(super) enum Claim {
+    True(String),
+    False(String),
+    Equal(String, String),
+    Text(String, String),
+    Near(String, f64),
+    Throws(String),
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Line {
+    Code(String),
+    /// Keeps a value from before a call, in the variable that is named first.
+    Saved(String, String),
+    Assertion {
+        basis: Basis,
+        /// The loops and tests around it.
+        heads: String,
+        claim: Claim,
+        /// The statement that takes its place if it is dropped, since it makes the call.
+        fallback: Option<String>,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Test {
+    pub function: SymbolId,
+    pub suite: String,
+    pub name: String,
+    /// If the name says a result, what that rests on, and the name without it.
+    pub plain_name: Option<(Basis, String)>,
+    pub comment: Option<String>,
+    pub lines: Vec<Line>,
+    pub script: Script,
+    pub sample: Sample,
+}
+
+/// The reproducer of a suspected bug.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct KnownFailure {
+    pub suite: String,
+    pub name: String,
+    /// An enumerator of `focal_needs`.
+    pub needs: String,
+    pub cause: String,
+    pub calls: String,
+    pub callbacks: Vec<String>,
+    pub headers: Vec<String>,
+    pub is_public: bool,
+}
+
+impl Test {
+    pub fn title(&self) -> String {
+        format!("{}.{}", self.suite, self.name)
+    }
+
+    pub fn asserts(&self, wanted: Basis) -> bool {
+        self.lines.iter().any(|it| matches!(it, Line::Assertion { basis, .. } if *basis == wanted))
+    }
+
+    /// Drops the assertions and saved values at these places, and gives how many assertions that was.
+    pub fn drop_lines(&mut self, is_dropped: impl Fn(usize, &Line) -> bool) -> usize {
+        let mut count = 0;
+        for (at, line) in std::mem::take(&mut self.lines).into_iter().enumerate() {
+            match line {
+                Line::Assertion { ref fallback, .. } if is_dropped(at, &line) => {
+                    count += 1;
+                    self.lines.extend(fallback.clone().map(Line::Code));
+                }
+                Line::Saved(..) if is_dropped(at, &line) => {}
+                line => self.lines.push(line),
+            }
+        }
+        let mut used = BTreeSet::new();
+        for line in &self.lines {
+            if let Line::Assertion { heads, claim: Claim::True(test), .. } = line {
+                used.extend(identifiers(heads).chain(identifiers(test)).map(str::to_owned));
+            }
+        }
+        self.lines.retain(|it| !matches!(it, Line::Saved(name, _) if !used.contains(name)));
+        count
+    }
+}
+
+/// The headers that declare all that a script calls, and whether there is one for each.
+pub(super) fn headers(api: &Api, script: &Script) -> (Vec<String>, bool) {
+    let called = || script.statements.iter().map(|it| &api.operations[it.step.operation]).filter(|it| it.is_call());
+    (called().filter_map(|it| it.header.clone()).collect(), called().all(|it| it.is_public && it.header.is_some()))
+}
+
+/// `wanted` are checks to assert, besides those of the last call of its function.
+pub(super) fn draft(
+    bench: &mut Bench,
+    sample: &Sample,
+    topic: &Topic,
+    mut wanted: BTreeSet<Basis>,
+    names: &mut BTreeSet<String>,
+) -> Result<Test> {
+    let api = bench.api;
+    let mut script = Script::new(api, &sample.input, &sample.trace);
+    let is_single = |it: &Statement| it.repetition.is_none() && !it.step.has_thrown;
+    let is_own = |it: &Statement| api.operations[it.step.operation].place == *topic.function;
+    let is_written = |it: &Statement| it.step.call < sample.input.calls.len();
+    let own = script.statements.iter().rposition(|it| is_own(it) && is_written(it));
+    let own = own.or_else(|| script.statements.iter().rposition(is_own));
+    if let Some(statement) = own.map(|at| &script.statements[at]).filter(|it| is_single(it) && is_written(it)) {
+        let call = statement.step.call;
+        wanted.extend(
+            bench.checks_passed(&sample.input, call, Process::New)?.into_iter().map(|it| Basis::Check(call, it)),
+        );
+    }
+    let mut lines = Vec::new();
+    for at in 0..script.statements.len() {
+        let step = script.statements[at].step.clone();
+        let (mut saved, mut conditions) = (Vec::new(), Vec::new());
+        for (slot, expr) in bench.checks_of(step.operation) {
+            let basis = Basis::Check(step.call, slot);
+            if wanted.contains(&basis)
+                && is_single(&script.statements[at])
+                && let Some(it) = script.restate(api, at, expr, &mut saved)
+            {
+                conditions.push(Line::Assertion {
+                    basis,
+                    heads: it.heads,
+                    claim: Claim::True(it.test),
+                    fallback: None,
+                });
+            }
+        }
+        // A framework's assertion may allocate.
+        if script.statements[at].failing.is_some() && step.seen.iter().any(|it| it.0 == 0) {
+            script.name_result(api, at);
+        }
+        let statement = &script.statements[at];
+        let mut code: Vec<_> = statement.lines(None).into_iter().map(Line::Code).collect();
+        let observed = observations(api, statement);
+        if observed.iter().any(|it| matches!(it, Line::Assertion { fallback: Some(_), .. })) {
+            code.pop();
+        }
+        let saved = saved.into_iter().map(|it| Line::Saved(it.name, it.declaration));
+        code.splice(statement.setup.len()..statement.setup.len(), saved);
+        lines.extend(code.into_iter().chain(observed).chain(conditions));
+    }
+    lines.extend(script.cleanup.iter().cloned().map(Line::Code));
+
+    let suite = naming::suite(topic.function);
+    let own = own.map(|at| &script.statements[at]);
+    let case = case(&script, topic);
+    let (wish, plain_name) = match (own.and_then(|it| result(api, it)), case) {
+        (Some((basis, result)), Some(case)) => (format!("{result}_{case}"), Some((basis, case))),
+        (Some((basis, result)), None) => (result, Some((basis, NO_CASE.into()))),
+        (None, case) => (case.unwrap_or(NO_CASE.into()), None),
+    };
+    let name = naming::unique(names, &suite, &wish);
+    let comment = topic.branch.map(|(condition, value)| format!("`{condition}` is {value}."));
+    let Place { function_id: function, .. } = *topic.function;
+    let mut test = Test { function, suite, name, plain_name, comment, lines, script, sample: sample.clone() };
+    test.drop_lines(|_, _| false);
+    Ok(test)
+}
+
+fn case(script: &Script, topic: &Topic) -> Option<String> {
+    let failing = script.statements.iter().find_map(|it| it.failing).map(|nth| match nth {
+        1 => "when_allocation_fails".into(),
+        _ => format!("when_allocation_{nth}_fails"),
+    });
+    failing.or(topic.branch.map(naming::case_of_branch))
+}
+
+/// What the call gives, for a name.
+fn result(api: &Api, statement: &Statement) -> Option<(Basis, String)> {
+    let Line::Assertion { basis: basis @ (Basis::Seen(_, 0) | Basis::Thrown(_)), claim, .. } =
+        observations(api, statement).into_iter().next()?
+    else {
+        return None;
+    };
+    let words = match claim {
+        Claim::Throws(_) => "throws".into(),
+        Claim::True(test) if test.ends_with("== NULL") || test.ends_with("== nullptr") => "returns_null".into(),
+        Claim::True(test) if test.ends_with("NULL") || test.ends_with("nullptr") || test.contains(" == ") => {
+            return None;
+        }
+        Claim::True(_) => "returns_true".into(),
+        Claim::False(test) if !test.starts_with("__builtin") => "returns_false".into(),
+        Claim::Equal(_, value) => {
+            format!("returns_{}", naming::phrase(&value.trim_end_matches('u').replace('-', " minus ")))
+        }
+        _ => return None,
+    };
+    (words.len() <= MAX_RESULT_LETTERS).then_some((basis, words))
+}
+
+/// What the call gave and wrote.
+fn observations(api: &Api, statement: &Statement) -> Vec<Line> {
+    let (step, operation) = (&statement.step, &api.operations[statement.step.operation]);
+    if statement.repetition.is_some() || step.has_thrown && statement.failing.is_some() {
+        return Vec::new();
+    }
+    if step.has_thrown {
+        let (claim, fallback) = (Claim::Throws(statement.call.clone()), statement.lines(None).pop());
+        return vec![Line::Assertion { basis: Basis::Thrown(step.call), heads: String::new(), claim, fallback }];
+    }
+    let mut lines = Vec::new();
+    for (place, seen) in &step.seen {
+        let is_inline = *place == 0 && statement.result.is_none();
+        let claim = match *place {
+            0 if is_inline && statement.failing.is_some() => None,
+            0 => {
+                let has_text = step.seen.iter().any(|it| matches!(it, (0, Seen::Bytes(_))));
+                let actual = statement.result.as_ref().map_or(&statement.call, |it| &it.0).clone();
+                of_result(api, &operation.returns, actual, seen, has_text)
+            }
+            _ => {
+                let (at, field) = (place % FIELD_STRIDE - 1, (place / FIELD_STRIDE).checked_sub(1));
+                let given = operation.parameters.get(at).zip(statement.arguments.get(at));
+                given.and_then(|(parameter, argument)| of_output(api, &parameter.shape, argument, field, seen))
+            }
+        };
+        let (basis, fallback) = (Basis::Seen(step.call, *place), is_inline.then(|| format!("{};", statement.call)));
+        lines.extend(claim.map(|claim| Line::Assertion { basis, heads: String::new(), claim, fallback }));
+    }
+    lines
+}
+
+fn of_result(api: &Api, returns: &Returns, actual: String, seen: &Seen, has_text: bool) -> Option<Claim> {
+    let null = if api.unit.is_cpp() { "nullptr" } else { "NULL" };
+    match (returns, seen) {
+        (Returns::Number { shape, .. }, _) => of_value(api, shape, actual, seen),
+        (Returns::String, _) => of_value(api, &Shape::String, actual, seen),
+        (Returns::Text, Seen::Bytes(bytes)) => Some(Claim::Text(actual, literal::text(bytes))),
+        (
+            Returns::Text
+            | Returns::Pointer
+            | Returns::Unique { .. }
+            | Returns::Object { passing: Passing::Pointer, .. },
+            Seen::IsSet(is_set),
+        ) if !has_text => Some(Claim::True(format!("{actual} {} {null}", if *is_set { "!=" } else { "==" }))),
+        _ => None,
+    }
+}
+
+fn of_output(api: &Api, shape: &Shape, argument: &str, field: Option<usize>, seen: &Seen) -> Option<Claim> {
+    let variable = argument.strip_prefix('&').map_or_else(|| format!("{argument}[0]"), str::to_owned);
+    let element = match shape {
+        Shape::LengthPointer { element, .. } | Shape::Buffer { element, .. } => &element.shape,
+        _ => return None,
+    };
+    match (element, field, seen) {
+        (Shape::Struct(index), Some(field), _) => {
+            let field = api.structs[*index].fields.get(field)?;
+            of_value(api, &field.shape, format!("{variable}.{}", field.name), seen)
+        }
+        (_, _, Seen::Bytes(bytes)) if shape.holds_bytes() => (!bytes.is_empty()).then(|| {
+            Claim::Equal(format!("memcmp({argument}, {}, {})", literal::text(bytes), bytes.len()), "0".into())
+        }),
+        _ => of_value(api, element, variable, seen),
+    }
+}
+
+fn of_value(api: &Api, shape: &Shape, actual: String, seen: &Seen) -> Option<Claim> {
+    Some(match (shape, seen) {
+        (Shape::Bool, Seen::Number(0)) => Claim::False(actual),
+        (Shape::Bool, Seen::Number(_)) => Claim::True(actual),
+        (Shape::Integer(kind), Seen::Number(number)) => {
+            let spelt = literal::integer(kind.wrap((*number).into()), *kind);
+            let needs_suffix = api.unit.is_cpp() && !kind.is_signed && spelt.bytes().all(|it| it.is_ascii_digit());
+            Claim::Equal(actual, if needs_suffix { spelt + "u" } else { spelt })
+        }
+        (Shape::Choice { names, is_flags }, Seen::Number(number)) => {
+            match literal::choice((*number).into(), names, *is_flags) {
+                (spelt, false) if api.unit.is_cpp() => {
+                    Claim::Equal(format!("(long long){actual}"), format!("({spelt})"))
+                }
+                (spelt, _) => Claim::Equal(actual, spelt),
+            }
+        }
+        (_, Seen::Real(bits)) if f64::from_bits(*bits).is_finite() => Claim::Near(actual, f64::from_bits(*bits)),
+        (_, Seen::Real(_)) => Claim::False(format!("__builtin_isfinite({actual})")),
+        (Shape::String, Seen::Bytes(bytes)) if bytes.contains(&0) => {
+            Claim::True(format!("{actual} == std::string({}, {})", literal::text(bytes), bytes.len()))
+        }
+        (Shape::String, Seen::Bytes(bytes)) => Claim::True(format!("{actual} == {}", literal::text(bytes))),
+        _ => return None,
+    })
+}
