@@ -11,7 +11,7 @@ use super::lifecycles::{Lifecycles, record_in};
 use super::roles::Bodies;
 use super::shapes::windows;
 use super::statements::Statements;
-use super::{Api, Callee, Class, Operation, Shape};
+use super::{Api, Callee, Class, Extent, Operation, Shape};
 use crate::base::error::{Error, Result};
 use crate::base::model::{Place, SymbolId};
 use crate::compile::Compilation;
@@ -182,7 +182,15 @@ impl<'l> Builder<'l> {
             return Ok(());
         }
         self.lifecycles.statements.apply(&mut prototype, self.lifecycles.types);
-        let parameters = self.parameters(&prototype)?;
+        let mut parameters = self.parameters(&prototype)?;
+        // Two pointers that bound a range are no string and a count, so they need no terminator.
+        for at in 0..parameters.len() {
+            if let Shape::End { of } = parameters[at].shape
+                && let Shape::Buffer { extent: Extent::Counted { is_stated }, .. } = &mut parameters[of].shape
+            {
+                *is_stated = true;
+            }
+        }
         let is_method = matches!(prototype.form, Form::Method(_));
         if is_method && matches!(parameters[0].shape, Shape::Fixed(_)) {
             return Err("no object of its class can be made".into());

@@ -214,6 +214,7 @@ void __asan_on_error(void) {
     size_t size;
     focal_in_call = 0;
     recovery = 0; /* The sanitizer holds its locks. */
+    if (strstr(description, "out-of-memory") || strstr(description, "too-big")) focal_stop(END_TOO_BIG);
     /* To locate an address on a stack would need one of those. */
     int is_heap = !strncmp(description, "heap-", 5) || !strcmp(description, "double-free");
     if (is_heap) __asan_locate_address(address, name, sizeof name, &start, &size);

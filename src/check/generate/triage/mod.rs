@@ -15,7 +15,7 @@ use crate::check::generate::api::{Api, Integer, Parameter, Shape};
 use crate::check::generate::driver::executor::{Executor, Isolation, in_parallel, mode};
 use crate::check::generate::driver::symbols::{Frame, Symbols};
 use crate::check::generate::driver::trace::{Ending, Fault, FaultKind, Trace};
-use crate::check::generate::search::input::{Input, Value};
+use crate::check::generate::search::input::{Call, Input, Value};
 use crate::check::generate::search::mutate::visit;
 use shrink::shrink;
 use symptom::{Oddness, Sign, Symptom, is_extreme};
@@ -317,6 +317,16 @@ impl Triage<'_> {
         if !operations[called].is_target && has_values && !case.frames.iter().chain(&case.origin).any(is_chosen) {
             return Ok(Some(Doubt::FirstUse(called)));
         }
+        let is_guess = |call: &&Call| {
+            let operation = &operations[call.operation];
+            let is_far = operations.iter().all(|it| !it.is_target || it.place.file != operation.place.file);
+            is_far
+                && operation.makes().next().is_none()
+                && call.arguments.iter().any(|it| matches!(it, Value::Integer(_)))
+        };
+        if let Some(call) = input.calls.iter().rfind(is_guess).filter(|_| !case.frames.first().is_some_and(is_chosen)) {
+            return Ok(Some(Doubt::FirstUse(call.operation)));
+        }
         if let Some(doubt) = self.unchecked_number(executor, case, fault)? {
             return Ok(Some(doubt));
         }
@@ -424,9 +434,12 @@ impl Case {
             let calls = |case: &Self| {
                 case.input.calls.iter().map(|it| (it.operation, it.failing.is_some())).collect::<BTreeSet<_>>()
             };
+            let own_site = self.frames.iter().find(|it| !it.function.to_lowercase().contains("alloc"));
+            let other_site = other.frames.iter().find(|it| !it.function.to_lowercase().contains("alloc"));
+            let is_alike = own_site == other_site && self.input.calls.len() == other.input.calls.len();
             return is_leak(own)
                 && is_leak(others)
-                && (self.frames == other.frames || calls(self).is_subset(&calls(other)));
+                && (is_alike || self.frames == other.frames || calls(self).is_subset(&calls(other)));
         }
         let is_freed = |fault: &Fault| fault.message.contains("free");
         if is_freed(own) && is_freed(others) && !self.origin.is_empty() {
