@@ -7,6 +7,7 @@ use super::{Json, Store, Word};
 use crate::base::error::Result;
 use crate::base::model::{FactKind, Origin, SymbolId};
 use crate::base::record::{Claim, Condition, ConditionStatus, Evidence, Violation, digest};
+use crate::base::words::{identifiers, listed};
 
 /// For how many versions a condition's checks are kept. Violations are kept for all.
 const KEPT_VERSIONS: u32 = 8;
@@ -40,6 +41,16 @@ pub(crate) struct Checked {
     pub closure: String,
 }
 
+/// Whether an expression may call a function or a macro of the project's, which the version need not cover.
+fn calls_project(expr: &str) -> bool {
+    const STANDARD: &str = "old implies forall exists capacity parameter sizeof strlen strnlen strcmp strncmp strchr strstr \
+        memcmp memchr abs labs fabs isnan isinf isdigit isalpha isspace tolower toupper";
+    let before_each = expr.match_indices('(').map(|(at, _)| expr[..at].trim_end());
+    let mut callees =
+        before_each.filter_map(|before| identifiers(before).next_back().filter(|it| before.ends_with(it)));
+    callees.any(|name| !listed(STANDARD, name))
+}
+
 fn violated() -> ConditionStatus {
     ConditionStatus::Violated
 }
@@ -54,10 +65,11 @@ impl Checked {
         match (old.status, self.status) {
             // A precondition is broken by a caller, whose code the version leaves out.
             (ConditionStatus::Violated, ConditionStatus::Held) => {
-                let callers_differ = self.kind == FactKind::Precondition && self.tests != old.tests;
-                (old.evidence.is_dismissed || callers_differ)
-                    && !self.evidence.is_generated
-                    && self.checked_at >= old.checked_at
+                let is_edited = self.tests != old.tests;
+                let callers_differ = self.kind == FactKind::Precondition && is_edited;
+                let is_cleared = (old.evidence.is_dismissed || callers_differ) && !self.evidence.is_generated;
+                // So is what the condition itself calls.
+                (is_cleared || is_edited && calls_project(&self.expr)) && self.checked_at >= old.checked_at
             }
             (ConditionStatus::Violated, new) => new == ConditionStatus::Violated,
             (ConditionStatus::Held, new) => new != ConditionStatus::Unreached,
@@ -214,9 +226,33 @@ impl Store {
         Ok(found)
     }
 
-    /// A version leaves out the callees that are not followed. So what held of a function that reaches one lapses with
-    /// any edit to the source, by getting a version that no code has.
-    pub fn lapse_checks_of_cut_closures(&self) -> Result<()> {
+    /// A version leaves out the callees that are not followed, and what only a condition calls. So what held by those
+    /// lapses with any edit to the source, by getting a version that no code has.
+    pub fn lapse_unwatched_checks(&self) -> Result<()> {
+        self.lapse_checks_with_calls()?;
+        self.lapse_checks_of_cut_closures()
+    }
+
+    fn lapse_checks_with_calls(&self) -> Result<()> {
+        const HELD: &str = "status = 'held' AND closure = ''
+            AND version = (SELECT version FROM standings s WHERE s.function_id = k.function_id)";
+        let sql = format!("SELECT DISTINCT expr, tests FROM condition_checks k WHERE {HELD}");
+        let mut held: Vec<(String, String)> = self.rows(&sql, [], |row| row.try_into())?;
+        held.retain(|(expr, _)| calls_project(expr));
+        if held.is_empty() {
+            return Ok(());
+        }
+        let source = self.source_hash()?;
+        let sql = format!(
+            "UPDATE OR REPLACE condition_checks AS k SET version = tests WHERE {HELD} AND expr = ? AND tests = ?"
+        );
+        for (expr, tests) in held.iter().filter(|(_, tests)| *tests != source) {
+            self.write(|| Ok(self.db.prepare_cached(&sql)?.execute([expr, tests]).map(drop)?))?;
+        }
+        Ok(())
+    }
+
+    fn lapse_checks_of_cut_closures(&self) -> Result<()> {
         const CUT: &str = "FROM built_calls WHERE outcome IN ('depth', 'stop_at', 'too_many_targets')";
         let is_any = format!("SELECT 1 WHERE EXISTS (SELECT 1 FROM condition_checks) AND EXISTS (SELECT 1 {CUT})");
         if !self.db.prepare_cached(&is_any)?.exists([])? {
@@ -239,6 +275,8 @@ impl Store {
         let sql = "SELECT function_id FROM built_functions b
             WHERE EXISTS (SELECT 1 FROM condition_checks WHERE function_id = b.function_id AND status = 'held')
             AND (NOT EXISTS (SELECT 1 FROM current_checks WHERE function_id = b.function_id AND status = 'held')
+                OR EXISTS (SELECT 1 FROM condition_checks k WHERE function_id = b.function_id AND version = tests
+                           AND expr NOT IN (SELECT expr FROM current_checks WHERE function_id = b.function_id))
                 OR EXISTS (SELECT 1 FROM current_checks
                            WHERE function_id = b.function_id AND json_extract(evidence_json, '$.is_regression')))";
         self.rows(sql, [], |row| row.get(0))

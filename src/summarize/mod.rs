@@ -60,6 +60,6 @@ pub(crate) fn follow_update(analyser: &Analyser) -> Result<()> {
         survey::rewrite(analyser.store)?;
     }
     v1::migrate_if_due(analyser)?;
-    analyser.store.lapse_checks_of_cut_closures()?;
+    analyser.store.lapse_unwatched_checks()?;
     rollup::survey::refresh(analyser.store).map(drop)
 }

@@ -382,9 +382,8 @@ fn what_cannot_be_done_is_explained() {
         int deep(void) { return 1; }
         #endif
         int fine(void) { return 0; }
-        #include <stdio.h>
         int unseen(void);
-        #ifndef BUFSIZ
+        #ifndef __FLT_HAS_QUIET_NAN__
         int unseen(void) { return 0; }
         #endif
         -- b.c --

@@ -53,7 +53,11 @@ impl Exploration {
         }
         // These inputs say nothing of whether callers meet a precondition, so what tests have shown of it stands.
         let preconditions: Vec<_> = functions.iter_mut().map(|it| std::mem::take(&mut it.preconditions)).collect();
-        history::store(store, plan, &mut functions)?;
+        // What holds with a double need not hold with the real callee.
+        let is_real = options.stubs.is_empty();
+        if is_real {
+            history::store(store, plan, &mut functions)?;
+        }
         for ((function, preconditions), target) in functions.iter_mut().zip(preconditions).zip(&plan.targets) {
             for condition in preconditions {
                 let mut checks = plan.live(target.check_slots());
@@ -68,7 +72,9 @@ impl Exploration {
                 function.preconditions.push(condition.with_status(ConditionStatus::Unchecked, evidence));
             }
         }
-        found.store(store, plan, &functions)?;
+        if is_real {
+            found.store(store, plan, &functions)?;
+        }
 
         let tests = TestRun { exit_code: Some(0), timed_out: false, output: String::new() };
         let mut report = VerifyReport::new(functions, tests, options, self.scratch.folder.path());

@@ -29,7 +29,7 @@ pub(crate) fn merge_shards(workspace: &Workspace, shards: &[Shard], progress: &d
         }
         workspace.store.write(|| workspace.analyse(progress, |it| store_shard(it, shard, &present, &mut report)))?;
         refresh_records(&workspace.store)?;
-        workspace.store.lapse_checks_of_cut_closures()?;
+        workspace.store.lapse_unwatched_checks()?;
     }
     Ok(report)
 }

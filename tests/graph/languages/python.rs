@@ -60,9 +60,11 @@ fn docstrings_asserts_and_raises_are_facts() {
     assert_says(&checkout.run("search money"), &["Account.take"]);
     assert_says(&checkout.error("harness take --out h"), &["not C or C++"]);
     assert_says(&checkout.error("verify take --run true"), &["not C or C++"]);
-    checkout.write("a.c", "int other(void) { return 0; }\n");
-    checkout.run("build other");
-    assert_says(&checkout.run("verify --run true"), &["Account._log", "serves only C and C++"]);
+    checkout.write("a.c", "int main(void) { return 0; }\n");
+    checkout.write("test.sh", "cc a.c -o t && ./t");
+    checkout.run("build main");
+    let output = checkout.command("verify --run").arg("sh test.sh").output().unwrap();
+    assert_says(&String::from_utf8_lossy(&output.stdout), &["Account._log", "serves only C and C++"]);
 }
 
 #[test]

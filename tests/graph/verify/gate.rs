@@ -91,3 +91,21 @@ fn a_run_with_no_instrumented_code_is_an_error_and_a_harness_gets_generated_head
     checkout.write("../harness/tests.c", tests + "FOCAL_TEST(one) { FOCAL_CHECK(f() == 1); }");
     assert_says(&checkout.run("verify --harness harness"), &["held       ensures"]);
 }
+
+#[test]
+fn a_status_follows_a_function_that_only_its_condition_calls() {
+    let source = |extra: &str| {
+        format!(
+            "struct box {{ int n; }};\nint size(const struct box *p) {{ return p->n{extra}; }}\n\
+             void put(struct box *p, int n) {{ p->n = n; }}\nint main(void) {{ struct box b; put(&b, 3); return 0; }}\n"
+        )
+    };
+    let (checkout, command) = (Checkout::new(&format!("-- a.c --\n{}", source(""))), "cc a.c -o t && ./t");
+    checkout.state("put post size(p) == n");
+    assert_eq!(checkout.verify("put", command)["conditions"]["held"], 1);
+    checkout.write("a.c", source(" + 1"));
+    assert!(!checkout.run("show put").contains("held"));
+    assert_eq!(checkout.verify("main --lapsed", command)["conditions"]["regressions"], 1);
+    checkout.write("a.c", source(""));
+    assert_eq!(checkout.verify("put", command)["conditions"]["held"], 1);
+}

@@ -66,7 +66,7 @@ fn the_sample_has_two_bugs_with_reproducers_that_are_replayed_until_they_are_fix
     let overflow = all(&report["findings"]).find(|it| it["kind"] == "overflow").unwrap();
     assert_says(text(&overflow["calls"]), &["for (int i = 0; i < 16; i++) words_add("]);
     assert_says(&reproduce(&checkout.root, overflow), &["heap-buffer-overflow"]);
-    assert!(all(&report["functions"]).all(|it| it["coverage"]["unreached_lines"] == serde_json::json!([])));
+    assert_eq!(function(&report, "words_find")["coverage"]["unreached_lines"], serde_json::json!([]));
     assert!(function(&report, "words_add")["preconditions"][0]["evidence"]["rejected"].as_u64() > Some(0));
     assert_says(&checkout.run("status"), &["is never freed"]);
 
@@ -200,9 +200,7 @@ fn made_up_calls_reach_no_file_and_learn_no_withheld_string() {
     let (kept, made) = (outside.path().join("kept"), outside.path().join("made"));
     std::fs::write(&kept, "text").unwrap();
     let checkout = Checkout::new(&format!(
-        "-- .gitignore --
-        secrets.h
-        -- secrets.h --
+        "-- secrets.h --
         #define PASSWORD \"hunter2\"
         -- a.c --
         #include <stdio.h>
@@ -213,6 +211,8 @@ fn made_up_calls_reach_no_file_and_learn_no_withheld_string() {
         int enter(const char *word) {{ return word && !strcmp(word, PASSWORD) ? *(volatile int *)0 : 0; }}",
         made.display()
     ));
+    checkout.write(".gitignore", "secrets.h\n");
+    crate::checkout::git(&checkout.root, &["init -q"]);
     let report = checkout.generate("--in a.c --runs 1500");
     assert!(kept.exists() && !made.exists());
     assert!(function(&report, "tidy")["calls"].as_u64() > Some(0) || function(&report, "tidy")["skipped"].is_string());

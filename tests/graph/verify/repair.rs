@@ -121,7 +121,7 @@ fn a_crash_is_answered_once_by_a_precondition_or_as_a_bug() {
         let sql =
             "INSERT INTO feedback SELECT function_id, version, 'crash', ?, 'part(0, 0);', 'open', NULL FROM standings";
         checkout.connect().execute(sql, [cause]).unwrap();
-        checkout.run("build part");
+        checkout.connect().execute("DELETE FROM metadata WHERE key = 'queue'", []).unwrap();
     };
     crash("a null pointer");
     let early = checkout.assignment().unwrap().2;

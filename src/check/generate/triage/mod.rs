@@ -137,7 +137,9 @@ impl Triage<'_> {
             // The least odd come first. Another is tried only while it might yet show a bug.
             let mut best: Option<Case> = None;
             for (symptom, input) in *variants {
-                if best.as_ref().is_some_and(|best| best.doubt.is_none() || symptom.oddness.is_wild) {
+                if best.as_ref().is_some_and(|best| {
+                    matches!(best.doubt, None | Some(Doubt::Unchecked(..))) || symptom.oddness.is_wild
+                }) {
                     break;
                 }
                 best = match (best, self.judge(executor, symptom, input)?) {
@@ -254,6 +256,19 @@ impl Triage<'_> {
         *value != shape.zero(self.api) && self.api.operations.iter().flat_map(|it| &it.parameters).any(changes)
     }
 
+    /// A type that hides a pointer to characters may have more behind it, as a string with a header before it has.
+    fn made_up_handle(&self, case: &Case) -> Option<(usize, usize)> {
+        let is_handle = |it: &Parameter| {
+            let is_characters = match &it.shape {
+                Shape::Buffer { element, is_const, .. } => element.is_character() && !is_const,
+                _ => false,
+            };
+            is_characters && !it.spelt.contains('*')
+        };
+        let mut called = case.input.calls.iter().rev().map(|call| call.operation);
+        called.find_map(|at| Some((at, self.api.operations[at].parameters.iter().position(is_handle)?)))
+    }
+
     /// A compiler may put a macro's code on any of its lines.
     fn is_at_assert(&self, frame: &Frame) -> bool {
         let text = std::fs::read(self.symbols.root.join(&frame.file)).unwrap_or_default();
@@ -275,6 +290,9 @@ impl Triage<'_> {
         if let Some((operation, place)) =
             self.argument_with(case, |shape, value| self.is_intricate(shape, 0) || self.is_state(shape, value))
         {
+            return Ok(Some(Doubt::MadeUpStruct(operation, place)));
+        }
+        if let Some((operation, place)) = self.made_up_handle(case) {
             return Ok(Some(Doubt::MadeUpStruct(operation, place)));
         }
         if let Some((operation, place)) = self.argument_with(case, is_null) {
