@@ -120,21 +120,10 @@ def save(options: argparse.Namespace, file: str, report: Json) -> None:
         (Path(options.save) / f"{Path(file).name}.json").write_text(json.dumps(report))
 
 
-def submit_records(project: Project, file: str) -> None:
-    project.run("build", "--in", file)
-    records = json.loads((HERE / "records" / f"{Path(file).name}.json").read_text())
-    for function, record in records.items():
-        path = project.root.parent / "record.json"
-        path.write_text(json.dumps(record))
-        project.run("submit", "--function", function, "--file", file, str(path))
-
-
 def coverage(options: argparse.Namespace) -> None:
     totals = [0, 0, 0, 0]
     for name, file in (it for it in drawn()[options.set] if options.only in it[1]):
         with copy_of(options.focal, name) as project:
-            if options.records:
-                submit_records(project, file)
             report = project.run("verify", "--in", file, "--seconds", str(options.seconds or 40))
         save(options, file, report)
         measured = [function["coverage"] for function in report.get("functions", []) if function["coverage"]]
@@ -165,7 +154,6 @@ def main() -> None:
     parser.add_argument("focal", metavar="FOCAL", type=os.path.abspath, help="the focal binary, from a release build")
     parser.add_argument("what", choices=["planted", "coverage"])
     parser.add_argument("--set", choices=["tuned", "held-out"], default="held-out")
-    parser.add_argument("--records", action="store_true", help="submit the model-labelled records first")
     parser.add_argument("--seconds", type=int, help="for each file: by default 30 when planted, and else 40")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the files whose paths have this")
     parser.add_argument("--save", metavar="DIR", help="keep each report there")
