@@ -171,10 +171,10 @@ async def describe(agent: Agent) -> None:
     assert "About QuicRangeShrink." in json.dumps(await agent.json("brief", function=FOCAL, json=True))
 
 
-async def run_code(agent: Agent) -> None:
+async def run_code(agent: Agent, project: Path) -> None:
     hints = {tool.name: tool.annotations for tool in (await agent.client.list_tools()).tools}
     running = {name for name, hint in hints.items() if hint and hint.destructive_hint and not hint.read_only_hint}
-    assert running == {"verify", "try_test"}
+    assert running == {"verify", "test", "try_test"}
     await agent.refused("unknown field `run`", "verify", functions=["Level"], run="true")
     [level] = (await agent.json("verify", functions=["Level"], stubs=["Sensor*"], runs=500, mutants=2))["functions"]
     assert level["branches"] == 2 and "open_branches" not in level
@@ -182,6 +182,10 @@ async def run_code(agent: Agent) -> None:
     test = 'int puts(const char *);\nFOCAL_TEST(low) { puts("printed"); FOCAL_CHECK(Level() == 1); }'
     trial = await agent.json("try_test", function="Level", test=test, stubs=["Sensor*"])
     assert trial["compiles"] and not trial["passes"] and "output" not in trial and "line 2" in trial["errors"][0]
+    for out in ("../beside", ".git/hooks", "link.c", "."):
+        await agent.refused("inside the project", "test", functions=["Link0"], out=out)
+    [written] = (await agent.json("test", functions=["Link0"], out="generated", runs=100, mutants=2))["files"]
+    assert written["tests"] > 0 and "Link0(" in (project / "generated" / written["file"]).read_text()
 
 
 async def meet_bounds(agent: Agent, project: Path) -> None:
@@ -252,7 +256,7 @@ async def connect(focal: Path, project: Path, mode: Literal["auto", "legacy"]) -
 async def drive_every_tool(agent: Agent, project: Path) -> None:
     await navigate(agent, project)
     await describe(agent)
-    await run_code(agent)
+    await run_code(agent, project)
     await meet_bounds(agent, project)
     await make_mistakes(agent, project)
     offered = {tool.name for tool in (await agent.client.list_tools()).tools}

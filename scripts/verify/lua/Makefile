@@ -1,4 +1,4 @@
-# Builds the lua corpus with a host, and runs the scripts in tests/. measure.py puts these in one folder.
+# Builds the lua corpus with a host, and runs the scripts in tests/. measure_conditions.py puts these in one folder.
 CFLAGS = -std=gnu99 -O1
 OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c))
 

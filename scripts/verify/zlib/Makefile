@@ -1,4 +1,4 @@
-# Builds the zlib corpus with the program in tests/, and runs it. measure.py puts these in one folder.
+# Builds the zlib corpus with the program in tests/, and runs it. measure_conditions.py puts these in one folder.
 CFLAGS = -std=gnu99 -O1 -I. -DHAVE_UNISTD_H
 OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c tests/*.c))
 

@@ -1,6 +1,7 @@
 //! The tools that compile and run code. None takes a command or a flag, and their replies keep to what is left to do.
 
 use std::num::{NonZeroU32, NonZeroU64};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -15,8 +16,23 @@ use crate::{
 /// For each source file. A longer search belongs in a shell.
 const MAX_SECONDS: u32 = 300;
 
+/// For each function, as `focal test` has it.
+const MUTANTS_FOR_TESTS: u32 = 20;
+
 arguments! {
     struct Verify {
+        functions: Option<Vec<String>>,
+        file: Option<String>,
+        paths: Option<Vec<String>>,
+        changed: Option<String>,
+        seconds: Option<NonZeroU32>,
+        runs: Option<NonZeroU64>,
+        seed: Option<u64>,
+        mutants: Option<u32>,
+        stubs: Option<Vec<String>>,
+    }
+    struct Test {
+        out: String,
         functions: Option<Vec<String>>,
         file: Option<String>,
         paths: Option<Vec<String>>,
@@ -113,6 +129,47 @@ pub(super) fn verify(context: &Context, arguments: Verify) -> Result<Reply> {
         "questions": findings(&report.questions),
         "functions": Vec::from_iter(report.functions.iter().map(function)),
         "undefined_callees": stubs,
+    })))
+}
+
+/// A folder below the project's, reached through no link and no hidden folder.
+fn folder_within(root: &Path, out: &str) -> Result<PathBuf> {
+    let (mut folder, refusal) = (root.to_owned(), || Error::Invalid(wording::messages().out_needs.clone()));
+    let out = Path::new(out);
+    for part in out.strip_prefix(root).unwrap_or(out).components().filter(|it| *it != Component::CurDir) {
+        let Component::Normal(name) = part else { return Err(refusal()) };
+        folder.push(name);
+        if name.to_string_lossy().starts_with('.') || folder.is_symlink() {
+            return Err(refusal());
+        }
+    }
+    if folder == root || folder.join("support").is_symlink() { Err(refusal()) } else { Ok(folder) }
+}
+
+pub(super) fn test(context: &Context, arguments: Test) -> Result<Reply> {
+    let Test { out, functions, file, paths, changed, seconds, runs, seed, mutants: most, stubs } = arguments;
+    let folder = folder_within(context.project.root(), &out)?;
+    let most = most.or(Some(MUTANTS_FOR_TESTS));
+    let options = Verify { functions, file, paths, changed, seconds, runs, seed, mutants: most, stubs }.options()?;
+    let report = context.project.test(&options, &folder, context.progress)?;
+    let functions = report.functions.iter().map(|it| {
+        compact(json!({
+            "function": place(&it.function),
+            "skipped": it.skipped,
+            "tests": it.tests.len(),
+            "branches": it.coverage.as_ref().map(|it| it.branches.len()),
+            "open_branches": it.open_branches,
+            "mutants": it.mutants,
+            "surviving_mutants": mutants(&it.surviving_mutants),
+        }))
+    });
+    Reply::json(compact(json!({
+        "folder": out,
+        "files": report.files,
+        "failures": report.failures,
+        "kept": report.kept,
+        "findings": findings(&report.findings),
+        "functions": Vec::from_iter(functions),
     })))
 }
 

@@ -43,6 +43,7 @@ pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::new("next", Adds, next),
         Tool::new("submit", Adds, submit),
         Tool::new("verify", Runs, runs::verify),
+        Tool::new("test", Runs, runs::test),
         Tool::new("try_test", Runs, runs::try_test),
         Tool::new("schema", Reads, |it, Nothing {}| Reply::json(it.project.schema()?)),
         Tool::new("sql", Reads, sql),

@@ -29,6 +29,7 @@ pub(super) struct Messages {
     pub not_built: String,
     pub source_needs: String,
     pub build_needs: String,
+    pub out_needs: String,
     pub run_needs: String,
     pub runs_code: String,
 }
