@@ -61,9 +61,8 @@ fn docstrings_asserts_and_raises_are_facts() {
     assert_says(&checkout.error("harness take --out h"), &["not C or C++"]);
     assert_says(&checkout.error("verify take --run true"), &["not C or C++"]);
     checkout.write("a.c", "int main(void) { return 0; }\n");
-    checkout.write("test.sh", "cc a.c -o t && ./t");
     checkout.run("build main");
-    let output = checkout.command("verify --run").arg("sh test.sh").output().unwrap();
+    let output = checkout.command("verify").args(["--run", "cc a.c -o t && ./t"]).output().unwrap();
     assert_says(&String::from_utf8_lossy(&output.stdout), &["Account._log", "serves only C and C++"]);
 }
 
