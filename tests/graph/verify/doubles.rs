@@ -36,7 +36,7 @@ fn inputs_choose_results_within_postconditions_and_made_up_pointers_are_no_findi
         }",
     );
     checkout.state("hal_channel post result >= 1 && result <= CHANNELS\ngain post result >= 1\nsample post result < 2");
-    let output = checkout.command("verify --in a.c --stub hal_* --runs 4000 --json").output().unwrap();
+    let output = checkout.command("verify --in a.c --stub hal_* --runs 25000 --json").output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     let [sample, gain] = [0, 1].map(|at| &report["functions"][at]["postconditions"][0]);
     assert_eq!(gain["status"], "held");

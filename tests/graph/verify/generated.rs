@@ -60,7 +60,7 @@ fn words() -> Checkout {
 #[test]
 fn the_sample_has_two_bugs_with_reproducers_that_are_replayed_until_they_are_fixed() {
     let checkout = words();
-    let report = checkout.generate("--in words.c --runs 3000");
+    let report = checkout.generate("--in words.c --runs 12000");
     assert_eq!(kinds(&report["findings"]), ["leak words_new", "overflow words_add"]);
     assert_eq!(report["questions"], serde_json::json!([]));
     let overflow = all(&report["findings"]).find(|it| it["kind"] == "overflow").unwrap();
@@ -138,7 +138,7 @@ fn a_crash_is_a_finding_only_if_a_careful_caller_could_meet_it() {
         }",
     );
     checkout.state("code post result != 2\nsum post result >= 0\nsum pre count < 100");
-    let report = checkout.generate("--in box.c --runs 20000");
+    let report = checkout.generate("--in box.c --runs 40000");
     let findings = kinds(&report["findings"]);
     let (freed, others): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.contains("free"));
     assert_eq!(freed.len(), 1, "{findings:?}");
@@ -188,7 +188,7 @@ fn cpp_objects_are_constructed_and_exceptions_are_no_crashes() {
         -- compile_flags.txt --
         -std=c++17",
     );
-    let report = checkout.generate("--in shelf.cc --runs 4000");
+    let report = checkout.generate("--in shelf.cc --runs 10000");
     assert_eq!(kinds(&report["findings"]), ["overflow store::Shelf::Last"]);
     assert!(all(&report["functions"]).all(|it| it["coverage"]["unreached_lines"] == serde_json::json!([])));
     assert_says(&reproduce(&checkout.root, &report["findings"][0]), &["heap-buffer-overflow"]);
