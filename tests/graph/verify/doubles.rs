@@ -23,7 +23,7 @@ fn inputs_choose_results_within_postconditions_and_made_up_pointers_are_no_findi
         static int gains[5] = {0, 1, 2, 3, 4};
         int sample(void) {
             int first = hal_read();
-            if (first < 0 && hal_read() == 1234) return 2;
+            if (first < 0 && hal_read() > 0) return 2;
             return first > 0;
         }
         int gain(void) { return gains[hal_channel()]; }
@@ -40,7 +40,9 @@ fn inputs_choose_results_within_postconditions_and_made_up_pointers_are_no_findi
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     let [sample, gain] = [0, 1].map(|at| &report["functions"][at]["postconditions"][0]);
     assert_eq!(gain["status"], "held");
-    assert_says(sample["evidence"]["calls"].as_str().unwrap(), &["FOCAL_WILL_RETURN(hal_read, 1234);", "sample();"]);
+    assert_eq!(report["functions"][1]["coverage"]["unreached_lines"], serde_json::json!([]));
+    assert_eq!(checkout.rows("SELECT count(*) FROM condition_checks"), ["0"]);
+    assert_says(sample["evidence"]["calls"].as_str().unwrap(), &["FOCAL_WILL_RETURN(hal_read, 1);", "sample();"]);
     let findings = report["findings"].as_array().unwrap();
     assert!(findings.iter().all(|it| it["function"] == "sample" || it["function"] == "reset"), "{findings:?}");
     assert_says(&report["questions"].to_string(), &["peek relies on more than the double of hal_register does"]);

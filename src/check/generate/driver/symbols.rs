@@ -49,7 +49,7 @@ impl Symbols {
         for (address, length, location) in
             context.find_location_range(start, u64::MAX).map_err(|why| unreadable(&why))?
         {
-            let (Some(path), Some(line @ 1..FIRST_LINE)) = (location.file, location.line) else { continue };
+            let (Some(path), Some(line @ 1..)) = (location.file, location.line) else { continue };
             let file = *known.entry(path).or_insert_with(|| {
                 let relative = [copy, root].iter().find_map(|root| Path::new(path).strip_prefix(root).ok())?;
                 symbols.files.push(normalize(&relative.to_string_lossy()));
@@ -64,7 +64,16 @@ impl Symbols {
         Ok(symbols)
     }
 
+    /// Also for inserted code, in which a function's first block starts.
+    pub fn file(&self, address: u64) -> Option<&str> {
+        self.place(address).map(|place| place.0)
+    }
+
     pub fn line(&self, address: u64) -> Option<(&str, u32)> {
+        self.place(address).filter(|place| place.1 < FIRST_LINE)
+    }
+
+    fn place(&self, address: u64) -> Option<(&str, u32)> {
         let &(_, end, file, line) = self.lines[..self.lines.partition_point(|it| it.0 <= address)].last()?;
         (address < end).then(|| (self.files[file].as_str(), line))
     }

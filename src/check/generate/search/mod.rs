@@ -178,7 +178,7 @@ impl<'s> Search<'s> {
     }
 
     fn is_central(&self, feature: &Feature) -> bool {
-        self.symbols.line(feature.address.into()).is_some_and(|(file, _)| self.files.contains(file))
+        self.symbols.file(feature.address.into()).is_some_and(|file| self.files.contains(file))
     }
 
     fn admit(&mut self, mut entry: Entry) {

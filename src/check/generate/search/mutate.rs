@@ -189,6 +189,9 @@ impl<'m> Mutator<'m> {
         for value in input.calls.iter().rev().take(24).flat_map(|call| &call.arguments) {
             gather(value, &mut self.numbers, &mut self.texts);
         }
+        // A new call may be the one that must meet a constant.
+        let compared = (0..4).filter_map(|_| self.rng.choice(&parent.numbers_compared));
+        self.numbers.extend(compared.map(|pair| i128::from(pair.0 as i64)));
         let mut change = self.change(&mut input, parent, other);
         // What the search learns of a risky change must be due to it alone.
         while matches!(change, Change::Other | Change::Called(_)) && self.rng.u32(..5) < 2 {
