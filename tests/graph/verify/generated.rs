@@ -152,7 +152,10 @@ fn a_crash_is_a_finding_only_if_a_careful_caller_could_meet_it() {
         (&"held".into(), &true.into())
     );
     assert_eq!(sum["preconditions"][0]["status"], "unchecked");
-    assert_says(text(&function(&report, "code")["postconditions"][0]["evidence"]["calls"]), &["code(3)"]);
+    assert_says(
+        text(&function(&report, "code")["postconditions"][0]["evidence"]["calls"]),
+        &["result = code(", "assert(result != 2);"],
+    );
     assert_eq!(checkout.rows("SELECT count(*) FROM feedback WHERE kind = 'crash' AND state = 'open'"), ["2"]);
 }
 

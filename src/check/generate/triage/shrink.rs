@@ -170,7 +170,11 @@ fn lighter_values(api: &Api, shape: &Shape, value: &Value) -> Vec<Value> {
         (_, Value::Integer(number)) => {
             let halves = [number >> 32, number >> 8, number / 2, number - number / 4, number - number / 16];
             lighter.extend(
-                [1, -1, 2, -number].into_iter().chain(halves).chain([number - number.signum()]).map(Value::Integer),
+                [1, -1, 2, number % 16, number % 256, -number]
+                    .into_iter()
+                    .chain(halves)
+                    .chain([number - number.signum()])
+                    .map(Value::Integer),
             );
         }
         (_, Value::Real(bits)) => {
