@@ -178,7 +178,6 @@ async def run_code(agent: Agent, project: Path) -> None:
     await agent.refused("unknown field `run`", "verify", functions=["Level"], run="true")
     [level] = (await agent.json("verify", functions=["Level"], stubs=["Sensor*"], runs=500, mutants=2))["functions"]
     assert level["branches"] == 2 and "open_branches" not in level
-    assert "took 2 of 2 branches" in await agent.text("brief", function="Level")
     test = 'int puts(const char *);\nFOCAL_TEST(low) { puts("printed"); FOCAL_CHECK(Level() == 1); }'
     trial = await agent.json("try_test", function="Level", test=test, stubs=["Sensor*"])
     assert trial["compiles"] and not trial["passes"] and "output" not in trial and "line 2" in trial["errors"][0]
@@ -186,6 +185,7 @@ async def run_code(agent: Agent, project: Path) -> None:
         await agent.refused("inside the project", "test", functions=["Link0"], out=out)
     [written] = (await agent.json("test", functions=["Link0"], out="generated", runs=100, mutants=2))["files"]
     assert written["tests"] > 0 and "Link0(" in (project / "generated" / written["file"]).read_text()
+    assert "They reached" in await agent.text("brief", function="Link0")
 
 
 async def meet_bounds(agent: Agent, project: Path) -> None:
