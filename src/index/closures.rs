@@ -37,14 +37,15 @@ fn is_followable(call: &BuiltCall) -> bool {
 
 struct Walk<'w, 's> {
     analyser: &'w Analyser<'s>,
-    store: &'w Store,
     rules: Rules,
-    links: Vec<(SymbolId, SymbolId, String)>,
+    links: &'w [(SymbolId, SymbolId, String)],
     /// The stored functions that still hold, and those analysed since.
     known: HashMap<SymbolId, Member>,
     analysed: HashMap<SymbolId, Function>,
     /// The handles of callees that have been seen but not yet analysed.
     handles: HashMap<SymbolId, Function>,
+    /// The questions that were asked for each file's functions.
+    asked: BTreeMap<String, HashSet<Key>>,
 }
 
 /// Makes the built functions those of `requests`, and gives them.
@@ -86,14 +87,15 @@ fn build(
     for (&file, _) in redo.files.iter().filter(|(_, kept)| kept.is_empty() && !stored.is_empty()) {
         store.forget_questions(Results::Built, Some(tree.path(file)))?;
     }
+    let links = analyser.store.links()?;
     let mut walk = Walk {
         analyser,
-        store,
         rules,
-        links: analyser.store.links()?,
+        links: &links,
         known,
         analysed: HashMap::default(),
         handles: HashMap::default(),
+        asked: BTreeMap::new(),
     };
     walk.find_focals(requests)?;
     let mut by_bounds = BTreeMap::<_, Vec<_>>::new();
@@ -116,6 +118,11 @@ fn build(
         };
     }
     details.extend(walk.describe(&mut members)?);
+    for (file, asked) in walk.asked {
+        let mut asked = Vec::from_iter(asked);
+        asked.sort_unstable();
+        store.add_questions(Results::Built, &file, &asked)?;
+    }
     members::settle(&mut members);
     if rules == Rules::V1 {
         members.values_mut().flat_map(|member| &mut member.carried).for_each(|fact| fact.incidental = None);
@@ -227,7 +234,7 @@ impl Walk<'_, '_> {
         let unknown: Vec<_> = wanted.iter().filter(|(id, _)| !self.known.contains_key(id)).collect();
         self.find_handles(unknown.iter().map(|(id, file)| (*id, file)))?;
         let units = by_unit(unknown.iter().filter_map(|(id, _)| self.handles.get(id).copied()));
-        let (progress, links, rules) = (self.analyser.progress, &self.links, self.rules);
+        let (progress, links, rules) = (self.analyser.progress, self.links, self.rules);
         if self.analysed.is_empty() && !units.is_empty() {
             progress.stage("following calls", None);
         }
@@ -264,9 +271,9 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    /// Runs `work` on the batches in parallel, and stores the questions that it asks for the functions' files.
+    /// Runs `work` on the batches in parallel, and notes the questions that it asks for the functions' files.
     fn each_batch<T: Send>(
-        &self,
+        &mut self,
         batches: &[&[Function]],
         work: impl Fn(&Languages, &[Function]) -> Vec<T> + Sync,
     ) -> Result<Vec<(Function, T)>> {
@@ -282,14 +289,14 @@ impl Walk<'_, '_> {
         })?;
         let mut results = Vec::new();
         for (functions, (files, (answers, asked))) in batches.iter().zip(done) {
-            files.iter().try_for_each(|file| self.store.add_questions(Results::Built, file, &asked))?;
+            files.into_iter().for_each(|file| self.asked.entry(file).or_default().extend(&asked));
             results.extend(functions.iter().copied().zip(answers));
         }
         Ok(results)
     }
 
     /// Describes the members that were analysed anew.
-    fn describe(&self, members: &mut HashMap<SymbolId, Member>) -> Result<HashMap<SymbolId, Detail>> {
+    fn describe(&mut self, members: &mut HashMap<SymbolId, Member>) -> Result<HashMap<SymbolId, Detail>> {
         let units = by_unit(self.analysed.values().copied().filter(|function| members.contains_key(&function.id)));
         let (progress, rules) = (self.analyser.progress, self.rules);
         progress.stage("deriving facts", Some(units.len() as u64));

@@ -94,3 +94,74 @@ fn a_manifest_that_does_not_parse_is_named_until_it_is_mended() {
     manifests.iter().for_each(|(name, _, mended)| checkout.write(name, mended));
     assert!(!(checkout.run("index") + &checkout.run("build f g h")).contains("does not parse"));
 }
+
+#[test]
+fn a_search_that_is_cut_short_leaves_a_hint_whatever_was_asked_before() {
+    let aliases: String = (0..100).map(|at| format!("using T{} = T{at};\n", at + 1)).collect();
+    let checkout = Checkout::new(&format!(
+        "-- a.cpp --\nstruct T0 {{ int get() {{ return 1; }} }};\n{aliases}int near(T20 &t) {{ return t.get(); }}
+        int far(T100 &t) {{ return t.get(); }}
+        template <int N> struct Fork {{ using type = typename Fork<N - 1>::type::template With<typename Fork<N + 1>::type>; }};
+        int wide(Fork<9>::type &t) {{ return t.get(); }}"
+    ));
+    let limited = "SELECT DISTINCT name FROM connection_hints JOIN symbols ON symbols.id = symbol_id
+                   WHERE note LIKE '%past the limit%' ORDER BY name";
+    assert_says(&checkout.run("build far"), &["1 function", "get"]);
+    checkout.run("index");
+    assert_eq!(checkout.rows(limited), ["far", "wide"]);
+    assert_says(&checkout.run("build near"), &["2 functions"]);
+}
+
+#[test]
+fn a_definition_among_too_many_files_is_not_called_external() {
+    let others: String =
+        (0..30).map(|at| format!("-- a{at}.cpp --\nint parse(char (*)[{at}], int) {{ return 0; }}\n")).collect();
+    let checkout = Checkout::new(&format!(
+        "-- main.cpp --\nint parse(int);\nint run() {{ return parse(1); }}\n{others}-- z/z.cpp --\nint parse(int) {{ return 1; }}"
+    ));
+    checkout.run("index");
+    assert_says(&checkout.rows("SELECT note FROM connection_hints").join("\n"), &["past the limit"]);
+}
+
+#[test]
+fn one_of_many_overloads_is_found_by_class_base_or_conversion() {
+    let many: String = (0..200).map(|at| format!("struct T{at} {{}}; int put(T{at} &) {{ return {at}; }}\n")).collect();
+    let checkout = Checkout::new(&format!(
+        "-- a.cpp --\n{many}struct Below : T7 {{}};\nstruct Ref {{ operator T9 &(); }};
+        int all(T5 &own, Below &below, Ref &ref) {{ return put(own) + put(below) + put(ref); }}"
+    ));
+    checkout.run("index");
+    let lines = "SELECT line_start FROM calls JOIN symbols ON symbols.id = callee_id";
+    assert_eq!(checkout.rows(lines), ["10", "6", "8"]);
+}
+
+#[test]
+fn a_template_follows_its_users_and_is_a_hint_once_they_are_too_many() {
+    let user =
+        |at: u32| format!("struct S{at} {{ int get() {{ return 1; }} }};\nint u{at}(S{at} s) {{ return read(s); }}\n");
+    let users = |count: u32| format!("#include \"read.h\"\n{}", (0..count).map(user).collect::<String>());
+    let checkout = Checkout::new("-- read.h --\n#pragma once\ntemplate <class T> int read(T t) { return t.get(); }");
+    for (count, reached, hint) in [(1, "2 functions", "1"), (3, "4 functions", "1"), (17, "1 function", "0")] {
+        checkout.write("use.cpp", users(count));
+        assert_says(&checkout.run("build read"), &[reached]);
+        checkout.run("index");
+        assert_eq!(checkout.rows("SELECT resolved FROM connection_hints"), [hint]);
+    }
+}
+
+#[test]
+#[cfg(feature = "python")]
+fn a_script_of_millions_of_tokens_is_skipped() {
+    let checkout = Checkout::new("-- a.c --\nvoid a(void) {}");
+    checkout.write("data.py", format!("D = [{}]\n", "1,".repeat(2_100_000)));
+    assert_eq!(checkout.indexed(""), ["a.c a"]);
+    assert_says(&checkout.status_of("data.py"), &["skipped", "limit of 4 million"]);
+}
+
+#[test]
+fn a_function_that_does_not_parse_says_so_in_its_closure() {
+    let checkout =
+        Checkout::new("-- a.cpp --\nint g();\nint f() { int n = 1 @ @ g(); return n; }\nint h() { return g(); }");
+    assert_says(&checkout.run("build f"), &["(syntax error)"]);
+    assert!(!checkout.run("build h").contains("(syntax error)"));
+}

@@ -124,6 +124,10 @@ impl Digests {
             }
             self.answers.extend(decl.body().map(|_| (Key::body(decl.id), whole)));
         }
+        if source.view.cpp {
+            let templates = tokens.windows(2).filter(|pair| pair[1].text == "<" && pair[0].class == Class::Word);
+            self.answers.extend(templates.map(|pair| (Topic::instance_key(pair[0].text), whole)));
+        }
         if decls.iter().any(|decl| decl.body().is_some()) {
             let (locals, owners) = (only_local_names(decls), hash(&marks));
             let open = tokens.iter().position(|token| is_function && token.text == "{");

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::files::{self, Files};
 use super::outline;
 use super::workspace::Workspace;
-use crate::base::source::SourceFile;
+use crate::base::source::{SourceFile, extension_of};
 use crate::base::words::identifiers;
 use crate::compile::Flags;
 use crate::lang::family::{Family, Input};
@@ -18,6 +18,15 @@ pub(in crate::lang) struct C;
 
 pub(super) fn is_source(path: &str, flags: &Flags) -> bool {
     files::is_source(path) || flags.is_compiled(path) && !path.ends_with(['S', 's'])
+}
+
+/// Whether a `.def` file is a module definition, and no list for the preprocessor.
+fn is_for_linker(path: &str, text: &str) -> bool {
+    let is_statement = |line: &str| {
+        matches!(line.split_whitespace().next(), Some("EXPORTS" | "LIBRARY" | "IMPORTS" | "NAME"))
+            && !line.contains(['(', ','])
+    };
+    extension_of(path).eq_ignore_ascii_case("def") && text.lines().any(is_statement)
 }
 
 impl Family for C {
@@ -42,6 +51,9 @@ impl Family for C {
         let is_directive =
             |line: &str| ["#include", "#define", "#pragma", "#ifndef"].iter().any(|it| line.starts_with(it));
         if !is_source(path, flags) && !text.lines().any(is_directive) {
+            return Outline::default();
+        }
+        if is_for_linker(path, text) {
             return Outline::default();
         }
         let (outline, keys) = outline::outline(text);

@@ -17,9 +17,9 @@ use crate::compile::{Choice, Flags, UnitFlags};
 use crate::lang::{catalog::Catalog, questions, slot::Slot};
 
 const C_UNITS: &str = "c";
-const CPP_UNITS: &str = "cc cpp cxx c++ cp";
+const CPP_UNITS: &str = "cc cpp cxx c++ cp cppm ccm cxxm c++m ixx mpp cu ino";
 const C_HEADERS: &str = "h inc def";
-const CPP_HEADERS: &str = "hh hpp hxx h++ inl ipp tcc tpp txx";
+const CPP_HEADERS: &str = "hh hpp hxx h++ inl ipp tcc tpp txx cuh";
 
 /// How many units are tried as a header's includer.
 const MAX_HOSTS: usize = 4;
@@ -32,14 +32,14 @@ pub(super) fn is_source(path: &str) -> bool {
 
 pub(super) fn is_unit(path: &str) -> bool {
     let extension = source::extension_of(path);
-    extension.starts_with(['c', 'C'])
+    extension.starts_with(['c', 'C', 'i', 'I', 'm', 'M'])
         && [C_UNITS, CPP_UNITS].iter().any(|list| listed(list, &extension.to_ascii_lowercase()))
 }
 
 /// Whether its name is one that included files are known to have, though it says nothing of the language.
 pub(super) fn may_be_header(path: &str) -> bool {
     let extension = source::extension_of(path);
-    extension.is_empty() || listed("x i ii tbl tab lst list gen imp impl cuh hm", extension)
+    extension.is_empty() || listed("x i ii tbl tab lst list gen imp impl hm", extension)
 }
 
 #[derive(Default)]

@@ -163,6 +163,24 @@ pub(super) enum Op {
     Yield,
     /// `sizeof`, in a whole body.
     Size,
+    /// In a lambda it has the written result, by its index in [`Body::types`].
+    Coroutine(Resumption, Option<u32>),
+    /// A literal with a suffix, by the name of its operator.
+    Suffix(Name),
+    /// `_Generic`: the expression whose type chooses, then the associations.
+    Generic,
+    /// One arm of a `Generic`. The default has no type.
+    Association(Option<u32>),
+    /// A function's name, then a `Cast` to each parameter of the overload that is meant.
+    Overload,
+}
+
+/// `co_await`, `co_yield` or `co_return`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Resumption {
+    Await,
+    Yield,
+    Return,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -292,7 +310,14 @@ pub(super) enum Entity {
     NamespaceAlias(Box<Path>),
     Using(Box<Path>),
     UsingNamespace(Box<Path>),
+    /// `module name;` or `import name;`, without a partition. Each is declared as [`MODULE_LINE`].
+    Module {
+        name: Name,
+        is_import: bool,
+    },
 }
+
+pub(super) const MODULE_LINE: &str = "<module>";
 
 /// A set of the constants below.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -322,6 +347,8 @@ impl Traits {
     /// Its text had a syntax error.
     pub const BROKEN: Self = Self(1 << 16);
     pub const MUTABLE: Self = Self(1 << 17);
+    /// By a module.
+    pub const EXPORTED: Self = Self(1 << 18);
 
     pub fn has(self, any: Self) -> bool {
         self.0 & any.0 != 0
@@ -359,6 +386,8 @@ pub(super) struct Rare {
     pub specializes: Option<Box<[Type]>>,
     /// For an inactive function, the macro whose definition would compile it.
     pub enabled_by: Option<Name>,
+    /// The function that its `alias` attribute names.
+    pub alias_of: Option<Name>,
     /// Members, enumerators, or what a function declares.
     pub children: Vec<u32>,
 }
@@ -426,6 +455,10 @@ impl Decl {
 
     pub fn template_params(&self) -> &[TemplateParam] {
         self.rare.as_ref().map_or(&[], |rare| &rare.template_params)
+    }
+
+    pub fn alias_of(&self) -> Option<Name> {
+        self.rare.as_ref()?.alias_of
     }
 
     pub fn is_template(&self) -> bool {

@@ -52,6 +52,16 @@ impl Topic {
         }
     }
 
+    /// For the files that give the template `name` arguments.
+    pub fn instance_key(name: &str) -> Key {
+        Key::new(Self::Calls as u8 | 0x40, name)
+    }
+
+    /// For the units that declare parts of a module's interface.
+    pub fn module_key(name: &str) -> Key {
+        Self::Declares.key(&format!("module {name}"))
+    }
+
     fn operator_key(self, symbol: &str) -> Key {
         Key::new(self as u8 | 0x80, symbol)
     }
@@ -252,6 +262,7 @@ impl<'a> Scanner<'a> {
     fn note_use(&mut self, token: &Lexeme) {
         let key = match (&self.head[..], token.text) {
             ([.., callee], "(") if is_name(callee) => Topic::Calls.key(callee.text),
+            ([.., template], "<") if is_name(template) && !token.after_space => Topic::instance_key(template.text),
             ([.., equals], value)
                 if equals.text == "=" && (token.class == Class::Word || matches!(value, "&" | "(" | "{")) =>
             {
@@ -285,6 +296,7 @@ impl<'a> Scanner<'a> {
         let keyword = after_template.iter().rposition(|it| keywords::is_tag_word(it.text) || it.text == "namespace");
         let scope = match (keyword, after_template) {
             (_, [.., linkage, name]) if linkage.text == "extern" && name.class == Class::String => Scope::Linkage,
+            (_, [export]) if export.text == "export" => Scope::Linkage,
             (Some(at), rest) if rest[at].text == "namespace" => Scope::Namespace,
             (Some(at), rest) if names_a_type(&rest[at + 1..]) => {
                 let colon = rest[at..].iter().position(|it| it.text == ":").map_or(rest.len(), |colon| at + colon);
@@ -317,6 +329,9 @@ impl<'a> Scanner<'a> {
                 }
             }
             (_, [keyword, _]) if matches!(keyword.text, "struct" | "class") => {}
+            (Scope::Namespace, [first, rest @ ..]) if let Some(name) = interface_name(first, rest) => {
+                self.keys.push(Topic::module_key(&name));
+            }
             (scope, head) => self.note_names(head, opens_block, scope == Scope::Class),
         }
         head.clear();
@@ -326,6 +341,9 @@ impl<'a> Scanner<'a> {
     fn note_names(&mut self, head: &[Lexeme], opens_block: bool, in_class: bool) {
         let text = |at: usize| head.get(at).map_or("", |token| token.text);
         let (mut depth, mut group_owner, mut initialized) = (0, "", false);
+        let is_alias =
+            |pair: &[Lexeme]| pair[1].text == "(" && ["alias", "ALIAS"].iter().any(|it| pair[0].text.contains(it));
+        let is_alias = !opens_block && !in_class && head.windows(2).any(is_alias);
         for (at, token) in head.iter().enumerate() {
             let (before, after) = (text(at.wrapping_sub(1)), text(at + 1));
             match token.text {
@@ -346,7 +364,9 @@ impl<'a> Scanner<'a> {
             let declarator = depth == 0 && matches!(after, "(" | "<")
                 || (1..=2).contains(&depth)
                     && matches!(before, "*" | "(")
-                    && (after == "(" || after == ")" && text(at + 2) == "(");
+                    && (after == "(" || after == ")" && text(at + 2) == "(")
+                // A macro may be given the whole head.
+                || depth == 1 && after == "(" && head[at - 1].class == Class::Word && super::parse::looks_like_macro(group_owner);
             let lone_argument = (1..=2).contains(&depth) && matches!(before, "(" | ",") && matches!(after, ")" | ",");
             let before_macro =
                 depth == 0 && at + 3 >= head.len() && head[at + 1..].iter().all(|it| it.class == Class::Word);
@@ -365,6 +385,7 @@ impl<'a> Scanner<'a> {
             let has_body = opens_block || depth == 0 && starts_old_style_head(&head[at + 1..]);
             if has_body && (declarator && (after != "<" || text(0) == "template") || before_macro)
                 || starts_with_macro && !in_class
+                || is_alias
             {
                 self.note(Topic::Defines, token.text);
                 self.note_qualified(Topic::Defines, &head[..=at]);
@@ -385,6 +406,16 @@ impl<'a> Scanner<'a> {
             }
         }
     }
+}
+
+/// The module that `export module name` or `module name:part` declares a part of.
+fn interface_name(first: &Lexeme, rest: &[Lexeme]) -> Option<String> {
+    let name = match (first.text, rest) {
+        ("export", [keyword, name @ ..]) if keyword.text == "module" => name,
+        ("module", name) if name.iter().any(|it| it.text == ":") => name,
+        _ => return None,
+    };
+    Some(name.iter().map(|it| it.text).take_while(|it| !matches!(*it, ":" | "[")).collect())
 }
 
 /// Whether `rest` is like `(a, b) int a`, which a body follows once the parameters are declared.

@@ -31,7 +31,9 @@ pub(super) fn kind(item: Item, is_member: bool) -> Option<&'static str> {
         Entity::Variable { .. } => "variable",
         Entity::Lambda => "lambda",
         Entity::Namespace => "namespace",
-        Entity::NamespaceAlias(_) | Entity::Using(_) | Entity::UsingNamespace(_) => return None,
+        Entity::NamespaceAlias(_) | Entity::Using(_) | Entity::UsingNamespace(_) | Entity::Module { .. } => {
+            return None;
+        }
     })
 }
 

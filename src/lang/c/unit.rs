@@ -85,6 +85,15 @@ impl Unit {
 
     /// The declarations of that name, members and locals too, in order.
     pub fn named(&self, name: Name) -> impl Iterator<Item = u32> {
+        self.hashed_as(name).iter().map(|entry| entry.1).filter(move |&at| self.decls[at as usize].name == name)
+    }
+
+    /// At least as many as `named` gives, with no walk through them.
+    pub fn count_named(&self, name: Name) -> usize {
+        self.hashed_as(name).len()
+    }
+
+    fn hashed_as(&self, name: Name) -> &[(u32, u32)] {
         questions::ask([Topic::Declares.key(&name)]);
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name: Box<[_]> =
@@ -93,9 +102,8 @@ impl Unit {
             by_name
         });
         let hash = name.precomputed_hash() as u32;
-        let same_hash =
-            by_name[by_name.partition_point(|entry| entry.0 < hash)..].iter().take_while(move |entry| entry.0 == hash);
-        same_hash.map(|entry| entry.1).filter(move |&at| self.decls[at as usize].name == name)
+        let from = &by_name[by_name.partition_point(|entry| entry.0 < hash)..];
+        &from[..from.partition_point(|entry| entry.0 == hash)]
     }
 }
 
@@ -258,6 +266,11 @@ impl<'a> Source<'a> {
                 lowerer.namespace(tokens, chunk.namespace, inherited);
                 continue;
             }
+            let inherited = inherited | Traits::EXPORTED.when(chunk.is_exported);
+            if outer.parent.is_none() && chunk.namespace.is_empty() && lowerer.module_line(tokens, inherited) {
+                unit.digests.add(self, tokens, &lowerer.decls[lowerer.decls.len() - 1..]);
+                continue;
+            }
             let weak = tokens
                 .iter()
                 .take_while(|token| token.text != "{")
@@ -270,6 +283,9 @@ impl<'a> Source<'a> {
                         syntax.root(),
                         &Context::new(chunk.namespace, outer.parent, inherited | Traits::WEAK.when(weak)),
                     );
+                    if let (Some(target), [alias]) = (parse::alias_target(tokens), &mut lowerer.decls[first..]) {
+                        alias.rare.get_or_insert_default().alias_of = Some(target.into());
+                    }
                     self.widen_to_chunk(&mut lowerer.decls[first..], tokens, outer.parent);
                     unit.digests.add(self, tokens, &lowerer.decls[first..]);
                     if is_compiled && syntax.errors > 0 && unit.errors.len() < MAX_ERRORS {

@@ -181,10 +181,11 @@ impl<'t> Workspace<'t> {
 
     /// What `file` declares under `name`, each declaration once.
     pub(super) fn named_in(&self, file: FileId, name: Name) -> SmallVec<[Item<'_>; 2]> {
-        let mut items = SmallVec::new();
+        let mut items = SmallVec::<[Item; 2]>::new();
         for unit in self.views(file) {
+            let earlier = items.len();
             for item in unit.named(name).map(|at| Item { unit, at }) {
-                if !items.contains(&item) && (item.span.file == file || unit.view.subject == file) {
+                if !items[..earlier].contains(&item) && (item.span.file == file || unit.view.subject == file) {
                     items.push(item);
                 }
             }

@@ -35,9 +35,22 @@ struct Lowerer<'l> {
     exports: Vec<(String, String)>,
 }
 
+/// A syntax tree takes some 200 bytes a token.
+const MAX_TOKENS: usize = 4_000_000;
+
+fn within_limit(text: String) -> Result<String, String> {
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+    let starts_token = |pair: &&[u8]| !(pair[1].is_ascii_whitespace() || is_word(pair[0]) && is_word(pair[1]));
+    if text.len() > MAX_TOKENS && text.as_bytes().windows(2).filter(starts_token).count() > MAX_TOKENS {
+        return Err(format!("has more than the limit of {} million words and marks", MAX_TOKENS / 1_000_000));
+    }
+    Ok(text)
+}
+
 pub(super) fn lower(source: &Source, read: Result<String, String>) -> Module {
     let Source { language, dialect, path, .. } = *source;
     let read = read.and_then(|text| language.refusal(&text).map_or(Ok(text), |reason| Err(reason.into())));
+    let read = read.and_then(within_limit);
     let skipped = read.as_ref().err().cloned();
     let text = read.unwrap_or_default();
     let text = &language.prepare(&text).unwrap_or(text);
@@ -275,12 +288,14 @@ impl Lowerer<'_> {
         let (grammar, mut all) = (self.source.language.grammar(), Vec::new());
         // A file that exports nothing may be a script, whose names are global.
         let hides = grammar.hides_unexported && !self.exports.is_empty();
+        let mut exported_as = HashMap::<&str, Vec<&String>>::default();
+        self.exports.iter().for_each(|(own, exported)| exported_as.entry(own).or_default().push(exported));
         for at in 1..self.module.defs.len() as u32 {
-            let parent = self.def(at).parent.unwrap_or(0);
-            let is_top = parent == 0 || self.def(parent).is("namespace");
+            let parent = self.module.defs[at as usize].parent.unwrap_or(0);
+            let is_top = parent == 0 || self.module.defs[parent as usize].is("namespace");
             let symbol = &mut self.module.defs[at as usize].symbol;
             if is_top && !matches!(symbol.kind, "method" | "impl" | "route") {
-                let said = self.exports.iter().filter(|it| it.0 == symbol.name).map(|it| it.1.clone());
+                let said = exported_as.get(symbol.name.as_str()).into_iter().flatten().copied().cloned();
                 let implied =
                     (grammar.exports_public && symbol.visibility == Some("public")).then(|| symbol.name.clone());
                 symbol.exports = said.chain(implied.clone()).collect();

@@ -198,9 +198,21 @@ pub(super) struct Module {
     /// Those that add to a type, and those that derive from one.
     pub extensions: ByType,
     pub heirs: ByType,
+    /// Its functions and methods, by name.
+    pub functions: OnceLock<ByName<u32>>,
     pub error_lines: Vec<u32>,
     /// Why it could not be read.
     pub skipped: Option<String>,
     /// The limits that it passes.
     pub problems: Vec<String>,
+}
+
+impl Module {
+    pub fn functions_named(&self, name: Ustr) -> &[u32] {
+        let index = || {
+            let functions = (0..self.defs.len() as u32).filter(|&at| self.defs[at as usize].is_function()).collect();
+            ByName::new(functions, |at| [self.defs[at as usize].symbol.name.as_str().into()])
+        };
+        self.functions.get_or_init(index).binding(name)
+    }
 }

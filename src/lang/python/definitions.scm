@@ -7,6 +7,7 @@
   (for_statement)
   (for_in_clause)
   (as_pattern)
+  (case_clause)
   (lambda_parameters)
   (import_statement)
   (import_from_statement)

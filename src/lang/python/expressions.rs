@@ -1,5 +1,7 @@
 //! Python's expressions, types and binding statements, as far as they say what a name may be.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
 use super::Python;
@@ -20,6 +22,15 @@ const COPIERS: &str = "list tuple set frozenset sorted reversed iter";
 
 pub(super) fn reader(text: &str) -> Reader<'_, Python> {
     Reader::new(text)
+}
+
+/// What is assigned to, by its name alone.
+fn target_of(value: Expr) -> Expr {
+    match value {
+        Expr::Local(name, _) => Expr::Name(name),
+        Expr::Member(object, name) => Expr::Member(target_of(*object).into(), name),
+        other => other,
+    }
 }
 
 /// `a.b.c`, from its first name.
@@ -63,11 +74,11 @@ impl Expressions for Python {
     fn value(inner: &Reader<Self>, node: Node) -> Expr {
         let parts = || inner.values(node).into_iter();
         match node.kind() {
-            "identifier" => Expr::name(inner.text_of(node)),
+            "identifier" => inner.local(node),
             "attribute" => {
                 let name = inner.name(node, "attribute");
                 match (inner.field(node, "object"), name) {
-                    (Expr::Name(object), "__class__") if object == "self" => Expr::Class,
+                    (Expr::Local(object, _), "__class__") if object == "self" => Expr::Class,
                     (object, _) => object.member(name),
                 }
             }
@@ -106,15 +117,31 @@ impl Reader<'_, Python> {
     /// Each name in a pattern, which gets `value` only if it is the whole of it.
     fn pattern(&self, target: Node, value: Expr) -> Vec<Binding> {
         match (target.kind(), &children(target)[..]) {
-            ("identifier" | "attribute", _) => vec![Binding::new(self.value(target), value, Role::Assigned)],
+            ("identifier" | "attribute", _) => vec![Binding::new(target_of(self.value(target)), value, Role::Assigned)],
             ("as_pattern_target", &[only]) => self.pattern(only, value),
             ("subscript", _) => {
-                vec![Binding::new(self.field(target, "value"), value.contained(), Role::Assigned)]
+                vec![Binding::new(target_of(self.field(target, "value")), value.contained(), Role::Assigned)]
             }
             (_, parts) if let Some(inner) = self.deeper() => {
                 parts.iter().flat_map(|part| inner.pattern(*part, Expr::Unknown)).collect()
             }
             _ => Vec::new(),
+        }
+    }
+
+    /// The names that a pattern of a `case` binds.
+    fn captures(&self, pattern: Node) -> Vec<Binding> {
+        let Some(inner) = self.deeper() else { return Vec::new() };
+        let within = |parts: &[Node]| parts.iter().flat_map(|part| inner.captures(*part)).collect::<Vec<_>>();
+        match (pattern.kind(), &children(pattern)[..]) {
+            ("dotted_name" | "splat_pattern", &[name]) => self.pattern(name, Expr::Unknown),
+            ("class_pattern", [_, parts @ ..]) => within(parts),
+            ("as_pattern", &[matched, name]) => {
+                let class = child_of(matched, "class_pattern").and_then(|it| it.named_child(0));
+                let value = class.map_or(Expr::Unknown, |class| written_type(self.text_of(class), 0));
+                within(&[matched]).into_iter().chain(self.pattern(name, value)).collect()
+            }
+            (_, parts) => within(parts),
         }
     }
 
@@ -129,14 +156,30 @@ impl Reader<'_, Python> {
                 // Storing under a key binds nothing new, so it must not make a global's name a local.
                 let is_element = node.child_by_field_name("left").is_some_and(|left| left.kind() == "subscript");
                 bindings.retain(|it| !is_element || !matches!(it.target, Expr::Name(_)));
-                bindings.extend(declared.map(|value| Binding::new(self.field(node, "left"), value, Role::Declared)));
+                bindings.extend(
+                    declared.map(|value| Binding::new(target_of(self.field(node, "left")), value, Role::Declared)),
+                );
                 bindings
             }
             "named_expression" => into("name", self.field(node, "value")),
-            "for_statement" | "for_in_clause" => into("left", self.field(node, "right").element()),
-            "lambda_parameters" => {
-                children_of(node, "identifier").into_iter().flat_map(|it| self.pattern(it, Expr::Unknown)).collect()
+            "for_statement" => into("left", self.field(node, "right").element()),
+            "for_in_clause" => {
+                let (whole, over) = (node.parent().unwrap_or(node), node.child_by_field_name("right").unwrap_or(node));
+                // What it goes over does not see the variable.
+                let around = [whole.start_byte()..over.start_byte(), over.end_byte()..whole.end_byte()];
+                let seen = |bytes: Range<usize>| {
+                    into("left", self.field(node, "right").element())
+                        .into_iter()
+                        .map(move |it| it.within(bytes.clone()))
+                };
+                around.into_iter().flat_map(seen).collect()
             }
+            "lambda_parameters" => {
+                let names = children_of(node, "identifier").into_iter().flat_map(|it| self.pattern(it, Expr::Unknown));
+                let whole = node.parent().unwrap_or(node);
+                names.map(|it| it.within(whole.byte_range())).collect()
+            }
+            "case_clause" => children_of(node, "case_pattern").into_iter().flat_map(|it| self.captures(it)).collect(),
             "as_pattern" => {
                 let value = self.first(node);
                 let is_caught = node.parent().is_some_and(|parent| parent.kind() == "except_clause");

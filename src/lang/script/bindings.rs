@@ -66,6 +66,10 @@ impl Reader<'_, Script> {
         let callee = self.value(call.child_by_field_name("function").or(call.child_by_field_name("constructor"))?);
         let element = match &callee {
             Expr::Member(all, method) if parameter == 0 && listed(VISITORS, method) => Expr::Element(all.clone()),
+            // A promise is as good as what it gives.
+            Expr::Member(promise, method) if (argument, parameter) == (0, 0) && method == "then" => {
+                Expr::clone(promise)
+            }
             _ => Expr::Unknown,
         };
         Some(Expr::Any(vec![element, callee.passes(argument, parameter)]))

@@ -16,6 +16,17 @@ pub(super) fn reader(text: &str) -> Reader<'_, Script> {
     Reader::new(text)
 }
 
+/// What a call names. The grammar takes `!f<T>(a)` for a call of `!f`, and likewise after any other operator.
+pub(super) fn called(call: Node) -> Option<Node> {
+    let is_operation =
+        |node: &Node<'_>| matches!(node.kind(), "unary_expression" | "binary_expression" | "await_expression");
+    let mut callee = call.child_by_field_name("function")?;
+    while is_operation(&callee) {
+        callee = *children(callee).last()?;
+    }
+    Some(callee)
+}
+
 impl Expressions for Script {
     fn of_type(inner: &Reader<Self>, node: Node) -> Expr {
         let parts = |node| inner.types(node).into_iter();
@@ -103,7 +114,7 @@ impl<'t> Reader<'t, Script> {
             // What is assigned to `module.exports` is kept as the default export.
             return Expr::Any(vec![Expr::Module(module.into()), Expr::Module(module.into()).member("default")]);
         }
-        match self.field(call, "function") {
+        match called(call).map_or(Expr::Unknown, |callee| self.value(callee)) {
             Expr::Member(function, name) if name == "bind" => *function,
             callee => callee.called(),
         }

@@ -15,7 +15,7 @@ use super::Hint;
 use super::family::ManifestCheck;
 use super::modular::grammar::{Dialect, Gives, Grammar, Spelling};
 use super::modular::ir::{Binding, Expr, Head, Route};
-use super::modular::language::{Language, Outlined, Surroundings};
+use super::modular::language::{Callee, Language, Outlined, Surroundings};
 use super::modular::nodes::{BY_KEY, hint_about, text_of, words_in};
 use crate::base::selector::last_name;
 use crate::base::source::{extension_of, folder_of, joined, name_of};
@@ -92,6 +92,11 @@ impl Language for Script {
 
     fn expression(&self, node: Node, text: &str) -> Expr {
         reader(text).value(node)
+    }
+
+    fn callee(&self, call: Node, text: &str) -> Option<Callee> {
+        let written = expressions::called(call).unwrap_or(call);
+        Some(Callee::at(written, text, self.expression(written, text)))
     }
 
     /// What an unnamed function returns is not a result of the function that its code belongs to.

@@ -23,29 +23,59 @@ const MAX_CHAINS: usize = 3;
 type Link<'c> = (&'c Place, &'c Call);
 
 /// The shortest few chains from the first function of the closure to each. None meets a function twice.
-fn chains(closure: &[ClosureFunction]) -> HashMap<SymbolId, Vec<Vec<Link<'_>>>> {
-    let by_id: HashMap<_, _> = closure.iter().map(|member| (member.function.function_id, member)).collect();
-    let mut found = HashMap::<_, Vec<Vec<Link>>>::default();
-    found.insert(closure[0].function.function_id, vec![Vec::new()]);
-    let mut queue = VecDeque::from([(&closure[0], Vec::<Link>::new())]);
-    while let Some((caller, chain)) = queue.pop_front() {
-        for call in caller.calls.iter().filter(|call| call.outcome == Outcome::Followed) {
-            let Some(&callee) = call.callee_id.and_then(|id| by_id.get(&id)) else { continue };
-            let known = found.entry(callee.function.function_id).or_default();
-            let longer = || [&chain[..], &[(&caller.function, call)]].concat();
-            if known.len() < MAX_CHAINS && longer().iter().all(|link| *link.0 != callee.function) {
-                known.push(longer());
-                queue.push_back((callee, longer()));
+struct Chains<'c> {
+    /// Each chain's last link and the place here of the chain before it, shortest first. The first has no link.
+    ends: Vec<Option<(Link<'c>, usize)>>,
+    by_function: HashMap<SymbolId, Vec<usize>>,
+}
+
+impl<'c> Chains<'c> {
+    fn new(closure: &'c [ClosureFunction]) -> Self {
+        let by_id: HashMap<_, _> = closure.iter().map(|member| (member.function.function_id, member)).collect();
+        let mut chains = Self { ends: vec![None], by_function: HashMap::default() };
+        chains.by_function.insert(closure[0].function.function_id, vec![0]);
+        let mut queue = VecDeque::from([(&closure[0], 0)]);
+        while let Some((caller, chain)) = queue.pop_front() {
+            for call in caller.calls.iter().filter(|call| call.outcome == Outcome::Followed) {
+                let Some(&callee) = call.callee_id.and_then(|id| by_id.get(&id)) else { continue };
+                let known = chains.to(callee);
+                // It can be on this chain only by a chain to it, and each link is later than those before it.
+                let before = std::iter::successors(Some(chain), |&at| Some(chains.ends[at]?.1));
+                let first = known.first().copied().unwrap_or(usize::MAX);
+                if known.len() == MAX_CHAINS || before.take_while(|&at| at >= first).any(|at| known.contains(&at)) {
+                    continue;
+                }
+                chains.by_function.entry(callee.function.function_id).or_default().push(chains.ends.len());
+                queue.push_back((callee, chains.ends.len()));
+                chains.ends.push(Some(((&caller.function, call), chain)));
             }
         }
+        chains
     }
-    found
+
+    fn to(&self, member: &ClosureFunction) -> &[usize] {
+        self.by_function.get(&member.function.function_id).map_or(&[], Vec::as_slice)
+    }
+
+    fn links(&self, chain: usize) -> Vec<Link<'c>> {
+        let mut links: Vec<_> =
+            std::iter::successors(self.ends[chain], |end| self.ends[end.1]).map(|end| end.0).collect();
+        links.reverse();
+        links
+    }
+
+    fn lengths(&self) -> Vec<usize> {
+        let mut lengths = Vec::with_capacity(self.ends.len());
+        for end in &self.ends {
+            lengths.push(end.map_or(0, |(_, before)| lengths[before] + 1));
+        }
+        lengths
+    }
 }
 
 /// Gives the anatomy of each function that it shows, with the rank of what that needs.
 pub(super) fn add(analyser: &Analyser, closure: &[ClosureFunction], draft: &mut Draft) -> Result<Vec<(u32, Anatomy)>> {
-    let chains = chains(closure);
-    let chains_to = |member: &ClosureFunction| chains.get(&member.function.function_id).map_or(&[][..], Vec::as_slice);
+    let chains = Chains::new(closure);
     let (near, far) = closure.split_at(closure.len().min(MAX_FUNCTIONS));
     let names = || far.iter().map(|member| member.function.qualified_name.clone());
     draft.pass_over("callees", names());
@@ -53,18 +83,20 @@ pub(super) fn add(analyser: &Analyser, closure: &[ClosureFunction], draft: &mut 
     let mut failures = Vec::new();
     for member in closure {
         for (kind, call) in fallible_calls(analyser, member)? {
-            let whole = |chain: &Vec<_>| (kind, [&chain[..], &[(&member.function, call)]].concat());
-            failures.extend(chains_to(member).iter().map(whole));
+            failures.extend(chains.to(member).iter().map(|&chain| (kind, chain, (&member.function, call))));
         }
     }
-    failures.sort_by_key(|(_, chain)| chain.len());
+    let lengths = chains.lengths();
+    failures.sort_by_key(|&(_, chain, _)| lengths[chain]);
     let unfollowed = failures.split_off(failures.len().min(MAX_FAILURE_POINTS));
-    let last_links = unfollowed.iter().filter_map(|(_, chain)| chain.last());
+    let last_links = unfollowed.iter().map(|(.., last)| last);
     draft.pass_over(
         "failure points",
         last_links.map(|(caller, call)| format!("{} in {}", call.callee_name, caller.name)),
     );
 
+    let whole = |(kind, chain, last)| (kind, [chains.links(chain), vec![last]].concat());
+    let failures: Vec<(&str, _)> = failures.into_iter().map(whole).collect();
     let on_chains = failures.iter().flat_map(|(_, chain)| chain).map(|link| link.0);
     let mut places: Vec<_> = near.iter().map(|member| &member.function).chain(on_chains).collect();
     places.sort_by_key(|place| place.function_id);
@@ -77,7 +109,7 @@ pub(super) fn add(analyser: &Analyser, closure: &[ClosureFunction], draft: &mut 
     }
     let (mut ranks, mut external) = (Vec::new(), BTreeSet::new());
     for member in near {
-        let (function, chain) = (&member.function, chains_to(member).first().map_or(&[][..], Vec::as_slice));
+        let (function, chain) = (&member.function, &chains.links(chains.to(member).first().copied().unwrap_or(0)));
         let (id, depth) = (function.function_id, chain.len() as u32);
         if depth > 0 {
             let detail = analyser.store.detail(id)?;

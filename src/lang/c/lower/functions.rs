@@ -1,6 +1,6 @@
 //! Functions' signatures.
 
-use super::super::ir::{Base, Entity, Function, Name, Param, Rare, Role, Traits};
+use super::super::ir::{Base, Entity, Function, Name, Param, Rare, Reference, Role, Traits};
 use super::super::keywords;
 use super::super::parse::{Field, Kind, Node, UNNAMED, spell};
 use super::super::preprocess::Token;
@@ -14,7 +14,16 @@ impl Lowerer<'_> {
         let list = head.field(Field::Parameters);
         let qualifiers = list.map_or(&[][..], |list| head.tokens_after(list));
         let qualified = |word| qualifiers.iter().take_while(|token| token.text != "->").any(|token| token.text == word);
-        let (params, required, variadic) = self.parameters(list, context);
+        let (mut params, mut required, variadic) = self.parameters(list, context);
+        let types: Vec<_> = params.iter().map(|param| param.spelt.as_str()).collect();
+        // An explicit object parameter takes no argument, and says what a qualifier would.
+        let object = params.first().is_some_and(|first| first.spelt.starts_with("this ")).then(|| params.remove(0).ty);
+        required = required.saturating_sub(object.is_some().into());
+        let is_deduced = |name: Name| context.template.iter().flatten().any(|param| param.name == name);
+        let takes_const = object.as_ref().is_some_and(|it| it.is_const || it.reference == Reference::None);
+        let takes_rvalue = object.is_some_and(|it| {
+            it.reference == Reference::Rvalue && matches!(it.base, Base::Name(name) if !is_deduced(name))
+        });
         let Base::Function(mut returns) = declarator.ty.base else { return };
         let trailing = head.child(Kind::TrailingReturnType).and_then(|it| it.children().next());
         if let Some(trailing) = trailing {
@@ -33,14 +42,13 @@ impl Lowerer<'_> {
         let returned: Vec<_> = written.iter().filter(is_kept).copied().collect();
         let ends_with = |word| node.tokens().iter().rev().skip(1).map(|it| it.text).take(2).eq([word, "="]);
         let own = context.own
-            | Traits::CONST.when(qualified("const"))
-            | Traits::RVALUE.when(qualified("&&"))
+            | Traits::CONST.when(qualified("const") || takes_const)
+            | Traits::RVALUE.when(qualified("&&") || takes_rvalue)
             | Traits::VIRTUAL.when(qualified("override") || qualified("final"))
             | Traits::PURE.when(ends_with("0"))
             | Traits::GENERATED.when(ends_with("default") || ends_with("delete"))
             | Traits::BROKEN.when(node.descendants().any(|it| it.kind() == Kind::Error));
         let body_node = block_of(node);
-        let types: Vec<_> = params.iter().map(|param| param.spelt.as_str()).collect();
         let written_name = declarator
             .name
             .map(|name| spell(name.tokens()))

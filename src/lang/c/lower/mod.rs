@@ -109,6 +109,21 @@ impl<'l> Lowerer<'l> {
         );
     }
 
+    /// Adds `module name;` or `import name;`, if the tokens are one of those.
+    pub fn module_line(&mut self, tokens: &[Token], inherited: Traits) -> bool {
+        let [keyword, rest @ ..] = &tokens[usize::from(tokens[0].text == "export")..] else { return false };
+        let is_line = self.cpp
+            && matches!(keyword.text, "module" | "import")
+            && !rest.iter().any(|it| matches!(it.text, "(" | "{" | "=" | "::" | "*" | "&"));
+        if !is_line {
+            return false;
+        }
+        let name: String = rest.iter().map(|it| it.text).take_while(|it| !matches!(*it, ":" | ";" | "[")).collect();
+        let entity = Entity::Module { name: name.into(), is_import: keyword.text == "import" };
+        let context = Context::new(Name::default(), None, inherited);
+        self.add(ir::MODULE_LINE.into(), entity, tokens, &context, Rare::default(), "").is_some()
+    }
+
     /// `identity` is what, besides its name, tells it from its overloads.
     fn add(
         &mut self,

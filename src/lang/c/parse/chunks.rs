@@ -5,32 +5,40 @@ use std::ops::Range;
 use ustr::Ustr;
 
 use super::super::{keywords, lex::Class, preprocess::Token};
-use super::{after_angles, after_group, text_at};
+use super::{after_angles, after_group, looks_like_macro, text_at};
 
 pub(crate) struct Chunk {
     pub tokens: Range<usize>,
     /// Such as `a::b`. Inline and unnamed namespaces are left out.
     pub namespace: Ustr,
     pub in_unnamed_namespace: bool,
+    /// A module exports it.
+    pub is_exported: bool,
     /// The tokens are a namespace's head and body, whose declarations are chunks of their own.
     pub is_namespace: bool,
 }
 
 pub(crate) fn chunks(tokens: &[Token], cpp: bool, namespace: Ustr) -> Vec<Chunk> {
     let mut chunks: Vec<Chunk> = Vec::new();
-    // For each open block: its namespace, whether it is in an unnamed one, and its own chunk.
-    let mut scopes = vec![(namespace, false, None)];
+    // For each open block: its namespace, whether it is in an unnamed one, whether it is exported, and its own chunk.
+    let mut scopes = vec![(namespace, false, false, None)];
     let mut at = 0;
     while at < tokens.len() {
-        let (namespace, in_unnamed_namespace, own) = scopes[scopes.len() - 1];
-        let start = at;
+        let (namespace, in_unnamed_namespace, in_export, own) = scopes[scopes.len() - 1];
+        let (start, is_exported) = (at, in_export || cpp && tokens[at].text == "export");
         match statement(tokens, at, cpp) {
             Statement::Declaration(end) => {
-                chunks.push(Chunk { tokens: start..end, namespace, in_unnamed_namespace, is_namespace: false });
+                chunks.push(Chunk {
+                    tokens: start..end,
+                    namespace,
+                    in_unnamed_namespace,
+                    is_exported,
+                    is_namespace: false,
+                });
                 at = end;
             }
             Statement::Linkage { open } => {
-                scopes.push((namespace, in_unnamed_namespace, None));
+                scopes.push((namespace, in_unnamed_namespace, is_exported, None));
                 at = open + 1;
             }
             Statement::Namespace { keyword, open } => {
@@ -40,9 +48,19 @@ pub(crate) fn chunks(tokens: &[Token], cpp: bool, namespace: Ustr) -> Vec<Chunk>
                 let path =
                     [namespace.as_str()].into_iter().chain(names.iter().copied()).filter(|name| !name.is_empty());
                 let inner = if named { path.collect::<Vec<_>>().join("::").into() } else { namespace };
-                scopes.push((inner, in_unnamed_namespace || names.is_empty(), named.then_some(chunks.len())));
-                let chunk =
-                    Chunk { tokens: keyword..open + 1, namespace: inner, in_unnamed_namespace, is_namespace: true };
+                scopes.push((
+                    inner,
+                    in_unnamed_namespace || names.is_empty(),
+                    is_exported,
+                    named.then_some(chunks.len()),
+                ));
+                let chunk = Chunk {
+                    tokens: keyword..open + 1,
+                    namespace: inner,
+                    in_unnamed_namespace,
+                    is_exported,
+                    is_namespace: true,
+                };
                 chunks.extend(named.then_some(chunk));
                 at = open + 1;
             }
@@ -85,7 +103,10 @@ fn statement(tokens: &[Token], start: usize, cpp: bool) -> Statement {
             }
             "=" if before != "operator" => assigned = true,
             ":" if has_parameters => initializers = true,
-            word if keywords::is_tag_word(word) && before != "->" && (cpp || word != "class") => has_parameters = false,
+            word if keywords::is_tag_word(word) && before != "->" && (cpp || word != "class") => {
+                has_parameters = false;
+                at = class_name(tokens, at + 1).unwrap_or(at);
+            }
             "(" | "[" => {
                 let open = at;
                 at = after_group(tokens, at) - 1;
@@ -97,7 +118,7 @@ fn statement(tokens: &[Token], start: usize, cpp: bool) -> Statement {
             "{" => {
                 match namespace {
                     Some(keyword) => return Statement::Namespace { keyword, open: at },
-                    None if at > start && tokens[at - 1].class == Class::String => {
+                    None if at > start && (tokens[at - 1].class == Class::String || cpp && before == "export") => {
                         return Statement::Linkage { open: at };
                     }
                     None => at = after_group(tokens, at) - 1,
@@ -123,6 +144,14 @@ fn is_attribute(tokens: &[Token], open: usize, start: usize) -> bool {
     let before = text_at(tokens, open.wrapping_sub(1));
     matches!(before, "__attribute__" | "__declspec" | "alignas" | "_Alignas" | "decltype")
         || open >= start + 2 && keywords::is_tag_word(tokens[open - 2].text)
+}
+
+/// The place of the name that a class's bases or members follow, if only macros stand from `at` to there.
+pub(super) fn class_name(tokens: &[Token], mut at: usize) -> Option<usize> {
+    while tokens.get(at).is_some_and(|it| it.class == Class::Word && looks_like_macro(it.text)) {
+        at = if text_at(tokens, at + 1) == "(" { after_group(tokens, at + 1) } else { at + 1 };
+    }
+    (super::noise::is_name(*tokens.get(at)?) && matches!(text_at(tokens, at + 1), "{" | ":" | "final")).then_some(at)
 }
 
 /// For `f(a, b) int a; char* b; {`, with the parentheses at `open..after`, the index of the brace.

@@ -38,6 +38,7 @@ grammar_names! { Kind:
     TrailingReturnType True TypeDefinition TypeDescriptor TypeIdentifier TypeParameterDeclaration UnaryExpression
     UnionSpecifier UpdateExpression UsingDeclaration VariadicDeclarator VariadicParameterDeclaration
     VariadicTypeParameterDeclaration WhileStatement Error
+    CoAwaitExpression CoReturnStatement CoYieldStatement GenericExpression UserDefinedLiteral
 }
 
 grammar_names! { Field:

@@ -4,12 +4,14 @@ mod chunks;
 mod heads;
 mod kinds;
 mod noise;
+mod respell;
 mod syntax;
 mod thin;
 
 pub(super) use chunks::chunks;
 pub(super) use kinds::{Field, Kind};
 pub(super) use noise::{FILLER, TYPEOF, UNNAMED, is_annotation};
+pub(super) use respell::alias_target;
 pub(super) use syntax::{Node, Syntax};
 
 use bumpalo::Bump;
@@ -46,6 +48,8 @@ pub(super) fn parse<'a>(
             return Err(format!("nested deeper than the limit of {MAX_NESTING} brackets"));
         }
     }
+    let with_cleanups = if extent == Extent::Calls { respell::with_cleanups(tokens) } else { None };
+    let tokens = with_cleanups.as_deref().unwrap_or(tokens);
     let tokens = heads::tidy(&noise::remove(tokens, cpp), cpp, class, arena);
     if extent == Extent::Calls && !cpp {
         let thinned = Syntax::parse(thin::thin(&tokens), cpp)?;

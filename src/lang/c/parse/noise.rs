@@ -1,7 +1,7 @@
 //! Removes what says nothing about calls and would only get in the parser's way.
 
 use super::super::{keywords, lex::Class, preprocess::Token};
-use super::{after_angles, after_group, text_at};
+use super::{after_angles, after_group, respell, text_at};
 
 /// Stands for `typeof(...)` in C, whose grammar lacks it.
 pub(crate) const TYPEOF: &str = "__typeof__";
@@ -16,7 +16,7 @@ pub(crate) const UNNAMED: &str = "focal_unnamed";
 const MAX_PARAMETER_TOKENS: usize = 512;
 
 /// A word that neither C nor C++ reserves.
-fn is_name(token: Token) -> bool {
+pub(super) fn is_name(token: Token) -> bool {
     token.class == Class::Word && !keywords::is_keyword(token.text) && !keywords::is_cpp_keyword(token.text)
 }
 
@@ -39,6 +39,10 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
     let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
     let mut at = 0;
     while let Some(&token) = tokens.get(at) {
+        if let Some(end) = respell::construct(tokens, at, cpp, &mut kept) {
+            at = end;
+            continue;
+        }
         at += 1;
         let next = text_at(tokens, at);
         let after_arguments = |at| if text_at(tokens, at) == "(" { after_group(tokens, at) } else { at };
@@ -211,7 +215,7 @@ pub(super) fn append_cpp_body<'a>(body: &[Token<'a>], out: &mut Vec<Token<'a>>) 
             continue;
         };
         let ends_type = is_name(kind)
-            || matches!(kind.text, ">" | ">>" | "}" | "auto" | "&" | "*" | "const")
+            || matches!(kind.text, ">" | ">>" | "}" | "auto" | "&" | "&&" | "*" | "const")
             || keywords::is_type_word(kind.text) && kind.text != "void";
         if !is_name(name) || !ends_type {
             continue;
@@ -221,7 +225,9 @@ pub(super) fn append_cpp_body<'a>(body: &[Token<'a>], out: &mut Vec<Token<'a>>) 
         let declares = arguments.first().is_none_or(|first| {
             keywords::is_specifier(first.text) || keywords::is_type_word(first.text) && text_at(arguments, 1) != "("
         }) || arguments.len() > 1 && is_name(arguments[0]) && is_name(arguments[1]);
-        if !declares && matches!(text_at(body, end), ";" | ",") {
+        if !declares && respell::initializes_pointer(body, at) {
+            out.insert(out.len() - 1, token.respelt("=", Class::Punct));
+        } else if !declares && kind.text != "&&" && matches!(text_at(body, end), ";" | ",") {
             out.extend([token.respelt(FILLER, Class::Number), token.respelt(",", Class::Punct)]);
         }
     }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
 use super::super::{lex::Class, preprocess::Token};
-use super::{Field, Kind};
+use super::{Field, Kind, respell};
 
 /// Chains such as `else if` and `a + b + c` nest without brackets.
 const MAX_TREE_DEPTH: usize = 8_000;
@@ -63,7 +63,7 @@ pub(crate) struct Syntax<'a> {
 impl<'a> Syntax<'a> {
     pub(super) fn parse(tokens: Vec<Token<'a>>, cpp: bool) -> Result<Self, String> {
         let grammar = &GRAMMARS[usize::from(cpp)];
-        let (text, starts) = text_of(&tokens);
+        let (text, starts) = text_of(&tokens, cpp);
         let mut reports = 0;
         let mut within_budget = |_: &ParseState| {
             reports += 1;
@@ -148,14 +148,18 @@ impl<'a> Syntax<'a> {
 }
 
 /// The text for the parser, and where each token starts in it. Literals are shortened, since only their kind matters.
-fn text_of(tokens: &[Token]) -> (Vec<u8>, Vec<u32>) {
+fn text_of(tokens: &[Token], cpp: bool) -> (Vec<u8>, Vec<u32>) {
     let (mut text, mut starts) = (Vec::with_capacity(tokens.len() * 6), Vec::with_capacity(tokens.len()));
-    for token in tokens {
+    for (at, token) in tokens.iter().enumerate() {
+        if cpp && respell::is_suffix(tokens, at) {
+            text.pop();
+        }
         starts.push(text.len() as u32);
         let spelling = match token.class {
             Class::String => "\"\"",
             Class::Char => "'c'",
             Class::Number => "0",
+            _ if cpp => respell::shown(tokens, at).unwrap_or(token.text),
             _ => token.text,
         };
         text.extend_from_slice(spelling.as_bytes());

@@ -288,6 +288,11 @@ impl<'a> Thinner<'a> {
                 continue;
             }
             self.out.push(*token);
+            // The types of its operands choose what is called.
+            if token.text == "_Generic" && text_at(tokens, at) == "(" {
+                let end = after_group(tokens, at);
+                self.out.extend(&tokens[std::mem::replace(&mut at, end)..end]);
+            }
             if group.len() == 1 {
                 continue;
             }

@@ -1,10 +1,10 @@
 //! What a call expression calls, and what an operator does.
 
 use super::super::ir::{Builtin, Entity, Name, Op, Param, Path, Reference, Traits};
-use super::super::{platform::listed, workspace::Item};
+use super::super::{describe::is_library_function, platform::listed, workspace::Item};
 use super::evaluate::Evaluation;
-use super::library::{self, Takes};
-use super::lookup::{Found, Prefix, Want};
+use super::library;
+use super::lookup::{Finds, Found, Prefix, Want};
 use super::overload::{Arguments, Choice};
 use super::types::{Sort, Ty};
 
@@ -22,6 +22,8 @@ pub(super) enum Callee<'w> {
     Unresolved(Name, Vec<Item<'w>>),
     /// Named without being called.
     Reference(Item<'w>),
+    /// A limit cut the search short, so what else is said of this node may be wrong or lacking.
+    PastLimit,
     /// A cast or a lambda, after all.
     None,
 }
@@ -32,6 +34,13 @@ pub(super) struct Site<'w> {
 }
 
 impl<'w> Callee<'w> {
+    pub fn function(&self) -> Option<Item<'w>> {
+        match self {
+            Self::Function { found, .. } => Some(found.item),
+            _ => None,
+        }
+    }
+
     pub fn one_of(name: Name, candidates: &[Found<'w>]) -> Self {
         Self::Unresolved(name, candidates.iter().map(|found| found.item).collect())
     }
@@ -39,12 +48,8 @@ impl<'w> Callee<'w> {
 
 impl<'w> Evaluation<'_, 'w> {
     pub fn note(&mut self, node: usize, callee: Callee<'w>) {
-        let named = |callee: &Callee<'w>| match callee {
-            Callee::Function { found, .. } => Some(found.item),
-            _ => None,
-        };
-        let repeats = |site: &Site<'w>| site.node == node && named(&site.callee) == named(&callee);
-        if named(&callee).is_none() || !self.sites.iter().rev().take(4).any(repeats) {
+        let repeats = |site: &Site<'w>| site.node == node && site.callee.function() == callee.function();
+        if callee.function().is_none() || !self.sites.iter().rev().take(4).any(repeats) {
             self.sites.push(Site { node, callee });
         }
     }
@@ -76,6 +81,11 @@ impl<'w> Evaluation<'_, 'w> {
         {
             node += 1;
         }
+        while self.op(node) == Op::Generic
+            && let [only] = self.selected(node)[..]
+        {
+            node = only;
+        }
         // `(a)(b)(x)` with two types is two casts.
         if self.op(node) == Op::CallOrCast
             && matches!(self.callee(node), Callee::None)
@@ -90,6 +100,7 @@ impl<'w> Evaluation<'_, 'w> {
         let is_variable = |item: &Item| {
             matches!(item.entity, Entity::Variable { .. })
                 && item.parent.is_none()
+                && item.alias_of().is_none()
                 && !item.traits.has(Traits::INACTIVE)
         };
         if unit.named(name).any(|at| is_variable(&Item { unit, at })) {
@@ -137,6 +148,7 @@ impl<'w> Evaluation<'_, 'w> {
             path.last().args.iter().flatten().map(|argument| resolver.resolve(argument, &self.scope)).collect();
         let prefix = if is_member { Prefix::None } else { resolver.prefix(&path, &self.scope) };
         if let Some(bound) = resolver.template_parameter(name, &self.scope).filter(|_| !is_member && !is_qualified) {
+            self.construct(at, 1, &types, &bound);
             return (Callee::None, bound.returned());
         }
         let (object, mut found) = match is_member {
@@ -144,23 +156,27 @@ impl<'w> Evaluation<'_, 'w> {
                 let (object, found) = self.member(callee);
                 (Some(object), found)
             }
-            false => (self.this(), resolver.find(&prefix, name, &self.scope, Want::Any)),
+            false => (self.this(), resolver.find_for(&prefix, name, &types, &self.scope, Want::Any)),
         };
         if let Some(variable) = found.iter().find(|found| matches!(found.item.entity, Entity::Variable { .. })) {
             let value = resolver.type_of_member(variable, &object.unwrap_or_default());
+            // `object.field < a > (b)` is two comparisons after all.
+            if is_member && path.last().args.is_some() && !variable.item.is_template() {
+                return (Callee::None, Builtin::Bool.into());
+            }
             return self.call_value(at, &value, &types);
         }
         if !found.iter().any(|found| found.item.function().is_some())
             && let Some(ty) = resolver.type_among(&found, path.last(), &self.scope)
         {
-            self.construct(at, 1, &types, &ty, false);
+            self.construct(at, 1, &types, &ty);
             return (Callee::None, ty.returned());
         }
         if !is_member
             && !is_qualified
             && found.iter().all(|found| found.item.parent.is_none() || found.item.traits.has(Traits::FRIEND))
         {
-            found.extend(resolver.by_arguments(name, &types));
+            found.extend(resolver.by_arguments(name, &types, &self.parameters_of_arguments(at, &types)));
         }
         if found.is_empty() {
             let receiver = match prefix {
@@ -192,6 +208,21 @@ impl<'w> Evaluation<'_, 'w> {
         }
     }
 
+    /// The types of the parameters of the functions that a call is given by name.
+    fn parameters_of_arguments(&self, at: usize, types: &[Ty<'w>]) -> Vec<Ty<'w>> {
+        let mut parameters = Vec::new();
+        for (argument, _) in
+            self.body.operands(at).skip(1).zip(types).filter(|it| matches!(it.1.sort, Sort::Function(_)))
+        {
+            let name = argument + usize::from(self.op(argument) == Op::Operator("&".into()));
+            for found in self.named(name) {
+                let params = found.item.decl().function().into_iter().flat_map(|function| &function.params);
+                parameters.extend(params.map(|param| self.resolver.resolve(&param.ty, &found.scope())));
+            }
+        }
+        parameters
+    }
+
     /// A call of a name that the project does not declare there. `receiver` is the object or class before it.
     fn outside_call(
         &mut self,
@@ -208,11 +239,7 @@ impl<'w> Evaluation<'_, 'w> {
                 let ty = if matches!(receiver.sort, Sort::Dependent) { receiver.sort.into() } else { Ty::default() };
                 return (if name.starts_with('~') { Callee::None } else { Callee::Unresolved(name, Vec::new()) }, ty);
             };
-            match (library::takes(&outside, &name), self.body.operand(at, 1)) {
-                (Some(Takes::Copy(element)), Some(argument)) => self.convert(at, argument, &types[0], &element),
-                (Some(Takes::Construct(element)), _) => self.construct(at, 1, types, &element, false),
-                _ => {}
-            }
+            self.hand_over(at, types, library::takes(&outside, &name, explicit));
             let result = library::method(&outside, &name).unwrap_or_default();
             return (Callee::External(format!("{owner}::{name}").into()), result);
         }
@@ -220,19 +247,22 @@ impl<'w> Evaluation<'_, 'w> {
         if matches!(as_type.sort, Sort::Builtin(_)) || library::is_known(name) || self.op(at) == Op::CallOrCast {
             return (Callee::None, as_type.returned());
         }
-        if let ("make_unique" | "make_shared", [made, ..]) = (name.as_str(), explicit) {
-            self.construct(at, 1, types, made, false);
-        }
+        self.hand_over(at, types, library::makes(&name, explicit, types));
         // A C function may be declared by a macro, or in a header that is missing.
-        let undeclared =
-            self.resolver.c_function(name, true).filter(|item| path.segments.len() == 1 && item.namespace.is_empty());
+        let undeclared = if path.segments.len() == 1 { self.resolver.c_function(name, true) } else { None };
+        let undeclared = undeclared.filter(|item| item.namespace.is_empty());
         let fits = |item: &Item| {
             item.function().is_some_and(|function| function.variadic || function.params.len() == types.len())
         };
         if let Some(item) = undeclared.filter(fits) {
             return (Callee::Function { found: item.into(), dispatch: None }, self.resolver.return_type(&item.into()));
         }
-        (Callee::External(path.spelt().into()), library::function(&name, explicit, types).unwrap_or_default())
+        let result = library::function(&name, explicit, types);
+        let is_standard = result.is_some() || path.segments[0].name == "std" || is_library_function(&name);
+        if !is_standard && self.resolver.has_untried_files(name, &self.scope) {
+            self.note(at, Callee::PastLimit);
+        }
+        (Callee::External(path.spelt().into()), result.unwrap_or_default())
     }
 
     /// A call of an object or a pointer.
@@ -252,51 +282,128 @@ impl<'w> Evaluation<'_, 'w> {
         }
     }
 
-    /// Notes a call of a method with no arguments that the language makes unasked, and gives its result.
-    pub fn implied_call(&mut self, at: usize, object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
+    /// Notes a call of a method that the language makes unasked, and gives its result.
+    pub fn implied_call(&mut self, at: usize, object: &Ty<'w>, name: &str, types: &[Ty<'w>]) -> Option<Ty<'w>> {
         let class = object.class()?;
         let methods = self.resolver.members(&class, name.into(), Want::Any);
-        let arguments = Arguments { object: Some(object), ..Arguments::new(&[]) };
-        let Choice::One(found) = self.resolver.choose(&methods, arguments) else { return None };
+        let arguments = Arguments { object: Some(object), ..Arguments::new(types) };
+        let found = match self.resolver.choose_anyway(&methods, arguments) {
+            Choice::One(found) => found,
+            Choice::Tie(tied) => {
+                self.note(at, Callee::one_of(name.into(), &tied));
+                return Some(self.resolver.return_type(&tied[0]));
+            }
+            Choice::None => return None,
+        };
+        self.convert_arguments(at, 0, types, &found);
         let ty = self.resolver.return_type(&found);
         self.note(at, Callee::Function { found, dispatch: Some(class.item) });
         Some(ty)
     }
 
+    /// Calls the operator of a literal's suffix: with its value, or else with its spelling.
+    pub fn literal_operator(&mut self, at: usize, name: Name) -> Ty<'w> {
+        let (value, text) = (self.operand_type(at, 0), Ty { is_const: true, ..Ty::from(Builtin::Char).pointer() });
+        let cooked = if value.pointers > 0 { vec![value, Builtin::UnsignedLong.into()] } else { vec![value] };
+        let operators = self.resolver.find_name(name, &self.scope, Want::Any);
+        for types in [&cooked[..], &[text], &[]] {
+            if let Choice::One(found) = self.resolver.choose(&operators, Arguments::new(types)) {
+                let ty = self.resolver.return_type(&found);
+                self.note(at, Callee::Function { found, dispatch: None });
+                return ty;
+            }
+        }
+        self.note(at, if operators.is_empty() { Callee::External(name) } else { Callee::one_of(name, &operators) });
+        Ty::default()
+    }
+
     /// Replaces the objects among a built-in operator's operands by what they convert to.
     pub fn convert_operands(&mut self, at: usize, symbol: &str, types: &mut [Ty<'w>]) {
-        let is_logical = matches!(symbol, "!" | "&&" | "||");
+        let is_pointer = |ty: &Ty| ty.pointers > 0 || matches!(ty.sort, Sort::Null);
         let is_plain = |ty: &Ty| matches!(ty.sort, Sort::Builtin(_) | Sort::Zero | Sort::Enum(_) | Sort::Class(..));
-        let is_arithmetic =
-            types.len() == 2 && types.iter().all(is_plain) && listed("+ - * / % & | ^ << >> == != < > <= >=", symbol);
-        if !is_logical && !is_arithmetic {
+        let is_logical = matches!(symbol, "!" | "&&" | "||");
+        match (symbol, &mut *types) {
+            ("*", [object]) | ("[]", [object, _]) if object.class().is_some() => {
+                return self.convert_to_pointer(at, object);
+            }
+            ("==" | "!=", [object, other] | [other, object]) if is_pointer(other) && object.class().is_some() => {
+                return self.convert_to_pointer(at, object);
+            }
+            ("+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>=" | "[]", [target, value])
+                if target.pointers > 0 || matches!(target.sort, Sort::Builtin(_)) =>
+            {
+                let wanted = if target.pointers > 0 { Builtin::Long.into() } else { target.clone().decayed() };
+                return self.convert_operand(at, value, &wanted, false);
+            }
+            ("-" | "+" | "~", [_]) => {}
+            (_, [_, _]) if listed("+ - * / % & | ^ << >> == != < > <= >=", symbol) => {}
+            _ if is_logical => {}
+            _ => return,
+        }
+        if !is_logical && !types.iter().all(is_plain) {
             return;
         }
         let wanted = if is_logical { Builtin::Bool } else { Builtin::Int }.into();
         for ty in types {
-            if let Some(found) = self.resolver.conversion_function(ty, &wanted, is_logical) {
-                *ty = self.resolver.return_type(&found);
-                self.note(at, Callee::Function { found, dispatch: None });
+            self.convert_operand(at, ty, &wanted, is_logical);
+            if listed("+ - == !=", symbol) {
+                self.convert_to_pointer(at, ty);
             }
         }
     }
 
-    pub fn overloaded_operator(&mut self, at: usize, symbol: Name, types: &[Ty<'w>]) -> Option<Ty<'w>> {
-        let name = Name::from(&format!("operator{symbol}"));
-        let class = types[0].class();
-        let mut candidates =
-            class.as_ref().map(|class| self.resolver.members(class, name, Want::Any)).unwrap_or_default();
-        if !matches!(symbol.as_str(), "=" | "[]") {
-            let is_free =
-                |found: &Found<'w>| found.item.function().is_some() && self.resolver.owner(found.item).class.is_none();
-            let namespace = self.resolver.free_operators(name, &self.scope);
-            candidates.extend(namespace.into_iter().chain(self.resolver.by_arguments(name, types)).filter(is_free));
+    pub fn convert_to_pointer(&mut self, at: usize, object: &mut Ty<'w>) {
+        self.convert_operand(at, object, &Ty { is_const: true, ..Ty::from(Builtin::Void).pointer() }, false);
+    }
+
+    fn convert_operand(&mut self, at: usize, object: &mut Ty<'w>, wanted: &Ty<'w>, is_asked: bool) {
+        if let Some(found) = self.resolver.conversion_function(object, wanted, is_asked) {
+            *object = self.resolver.return_type(&found);
+            self.note(at, Callee::Function { found, dispatch: None });
         }
-        let result = self.call_operator(at, &candidates, types);
+    }
+
+    /// The operators called `name` that may apply: the first operand's members, and free ones if it `may_be_free`.
+    pub fn operators(&self, name: Name, types: &[Ty<'w>], may_be_free: bool) -> Finds<'w> {
+        let resolver = self.resolver;
+        let mut candidates =
+            types[0].class().map(|class| resolver.members(&class, name, Want::Any)).unwrap_or_default();
+        if may_be_free {
+            let is_free =
+                |found: &Found<'w>| found.item.function().is_some() && resolver.owner(found.item).class.is_none();
+            let namespace = resolver.free_operators(name, types, &self.scope);
+            candidates.extend(namespace.into_iter().chain(resolver.by_arguments(name, types, &[])).filter(is_free));
+        }
+        candidates
+    }
+
+    fn apply(&mut self, at: usize, symbol: &str, types: &[Ty<'w>]) -> Option<Ty<'w>> {
+        let candidates = self.operators(format!("operator{symbol}").into(), types, !matches!(symbol, "=" | "[]"));
+        self.call_operator(at, &candidates, types)
+    }
+
+    pub fn overloaded_operator(&mut self, at: usize, symbol: Name, types: &[Ty<'w>]) -> Option<Ty<'w>> {
+        let result = self.apply(at, &symbol, types).or_else(|| self.rewritten_comparison(at, &symbol, types));
         if let (None, "=", [to, from], Some(value)) = (&result, symbol.as_str(), types, self.body.operand(at, 1)) {
             self.convert(at, value, from, &Ty { reference: Reference::Lvalue, is_const: true, ..to.clone() });
         }
         result
+    }
+
+    /// C++20 makes the comparisons that a type lacks of its `==` and `<=>`, with the operands either way round.
+    fn rewritten_comparison(&mut self, at: usize, symbol: &str, types: &[Ty<'w>]) -> Option<Ty<'w>> {
+        let basic = match symbol {
+            "==" | "!=" => "==",
+            "<" | ">" | "<=" | ">=" | "<=>" => "<=>",
+            _ => return None,
+        };
+        let [left, right] = types else { return None };
+        if !left.is_known() || !right.is_known() || left.class().is_none() && right.class().is_none() {
+            return None;
+        }
+        let straight = if symbol == basic { None } else { self.apply(at, basic, types) };
+        let result = straight.or_else(|| self.apply(at, basic, &[right.clone(), left.clone()]))?;
+        Some(if symbol == "<=>" { result } else { Ty { is_temporary: true, ..Builtin::Bool.into() } })
     }
 
     pub fn call_operator(&mut self, at: usize, candidates: &[Found<'w>], types: &[Ty<'w>]) -> Option<Ty<'w>> {

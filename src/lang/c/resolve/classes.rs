@@ -3,17 +3,23 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
+
 use super::super::ir::{Entity, Name, Role, Traits};
 use super::super::{outline::Topic, workspace::Item};
-use super::lookup::{Finds, Found, Want};
-use super::{Resolver, types::Ty};
+use super::lookup::{Finds, Found, Want, inherits_constructors};
+use super::{Resolver, limits, types::Ty};
+use crate::base::model::SymbolId;
 use crate::lang::Function;
+
+/// How many bases are searched for the method that another overrides.
+const MAX_BASES: usize = 64;
 
 impl<'w> Resolver<'w> {
     pub(super) fn bases(&self, class: &Found<'w>) -> Rc<[Ty<'w>]> {
         let Entity::Class { bases, .. } = &class.item.decl().entity else { return Rc::default() };
         if bases.is_empty() {
-            return self.step(Rc::default);
+            return Rc::default();
         }
         let resolve = || self.step(|| bases.iter().map(|base| self.resolve(base, &class.scope())).collect());
         self.cached(&self.bases, (class.item, class.bindings.clone()), resolve)
@@ -65,11 +71,7 @@ impl<'w> Resolver<'w> {
                 Entity::Function(function) if function.role == role && !member.traits.has(Traits::FRIEND) => {
                     found.push(Found { item: member, bindings: class.bindings.clone() });
                 }
-                // `using Base::Base;`
-                Entity::Using(path)
-                    if role == Role::Constructor
-                        && path.segments.iter().rev().nth(1).is_some_and(|outer| outer.name == member.name) =>
-                {
+                _ if role == Role::Constructor && inherits_constructors(member) => {
                     found.extend(self.step(|| {
                         let inherited = |base| self.special_members(&base, role);
                         self.bases(class).iter().filter_map(Ty::class).flat_map(inherited).collect::<Vec<_>>()
@@ -107,7 +109,11 @@ impl<'w> Resolver<'w> {
     pub(crate) fn overridden(&self, method: Item<'w>) -> Vec<Item<'w>> {
         let (mut found, mut classes, mut next) =
             (Vec::new(), method.parent().map(|class| self.base_classes(class)).unwrap_or_default(), 0);
-        while let Some(&class) = classes.get(next).filter(|_| next < 64) {
+        while let Some(&class) = classes.get(next) {
+            if next == MAX_BASES {
+                limits::meet();
+                break;
+            }
             match self.counterpart(class, method) {
                 Some(above) if self.step(|| self.is_virtual(above)) => found.push(above),
                 _ => classes.extend(self.base_classes(class)),
@@ -124,33 +130,36 @@ impl<'w> Resolver<'w> {
             || may_override && self.cached(&self.virtuals, method, || !self.overridden(method).is_empty())
     }
 
-    fn subclasses(&self, class: Item<'w>) -> Arc<[Function]> {
-        let workspace = self.workspace;
-        workspace.memos.subclasses.get(class.id, || {
-            let class = workspace.canonical(class);
-            let files = workspace.files.catalog.files(&[Topic::Derives.key(&class.name)]);
-            let mut found: Vec<Function> = Vec::new();
-            for unit in files.into_iter().flat_map(|file| workspace.views(file)).chain([class.unit]) {
-                let resolver = Resolver::new(workspace, unit);
-                for item in (0..unit.decls.len() as u32).map(|at| Item { unit, at }) {
-                    let has_bases = matches!(&item.entity, Entity::Class { bases, .. } if !bases.is_empty());
-                    if has_bases
-                        && !found.iter().any(|known| known.id == item.id)
-                        && resolver.base_classes(item).contains(&class)
-                    {
-                        found.push(workspace.canonical(item).handle());
-                    }
-                }
+    fn subclasses(&self, class: Item<'w>) -> Vec<Function> {
+        let (workspace, class) = (self.workspace, self.workspace.canonical(class));
+        let files = workspace.files.catalog.files(&[Topic::Derives.key(&class.name)]);
+        let mut found = Vec::new();
+        for unit in files.into_iter().flat_map(|file| workspace.views(file)).chain([class.unit]) {
+            let heirs = workspace.memos.heirs.get(unit.view.subject, || Resolver::new(workspace, unit).heirs().into());
+            let derived = heirs.get(&class.id).into_iter().flatten();
+            found.extend(derived.map(|&heir| workspace.canonical(workspace.item(heir)).handle()));
+        }
+        found
+    }
+
+    /// The unit's classes, by each of their direct bases.
+    fn heirs(&self) -> HashMap<SymbolId, Vec<Function>> {
+        let (unit, mut heirs) = (self.unit, HashMap::<_, Vec<_>>::default());
+        for item in (0..unit.decls.len() as u32).map(|at| Item { unit, at }).filter(|item| item.is_class()) {
+            for base in self.base_classes(item) {
+                heirs.entry(base.id).or_default().push(item.handle());
             }
-            found.into()
-        })
+        }
+        heirs
     }
 
     /// The definitions that override `method` in the classes below `class`, but for other platforms'.
     pub(super) fn overriders(&self, class: Item<'w>, method: Item<'w>) -> Arc<[Function]> {
         let workspace = self.workspace;
         workspace.memos.overriders.get((class.id, method.id), || {
-            let (mut below, mut next, mut found) = (self.subclasses(class).to_vec(), 0, Vec::new());
+            let (mut below, mut next, mut found) = (self.subclasses(class), 0, Vec::new());
+            let mut seen = HashSet::default();
+            below.retain(|it| seen.insert(it.id));
             let is_foreign =
                 |it: Item| it.traits.has(Traits::FOREIGN) || workspace.files.standing(it.span.file).foreign;
             while let Some(&subclass) = below.get(next) {
@@ -161,9 +170,7 @@ impl<'w> Resolver<'w> {
                     .and_then(|overrider| resolver.definition(overrider))
                     .filter(|&it| !is_foreign(it) || is_foreign(class));
                 found.extend(definition.filter(|it| !it.traits.has(Traits::PURE) && *it != method).map(Item::handle));
-                for further in self.subclasses(subclass).iter() {
-                    below.extend((!below.contains(further)).then_some(*further));
-                }
+                below.extend(self.subclasses(subclass).into_iter().filter(|it| seen.insert(it.id)));
                 next += 1;
             }
             found.into()

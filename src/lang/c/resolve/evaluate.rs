@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::super::ir::{Base, Body, Builtin, Entity, Init, Name, Op, Path, Reference, Role, Traits};
+use super::super::ir::{Base, Body, Builtin, Init, Name, Op, Path, Reference, Role, Traits};
 use super::calls::{Callee, Site};
 use super::lookup::{Finds, Found, Want};
 use super::types::{Scope, Sort, Ty};
-use super::{Resolver, library};
+use super::{Resolver, library, limits};
 
 pub(super) struct Evaluation<'r, 'w> {
     pub resolver: &'r Resolver<'w>,
@@ -18,6 +18,12 @@ pub(super) struct Evaluation<'r, 'w> {
     /// What each call that has been looked at names.
     pub callees: HashMap<usize, Callee<'w>>,
     pub sites: Vec<Site<'w>>,
+    /// The coroutines in it whose promises have been called, as `Op::Coroutine` names them.
+    pub coroutines: Vec<Option<u32>>,
+    /// Whether a template's arguments decide the type of something in it.
+    pub is_dependent: bool,
+    /// How many of the limits that were met are accounted for.
+    limits_met: u64,
 }
 
 impl<'r, 'w> Evaluation<'r, 'w> {
@@ -32,6 +38,9 @@ impl<'r, 'w> Evaluation<'r, 'w> {
             locals: HashMap::default(),
             callees: HashMap::default(),
             sites: Vec::new(),
+            coroutines: Vec::new(),
+            is_dependent: false,
+            limits_met: limits::times_met(),
         }
     }
 
@@ -43,7 +52,12 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         if let Some(known) = self.types.get(&at) {
             return known.clone();
         }
+        self.resolver.budget.charge(1);
         let ty = self.evaluate(at);
+        if std::mem::replace(&mut self.limits_met, limits::times_met()) != self.limits_met {
+            self.note(at, Callee::PastLimit);
+        }
+        self.is_dependent |= matches!(ty.sort, Sort::Dependent);
         self.types.insert(at, ty.clone());
         ty
     }
@@ -133,6 +147,13 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                     _ => types.into_iter().skip(1).rev().max_by_key(telling).unwrap_or_default(),
                 }
             }
+            Op::Coroutine(kind, result) => self.resume(at, kind, result),
+            Op::Suffix(operator) => self.literal_operator(at, operator),
+            Op::Generic => {
+                let mut types: Vec<_> = self.selected(at).into_iter().map(|value| self.ty(value)).collect();
+                types.pop().filter(|_| types.is_empty()).unwrap_or_default()
+            }
+            Op::Association(_) | Op::Overload => self.operand_type(at, 0),
             Op::Sequence => self.operand_types(at, 0).pop().unwrap_or_default(),
             Op::Cast(index) => {
                 let (to, given) =
@@ -151,6 +172,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
             Op::Declare(local) => {
                 let (ty, declared) = (self.local(local), &self.body.locals[local as usize]);
                 let is_auto = matches!(declared.ty.base, Base::Auto);
+                self.is_dependent |= matches!(ty.sort, Sort::Dependent);
                 if declared.init != Init::Element && !is_auto {
                     self.initialize(at, 0, &ty, declared.init);
                 }
@@ -189,7 +211,8 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 Ty::default()
             }
             Op::Delete => {
-                let object = self.operand_type(at, 0);
+                let mut object = self.operand_type(at, 0);
+                self.convert_to_pointer(at, &mut object);
                 self.destroy(at, &object.pointee(), true);
                 Ty::default()
             }
@@ -219,7 +242,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         let ty = match (&local.ty.base, local.init, local.node) {
             (Base::Auto, Init::Binding(whole, position), _) => {
                 let whole = self.local(whole);
-                let field = whole.class().and_then(|class| self.fields(&class).into_iter().nth(position.into()));
+                let field = whole.class().and_then(|class| class.fields().into_iter().nth(position.into()));
                 field
                     .map(|field| self.resolver.type_of_value(&field))
                     .or_else(|| library::part(&whole, position.into()))
@@ -247,17 +270,6 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         ty
     }
 
-    /// The data members of a class, in order.
-    pub fn fields(&self, class: &Found<'w>) -> Vec<Found<'w>> {
-        let is_inactive = class.item.traits.has(Traits::INACTIVE);
-        let is_field = |member: &super::Item| {
-            matches!(member.entity, Entity::Variable { .. })
-                && !member.traits.has(Traits::STATIC)
-                && member.traits.has(Traits::INACTIVE) == is_inactive
-        };
-        class.item.children().filter(is_field).map(|item| Found { item, bindings: class.bindings.clone() }).collect()
-    }
-
     /// What a range-for over `range` gives. Its calls are noted at `at`.
     fn element(&mut self, at: usize, range: &Ty<'w>) -> Ty<'w> {
         if range.pointers > 0 {
@@ -267,12 +279,31 @@ impl<'r, 'w> Evaluation<'r, 'w> {
             return library::element(range)
                 .unwrap_or_else(|| if matches!(range.sort, Sort::Dependent) { range.clone() } else { Ty::default() });
         };
-        let Some(iterator) = self.implied_call(at, range, "begin") else {
-            return self.library_base(&class).and_then(|base| library::element(&base)).unwrap_or_default();
+        // The loop gives each of these a name, so none is a temporary.
+        let named = |ty: Ty<'w>| Ty { is_temporary: false, reference: Reference::Lvalue, ..ty };
+        let range = named(range.clone());
+        let Some(iterator) = self.range_end(at, &range, "begin").map(|it| named(it.decayed())) else {
+            return self
+                .library_base(&class)
+                .and_then(|base| library::element(&base.part_of(&range)))
+                .unwrap_or_default();
         };
-        self.implied_call(at, range, "end");
-        let inside = self.implied_call(at, &iterator, "operator*");
-        inside.or_else(|| library::held(&iterator)).unwrap_or_else(|| iterator.pointee())
+        let end = named(self.range_end(at, &range, "end").unwrap_or_default().decayed());
+        if iterator.class().is_none() {
+            return library::held(&iterator).unwrap_or_else(|| iterator.pointee());
+        }
+        let operands = [iterator, end];
+        self.overloaded_operator(at, "!=".into(), &operands);
+        self.overloaded_operator(at, "++".into(), &operands[..1]);
+        self.overloaded_operator(at, "*".into(), &operands[..1]).unwrap_or_default()
+    }
+
+    /// Calls a range's `begin` or `end`, which may be a function of its namespace.
+    fn range_end(&mut self, at: usize, range: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
+        self.implied_call(at, range, name, &[]).or_else(|| {
+            let operands = std::slice::from_ref(range);
+            self.call_operator(at, &self.resolver.by_arguments(name.into(), operands, &[]), operands)
+        })
     }
 
     /// A base of the class from outside the project.
@@ -351,6 +382,9 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         } else {
             vec![self.operand_type(at, 0); self.body.operands(at).count()]
         };
+        if symbol == ".*" {
+            return types.pop().unwrap_or_default();
+        }
         if self.cpp
             && types
                 .iter()
@@ -391,7 +425,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
 }
 
 /// The usual arithmetic conversions.
-fn arithmetic<'w>(left: &Ty<'w>, right: &Ty<'w>) -> Ty<'w> {
+pub(super) fn arithmetic<'w>(left: &Ty<'w>, right: &Ty<'w>) -> Ty<'w> {
     let promoted = |ty: &Ty| match ty.sort {
         Sort::Builtin(builtin) => Some(builtin.max(Builtin::Int)),
         Sort::Zero | Sort::Enum(_) => Some(Builtin::Int),

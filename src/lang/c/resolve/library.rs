@@ -144,6 +144,11 @@ const GIVE_ITERATORS: &str =
 
 /// What a method returns.
 pub(super) fn method<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
+    if let (Sort::Library(template, promise), "promise") = (&object.sort, name)
+        && *template == "coroutine_handle"
+    {
+        return Some(Ty { reference: Reference::Lvalue, ..promise.first()?.clone() });
+    }
     let (family, template, arguments) = parts(object)?;
     let result = match (family, name) {
         (_, "size" | "length" | "count" | "capacity")
@@ -181,20 +186,64 @@ pub(super) fn method<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
     Some(result.returned())
 }
 
-/// The element that a method takes by value, or that it constructs from its arguments.
+/// What a call makes an object of.
 pub(super) enum Takes<'w> {
+    /// Its first argument converts to this.
     Copy(Ty<'w>),
-    Construct(Ty<'w>),
+    /// Its arguments, after so many, go to a constructor of this.
+    Construct(Ty<'w>, usize),
 }
 
-pub(super) fn takes<'w>(object: &Ty<'w>, name: &str) -> Option<Takes<'w>> {
-    match (parts(object)?.0, name) {
+pub(super) fn takes<'w>(object: &Ty<'w>, name: &str, explicit: &[Ty<'w>]) -> Option<Takes<'w>> {
+    let (family, template, arguments) = parts(object)?;
+    let is_positional = matches!(template, "vector" | "deque" | "list");
+    let (made, skipped) = match (family, name) {
         (Family::Sequence, "push_back" | "push_front" | "push") => {
-            Some(Takes::Copy(Ty { is_const: true, ..element(object)? }))
+            return Some(Takes::Copy(Ty { is_const: true, ..element(object)? }));
         }
-        (Family::Sequence, "emplace_back" | "emplace_front") => Some(Takes::Construct(element(object)?.decayed())),
+        (Family::Sequence, "emplace_back" | "emplace_front") | (Family::Holder, "emplace") => (arguments.first(), 0),
+        (Family::Sequence, "emplace") => (arguments.first(), usize::from(is_positional)),
+        (Family::Sequence, "emplace_hint" | "emplace_after") => (arguments.first(), 1),
+        (Family::Map, "try_emplace") => (arguments.get(1), 1),
+        (Family::Tuple, "emplace") => match explicit.first()?.sort {
+            Sort::Constant(position) => (arguments.get(usize::try_from(position).ok()?), 0),
+            _ => (explicit.first(), 0),
+        },
+        _ => return None,
+    };
+    Some(Takes::Construct(made?.clone().decayed(), skipped))
+}
+
+/// The same for a free function.
+pub(super) fn makes<'w>(name: &str, explicit: &[Ty<'w>], arguments: &[Ty<'w>]) -> Option<Takes<'w>> {
+    Some(match name {
+        "make_unique" | "make_shared" | "make_optional" | "make_any" => Takes::Construct(explicit.first()?.clone(), 0),
+        "allocate_shared" => Takes::Construct(explicit.first()?.clone(), 1),
+        "construct_at" => Takes::Construct(arguments.first()?.clone().pointee().decayed(), 1),
+        _ => return None,
+    })
+}
+
+/// What a wrapper converts itself to.
+pub(super) fn unwrapped<'w>(wrapper: &Ty<'w>) -> Option<Ty<'w>> {
+    match parts(wrapper)? {
+        (_, "reference_wrapper", _) => held(wrapper),
+        (_, "atomic", _) => Some(held(wrapper)?.decayed().returned()),
         _ => None,
     }
+}
+
+/// What a `from` must convert to for a wrapper to be made of it.
+pub(super) fn wrapped<'w>(from: &Ty<'w>, wrapper: &Ty<'w>) -> Option<Ty<'w>> {
+    let (_, name @ ("optional" | "expected"), [held, ..]) = parts(wrapper)? else { return None };
+    let is_other = !matches!(&from.sort, Sort::Library(given, _) if *given == name || !is_known(*given));
+    (is_other && !matches!(from.sort, Sort::List)).then(|| held.clone())
+}
+
+/// The pointer that a smart pointer holds.
+pub(super) fn pointer<'w>(holder: &Ty<'w>) -> Option<Ty<'w>> {
+    let (_, "unique_ptr" | "shared_ptr" | "weak_ptr", _) = parts(holder)? else { return None };
+    held(holder).filter(|held| held.class().is_some()).map(Ty::pointer)
 }
 
 /// What a free function returns.

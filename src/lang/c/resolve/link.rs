@@ -3,7 +3,7 @@
 use super::super::ir::{Base, Name, Traits, Type};
 use super::super::workspace::{Item, Workspace};
 use super::super::{describe::is_library_function, outline::Topic};
-use super::{Resolver, Scope, Want, lookup::Found};
+use super::{Resolver, Scope, Want, limits, lookup::Found};
 use crate::base::source::FileId;
 use crate::compile::Choice;
 use crate::lang::catalog::Key;
@@ -13,6 +13,9 @@ const MAX_FILES_PER_PART: usize = 16;
 
 /// How many files are tried for a definition, the likeliest first.
 const MAX_DEFINING_FILES: usize = 24;
+
+/// How long a chain of `alias` attributes is followed.
+const MAX_ALIASES: usize = 8;
 
 /// How far a definition is from what is looked for, if it can be that at all.
 type Distance<'d, 'w> = &'d dyn Fn(Item<'w>) -> Option<u32>;
@@ -60,6 +63,18 @@ pub(crate) fn files_generating(workspace: &Workspace, name: &str) -> Vec<FileId>
     files
 }
 
+/// The function that an `alias` attribute leads to, which is in the same unit. Any other stands for itself.
+fn aliased(mut item: Item<'_>) -> Option<Item<'_>> {
+    for _ in 0..MAX_ALIASES {
+        let Some(target) = item.alias_of() else { return Some(item) };
+        let namesakes = item.unit.named(target).map(|at| item.sibling(at));
+        let defining = namesakes.filter(|it| it.parent.is_none() && (it.is_callable() || it.alias_of().is_some()));
+        item = defining.min_by_key(|it| it.traits.has(Traits::INACTIVE))?;
+    }
+    limits::meet();
+    None
+}
+
 impl<'w> Resolver<'w> {
     /// The best definition of `name` among `files` for which `distance` has a value.
     fn best_definition(&self, name: Name, files: Vec<FileId>, distance: Distance<'_, 'w>) -> Option<Item<'w>> {
@@ -76,11 +91,15 @@ impl<'w> Resolver<'w> {
             files.sort_by_cached_key(|&file| workspace.preference(unit, file));
             files
         };
-        let files = [true, false].into_iter().flat_map(ranked).take(MAX_DEFINING_FILES);
+        let mut files = [true, false].into_iter().flat_map(ranked);
         let in_unit = unit.named(name).map(|at| Item { unit, at }).collect();
         let mut best: Option<(_, Item)> = None;
-        for items in std::iter::once(in_unit).chain(files.map(|file| workspace.named_in(file, name))) {
-            for item in items.into_iter().filter(|item: &Item| item.is_callable() && item.body().is_some()) {
+        let tried = files.by_ref().take(MAX_DEFINING_FILES);
+        for items in std::iter::once(in_unit).chain(tried.map(|file| workspace.named_in(file, name))) {
+            for item in items
+                .into_iter()
+                .filter(|item: &Item| item.function().is_some() && item.body().is_some() || item.alias_of().is_some())
+            {
                 let is_seen = unit.sees(item.span.file);
                 // A header may call a static that a later header defines.
                 let out_of_reach = !is_seen && item.is_internal();
@@ -100,7 +119,10 @@ impl<'w> Resolver<'w> {
                 break;
             }
         }
-        best.map(|(_, item)| workspace.canonical(item))
+        if best.is_none() && !is_library && files.next().is_some() {
+            limits::meet();
+        }
+        aliased(best?.1).map(|item| workspace.canonical(item))
     }
 
     /// Drops the files, of those that the unit does not include, that it would not be linked with for `name`.
@@ -174,9 +196,14 @@ impl<'w> Resolver<'w> {
             let resolver = Resolver::new(workspace, asker);
             let declared = workspace.canonical(declared);
             let distance = |item: Item<'w>| {
+                // A qualifier that names another class of the unit needs no lookup.
+                let qualifier = item.qualifier()?.last().name;
+                let mut namesakes = item.unit.named(qualifier).map(|at| item.sibling(at));
+                if qualifier != class.name && namesakes.next().is_some_and(|it| it.is_class()) {
+                    return None;
+                }
                 let theirs = Resolver::new(workspace, item.unit);
-                (item.qualifier().is_some() && theirs.owner(item).class == Some(class))
-                    .then(|| theirs.signature_distance(declared, item))?
+                (theirs.owner(item).class == Some(class)).then(|| theirs.signature_distance(declared, item))?
             };
             let keys = [
                 Topic::Defines.key(&format!("{}::{}", class.name, declared.name.trim_start_matches('~'))),
@@ -203,6 +230,9 @@ impl<'w> Resolver<'w> {
             // Under `using namespace a`, `void b::f() {}` is `a::b::f`.
             let is_home = owner.namespace == namespace
                 || item.qualifier().is_some() && namespace.ends_with(&format!("::{}", owner.namespace));
+            if item.function().is_none() {
+                return is_home.then_some(0);
+            }
             (owner.class.is_none() && is_home).then(|| theirs.signature_distance(declared, item))?
         })
     }

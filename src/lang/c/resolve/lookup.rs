@@ -27,7 +27,7 @@ impl<'w> From<Item<'w>> for Found<'w> {
 
 pub(crate) type Finds<'w> = SmallVec<[Found<'w>; 2]>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Want {
     Any,
     Type,
@@ -38,7 +38,11 @@ pub(crate) enum Want {
 impl Want {
     pub(super) fn accepts(self, item: Item) -> bool {
         match &item.entity {
-            Entity::Namespace | Entity::NamespaceAlias(_) | Entity::UsingNamespace(_) | Entity::Lambda => false,
+            Entity::Namespace
+            | Entity::NamespaceAlias(_)
+            | Entity::UsingNamespace(_)
+            | Entity::Lambda
+            | Entity::Module { .. } => false,
             Entity::Using(_) | Entity::Class { .. } | Entity::Enum => true,
             Entity::Alias(_) => self != Self::Tag,
             _ => self == Self::Any,
@@ -80,6 +84,11 @@ fn is_joined(whole: &str, outer: &str, inner: &str) -> bool {
     }
 }
 
+/// Whether it is `using Base::Base;`, which declares no name. To look `Base` up through it would never end.
+pub(super) fn inherits_constructors(item: Item) -> bool {
+    matches!(&item.entity, Entity::Using(path) if path.segments.iter().rev().nth(1).is_some_and(|it| it.name == item.name))
+}
+
 /// Whether it is found by its name in its namespace.
 fn is_namespace_member(item: Item) -> bool {
     let Some(parent) = item.parent() else {
@@ -100,10 +109,12 @@ impl<'w> Resolver<'w> {
         self.cached(&self.visible, name, || {
             let unit = self.unit;
             let mut items: Vec<_> = unit.named(name).map(|at| Item { unit, at }).collect();
-            for file in
-                self.files_declaring(name).into_iter().filter(|&file| unit.sees(file) && !unit.emitted.contains(&file))
-            {
-                items.extend(self.workspace.named_in(file, name));
+            for file in self.files_declaring(name).into_iter().filter(|file| !unit.emitted.contains(file)) {
+                if unit.sees(file) {
+                    items.extend(self.workspace.named_in(file, name));
+                } else if unit.view.cpp {
+                    items.extend(self.imported(file, name));
+                }
             }
             items.into_iter().filter(|&item| is_namespace_member(item)).collect()
         })
@@ -129,13 +140,12 @@ impl<'w> Resolver<'w> {
         ])
     }
 
-    /// The same in the likeliest other files: a class may be only forward-declared here, and an include may be missing.
-    pub(super) fn unseen(
-        &self,
-        name: Name,
-        scope: &Scope<'w>,
-        want: Want,
-    ) -> impl Iterator<Item = SmallVec<[Item<'w>; 2]>> {
+    /// Whether more files may declare a name than are tried when no included file does.
+    pub(super) fn has_untried_files(&self, name: Name, scope: &Scope<'w>) -> bool {
+        self.unseen_files(name, scope, Want::Any).len() > MAX_UNSEEN_FILES
+    }
+
+    fn unseen_files(&self, name: Name, scope: &Scope<'w>, want: Want) -> Vec<crate::base::source::FileId> {
         let (workspace, from) = (self.workspace, scope.at.unit);
         let mut files = if want == Want::Any {
             self.files_declaring(name)
@@ -148,10 +158,25 @@ impl<'w> Resolver<'w> {
             let is_apart = it.foreign && !own.foreign || it.auxiliary && !own.auxiliary;
             !self.unit.sees(file) && (from.sees(file) || !is_apart)
         });
-        files.sort_by_cached_key(|&file| {
-            (workspace.files.is_unit(file) && !from.sees(file), workspace.preference(from, file))
+        files
+    }
+
+    /// The same in the likeliest other files: a class may be only forward-declared here, and an include may be missing.
+    pub(super) fn unseen(
+        &self,
+        name: Name,
+        scope: &Scope<'w>,
+        want: Want,
+    ) -> impl Iterator<Item = SmallVec<[Item<'w>; 2]>> {
+        let (workspace, from) = (self.workspace, scope.at.unit);
+        let files = self.cached(&self.likeliest_files, (from.view.subject, name, want), || {
+            let mut files = self.unseen_files(name, scope, want);
+            files.sort_by_cached_key(|&file| {
+                (workspace.files.is_unit(file) && !from.sees(file), workspace.preference(from, file))
+            });
+            files.into_iter().take(MAX_UNSEEN_FILES).collect()
         });
-        files.into_iter().take(MAX_UNSEEN_FILES).map(move |file| {
+        files.into_iter().map(move |file| {
             let mut items = workspace.named_in(file, name);
             items.retain(|item| {
                 is_namespace_member(*item) && (from.sees(file) || !item.is_internal() || !workspace.files.is_unit(file))
@@ -183,8 +208,16 @@ impl<'w> Resolver<'w> {
             .collect()
     }
 
-    /// Looks for `path::name` from `namespace` outwards.
-    fn in_namespaces(&self, namespace: &str, path: &str, name: Name, scope: &Scope<'w>, want: Want) -> Finds<'w> {
+    /// Looks for `path::name` from `namespace` outwards, among the declarations that are `visible`.
+    fn in_namespaces(
+        &self,
+        namespace: &str,
+        path: &str,
+        name: Name,
+        visible: &[Item<'w>],
+        scope: &Scope<'w>,
+        want: Want,
+    ) -> Finds<'w> {
         let select = |items: &[Item<'w>]| {
             let items: SmallVec<[_; 8]> = items
                 .iter()
@@ -221,10 +254,9 @@ impl<'w> Resolver<'w> {
             }
             Finds::new()
         };
-        let visible = self.visible(name);
         let unit = scope.at.unit;
         let found = if self.unit.sees(unit.view.subject) {
-            select(&visible)
+            select(visible)
         } else {
             let own = unit.named(name).map(|at| Item { unit, at }).filter(|&item| is_namespace_member(item));
             select(&own.chain(visible.iter().copied()).collect::<Vec<_>>())
@@ -280,6 +312,11 @@ impl<'w> Resolver<'w> {
     }
 
     pub(crate) fn find_name(&self, name: Name, scope: &Scope<'w>, want: Want) -> Finds<'w> {
+        self.find(&Prefix::None, name, scope, want)
+    }
+
+    /// What the functions and classes around `scope` have under `name`, or else the namespace that they are in.
+    fn in_scopes(&self, name: Name, scope: &Scope<'w>, want: Want) -> Result<Finds<'w>, Name> {
         let (mut current, mut in_head) = (scope.at, scope.in_head);
         loop {
             let here = Found { item: current, bindings: scope.bindings.clone() };
@@ -292,7 +329,7 @@ impl<'w> Resolver<'w> {
                 _ => Finds::new(),
             };
             if !found.is_empty() {
-                return found;
+                return Ok(found);
             }
             let owner = if current.qualifier().is_some() && !(in_head && self.is_finding_owner(current)) {
                 self.owner(current)
@@ -301,7 +338,7 @@ impl<'w> Resolver<'w> {
             };
             match owner.class {
                 Some(outer) => (current, in_head) = (outer, false),
-                None => return self.in_namespaces(&owner.namespace, "", name, scope, want),
+                None => return Err(owner.namespace),
             }
         }
     }
@@ -318,21 +355,47 @@ impl<'w> Resolver<'w> {
                 parent.at == outer.item.at || spills(&parent) && parent.parent == Some(outer.item.at)
             })
         };
-        let named = outer.item.unit.named(name).map(|at| outer.item.sibling(at));
-        named
-            .filter(is_inside)
-            .filter(|item| want.accepts(*item))
-            .map(|item| Found { item, bindings: outer.bindings.clone() })
+        let found = |item: Item<'w>| {
+            (item.name == name && is_inside(&item) && want.accepts(item) && !inherits_constructors(item))
+                .then(|| Found { item, bindings: outer.bindings.clone() })
+        };
+        // Thousands of classes may have a member of one name.
+        if outer.item.unit.count_named(name) <= outer.item.decl().children().len() {
+            return outer.item.unit.named(name).filter_map(|at| found(outer.item.sibling(at))).collect();
+        }
+        let enumerators = |child: Item<'w>| child.children().take_while(move |_| matches!(child.entity, Entity::Enum));
+        outer
+            .item
+            .children()
+            .flat_map(|child| [child].into_iter().chain(enumerators(child)))
+            .filter_map(found)
             .collect()
     }
 
     pub(super) fn find(&self, prefix: &Prefix<'w>, name: Name, scope: &Scope<'w>, want: Want) -> Finds<'w> {
-        match prefix {
-            Prefix::None => self.find_name(name, scope, want),
-            Prefix::Namespace { rooted: true, path } => self.in_namespaces("", path, name, scope, want),
-            Prefix::Namespace { path, .. } => {
-                self.in_namespaces(&self.namespace_around(scope), path, name, scope, want)
+        self.find_for(prefix, name, &[], scope, want)
+    }
+
+    /// As `find`, but it may leave out overloads that cannot take `arguments`.
+    pub(super) fn find_for(
+        &self,
+        prefix: &Prefix<'w>,
+        name: Name,
+        arguments: &[Ty<'w>],
+        scope: &Scope<'w>,
+        want: Want,
+    ) -> Finds<'w> {
+        let from = |namespace: &str, path: &str| {
+            if !arguments.is_empty() {
+                return self.in_namespaces(namespace, path, name, &self.visible_for(name, arguments), scope, want);
             }
+            let find = || self.in_namespaces(namespace, path, name, &self.visible(name), scope, want);
+            self.cached(&self.lookups, (scope.at, [namespace.into(), path.into(), name], want), find)
+        };
+        match prefix {
+            Prefix::None => self.in_scopes(name, scope, want).unwrap_or_else(|namespace| from(&namespace, "")),
+            Prefix::Namespace { rooted: true, path } => from("", path),
+            Prefix::Namespace { path, .. } => from(&self.namespace_around(scope), path),
             Prefix::Type(Ty { sort: Sort::Enum(item), .. }) => self.declared_in(&(*item).into(), name, want),
             Prefix::Type(ty) => ty.class().map(|class| self.members(&class, name, want)).unwrap_or_default(),
         }
@@ -424,24 +487,27 @@ impl<'w> Resolver<'w> {
     }
 
     /// The operators around `scope` that are no members. A class's own operator does not hide them.
-    pub(super) fn free_operators(&self, name: Name, scope: &Scope<'w>) -> Finds<'w> {
-        if self.visible(name).is_empty() {
+    pub(super) fn free_operators(&self, name: Name, operands: &[Ty<'w>], scope: &Scope<'w>) -> Finds<'w> {
+        let visible = self.visible_for(name, operands);
+        if visible.is_empty() {
             return Finds::new();
         }
-        self.in_namespaces(&self.namespace_around(scope), "", name, scope, Want::Any)
+        self.in_namespaces(&self.namespace_around(scope), "", name, &visible, scope, Want::Any)
     }
 
-    /// The functions called `name` in the namespaces of the arguments' types.
-    pub(super) fn by_arguments(&self, name: Name, arguments: &[Ty<'w>]) -> Finds<'w> {
+    /// The functions called `name` in the namespaces of the arguments' types, and of the types that they `bring`.
+    pub(super) fn by_arguments(&self, name: Name, arguments: &[Ty<'w>], bring: &[Ty<'w>]) -> Finds<'w> {
         let mut namespaces = SmallVec::<[Name; 4]>::new();
-        let mut types = arguments.to_vec();
+        let mut types = [arguments, bring].concat();
         while let Some(ty) = types.pop().filter(|_| namespaces.len() < 32) {
             match &ty.sort {
                 Sort::Class(item, bindings) => {
                     namespaces.push(item.namespace);
+                    types.extend(item.template_params().iter().filter_map(|it| bindings.get(it.name)).cloned());
                     types.extend(self.bases(&Found { item: *item, bindings: bindings.clone() }).iter().cloned());
                 }
                 Sort::Enum(item) => namespaces.push(item.namespace),
+                Sort::Function(result) => types.push(Ty::clone(result)),
                 Sort::Library(_, inner) => types.extend(inner.iter().cloned()),
                 _ => {}
             }
@@ -453,7 +519,7 @@ impl<'w> Resolver<'w> {
             item.function().is_some() && self.namespace_of(*item).is_some_and(|home| namespaces.contains(&home))
         };
         self.through_usings(
-            self.visible(name).iter().copied().filter(is_associated).map(Found::from).collect(),
+            self.visible_for(name, arguments).iter().copied().filter(is_associated).map(Found::from).collect(),
             Want::Any,
         )
     }

@@ -4,11 +4,17 @@
 
 mod calls;
 mod classes;
+mod coroutines;
 mod evaluate;
+mod generic;
+mod instances;
 mod layout;
 mod library;
+mod limits;
 mod link;
 mod lookup;
+mod modules;
+mod narrowing;
 mod objects;
 mod overload;
 mod pointers;
@@ -18,10 +24,10 @@ mod touched;
 mod types;
 mod uses;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::hash::Hash;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -37,67 +43,63 @@ use super::ir::Name;
 use super::unit::Unit;
 use super::workspace::{Item, Workspace};
 use crate::base::model::SymbolId;
-use crate::lang::Function;
-use crate::lang::questions::Remembered;
-
-/// Types may be defined in terms of themselves, so resolution stops at this depth.
-const MAX_DEPTH: u32 = 48;
-
-/// Steps that one outermost question may take. Recursive templates would otherwise branch without end.
-const MAX_STEPS: u32 = 20_000;
+use crate::base::source::FileId;
+use crate::lang::{Function, questions};
+use limits::{Budget, Cache};
 
 /// Answers that do not depend on who asks, shared by all threads.
 #[derive(Default)]
 pub(super) struct Memos {
     sources: Memo<pointers::Slot, Arc<pointers::Sources>>,
-    subclasses: Memo<SymbolId, Arc<[Function]>>,
+    /// For each unit, its classes by their direct bases.
+    heirs: Memo<FileId, Arc<HashMap<SymbolId, Vec<Function>>>>,
     overriders: Memo<(SymbolId, SymbolId), Arc<[Function]>>,
-    definitions: Memo<(SymbolId, crate::base::source::FileId), Option<Function>>,
+    definitions: Memo<(SymbolId, FileId), Option<Function>>,
 }
 
-struct Memo<K, V>(Mutex<HashMap<K, Remembered<V>>>);
+/// Each answer is kept with whether it met a limit.
+struct Memo<K, V>(questions::Memo<K, (V, bool)>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
-        Self(Mutex::default())
+        Self(questions::Memo::default())
     }
 }
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    /// The lock is not held while computing, so two threads may both compute one answer.
     fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(&key).cloned();
-        let answer = known.unwrap_or_else(|| {
-            let answer = Remembered::compute(compute);
-            lock().insert(key, answer.clone());
-            answer
-        });
-        answer.get().clone()
+        let (answer, has_met_limit) = self.0.get(key, || limits::watching(compute));
+        if has_met_limit {
+            limits::meet();
+        }
+        answer
     }
 }
-
-type Cache<K, V> = RefCell<HashMap<K, V>>;
 
 /// Answers questions as one unit sees them.
 pub(super) struct Resolver<'w> {
     workspace: &'w Workspace<'w>,
     unit: &'w Unit,
-    depth: Cell<u32>,
-    steps: Cell<u32>,
-    /// How often a limit has cut an answer short. Such an answer is not cached, since it depends on who asked.
-    cuts: Cell<u32>,
+    budget: Budget,
     visible: Cache<Name, Rc<[Item<'w>]>>,
     functions: Cache<(Name, bool), Option<Item<'w>>>,
+    /// By where it is written, and the namespace there, the path and the name.
+    lookups: Cache<(Item<'w>, [Name; 3], Want), lookup::Finds<'w>>,
+    likeliest_files: Cache<(FileId, Name, Want), smallvec::SmallVec<[FileId; 8]>>,
     owners: Cache<Item<'w>, lookup::Owner<'w>>,
     bases: Cache<(Item<'w>, types::Bindings<'w>), Rc<[Ty<'w>]>>,
+    part_destructors: Cache<(Item<'w>, types::Bindings<'w>), Vec<calls::Callee<'w>>>,
     virtuals: Cache<Item<'w>, bool>,
     free_definitions: Cache<Item<'w>, Option<Item<'w>>>,
     named_types: Cache<(Item<'w>, Name), Ty<'w>>,
     directives: Cache<(), Rc<[Item<'w>]>>,
-    generating_files: Cache<(), Rc<[crate::base::source::FileId]>>,
+    generating_files: Cache<(), Rc<[FileId]>>,
+    imports: Cache<(), Rc<[modules::Import]>>,
+    overload_sets: Cache<(Name, usize), Rc<narrowing::OverloadSet>>,
     /// The declarations whose qualifiers are being resolved, which are looked up from where they are written.
     finding_owners: RefCell<Vec<Item<'w>>>,
+    /// Those of the units that give its templates their arguments.
+    others: RefCell<HashMap<FileId, Rc<Self>>>,
 }
 
 impl<'w> Resolver<'w> {
@@ -105,45 +107,36 @@ impl<'w> Resolver<'w> {
         Self {
             workspace,
             unit,
-            depth: Cell::new(0),
-            steps: Cell::new(0),
-            cuts: Cell::new(0),
+            budget: Budget::default(),
             visible: Cache::default(),
             functions: Cache::default(),
+            lookups: Cache::default(),
+            likeliest_files: Cache::default(),
             owners: Cache::default(),
             bases: Cache::default(),
+            part_destructors: Cache::default(),
             virtuals: Cache::default(),
             free_definitions: Cache::default(),
             named_types: Cache::default(),
             directives: Cache::default(),
             generating_files: Cache::default(),
+            imports: Cache::default(),
+            overload_sets: Cache::default(),
             finding_owners: RefCell::default(),
+            others: RefCell::default(),
         }
     }
 
-    /// Runs a step that may recurse, or gives the default at a limit.
+    fn of_unit(&self, unit: &'w Unit) -> Rc<Self> {
+        let new = || Self::new(self.workspace, unit).into();
+        self.others.borrow_mut().entry(unit.view.subject).or_insert_with(new).clone()
+    }
+
     fn step<T: Default>(&self, work: impl FnOnce() -> T) -> T {
-        let depth = self.depth.get();
-        self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
-        if depth == MAX_DEPTH || self.steps.get() > MAX_STEPS {
-            self.cuts.set(self.cuts.get() + 1);
-            return T::default();
-        }
-        self.depth.set(depth + 1);
-        let answer = work();
-        self.depth.set(depth);
-        answer
+        self.budget.step(work)
     }
 
     fn cached<K: Hash + Eq, V: Clone>(&self, cache: &Cache<K, V>, key: K, compute: impl FnOnce() -> V) -> V {
-        if let Some(known) = cache.borrow().get(&key) {
-            return known.clone();
-        }
-        let cuts = self.cuts.get();
-        let value = compute();
-        if self.cuts.get() == cuts {
-            cache.borrow_mut().insert(key, value.clone());
-        }
-        value
+        self.budget.cached(cache, key, compute)
     }
 }

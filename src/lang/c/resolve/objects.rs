@@ -1,9 +1,13 @@
 //! The calls that C++ makes unasked: constructors, conversions and destructors.
 
-use super::super::ir::{Init, Op, Reference, Role, Traits};
+use super::super::ir::{Entity, Init, Op, Reference, Role, Tag, Traits};
+use super::library::Takes;
 use super::lookup::{Finds, Found};
 use super::overload::{Arguments, Choice};
-use super::{calls::Callee, evaluate::Evaluation, library, types::Ty};
+use super::{Resolver, calls::Callee, evaluate::Evaluation, library, types::Ty};
+
+/// How many first bases are searched for a destructor.
+const MAX_LINEAGE: usize = 64;
 
 impl<'w> Evaluation<'_, 'w> {
     /// `types` are those of the operands of `at` from the `skip`-th on.
@@ -21,6 +25,10 @@ impl<'w> Evaluation<'_, 'w> {
         if self.op(value) == Op::List {
             return self.construct_from_list(site, value, to);
         }
+        if let Some(held) = library::wrapped(from, to) {
+            return self.convert(site, value, from, &held);
+        }
+        let from = &library::unwrapped(from).filter(|_| to.class().is_some()).unwrap_or_else(|| from.clone());
         if !from.is_known() || !to.is_known() || from.class().is_none() && to.class().is_none() {
             return;
         }
@@ -32,9 +40,20 @@ impl<'w> Evaluation<'_, 'w> {
         }
     }
 
+    /// Notes what a function of the library does with the arguments of the call at `at`.
+    pub fn hand_over(&mut self, at: usize, types: &[Ty<'w>], takes: Option<Takes<'w>>) {
+        match (takes, self.body.operand(at, 1)) {
+            (Some(Takes::Copy(element)), Some(argument)) => self.convert(at, argument, &types[0], &element),
+            (Some(Takes::Construct(made, skipped)), _) if skipped <= types.len() => {
+                self.construct(at, 1 + skipped, &types[skipped..], &made)
+            }
+            _ => {}
+        }
+    }
+
     pub fn cast(&mut self, at: usize, given: &[Ty<'w>], to: &Ty<'w>) {
         match given {
-            [_] if to.class().is_some() && to.reference == Reference::None => self.construct(at, 0, given, to, false),
+            [_] if to.class().is_some() && to.reference == Reference::None => self.construct(at, 0, given, to),
             [from] if to.class().is_none() && to.is_known() => {
                 if let Some(found) = self.resolver.conversion_function(from, to, true) {
                     self.note(at, Callee::Function { found, dispatch: None });
@@ -56,9 +75,9 @@ impl<'w> Evaluation<'_, 'w> {
                 self.convert(at, value, from, ty)
             }
             (None, _) if ty.pointers == ty.dimensions && ty.reference == Reference::None => {
-                self.construct(at, skip, &[], &Ty { pointers: 0, ..ty.clone() }, true)
+                self.construct(at, skip, &[], &Ty { pointers: 0, ..ty.clone() })
             }
-            _ => self.construct(at, skip, &types, ty, false),
+            _ => self.construct(at, skip, &types, ty),
         }
     }
 
@@ -67,10 +86,10 @@ impl<'w> Evaluation<'_, 'w> {
         let parts: Vec<_> = match ty.class() {
             Some(class) if !self.resolver.special_members(&class, Role::Constructor).is_empty() => {
                 let first = self.sites.len();
-                self.construct(list, 0, &types, ty, false);
+                self.construct(list, 0, &types, ty);
                 return self.sites[first..].iter_mut().for_each(|noted| noted.node = site);
             }
-            Some(class) => self.fields(&class).iter().map(|field| self.resolver.type_of_value(field)).collect(),
+            Some(class) => class.fields().iter().map(|field| self.resolver.type_of_value(field)).collect(),
             None if ty.dimensions > 0 => vec![Ty { reference: Reference::None, ..ty.clone().pointee() }; types.len()],
             None => library::element(ty).map(|element| vec![element.decayed(); types.len()]).unwrap_or_default(),
         };
@@ -80,7 +99,7 @@ impl<'w> Evaluation<'_, 'w> {
     }
 
     /// Notes the constructor of `ty` that takes `types`, the operands of `at` from the `skip`-th on.
-    pub fn construct(&mut self, at: usize, skip: usize, types: &[Ty<'w>], ty: &Ty<'w>, is_default: bool) {
+    pub fn construct(&mut self, at: usize, skip: usize, types: &[Ty<'w>], ty: &Ty<'w>) {
         let Some(class) = ty.class() else { return };
         let constructors: Finds = self.resolver.special_members(&class, Role::Constructor);
         let is_copy = matches!(types, [only] if only.class().is_some_and(|given| self.resolver.ancestor(&given, class.item).is_some()));
@@ -88,7 +107,15 @@ impl<'w> Evaluation<'_, 'w> {
             return;
         }
         let arguments = Arguments { allows_user_conversions: !is_copy, ..Arguments::new(types) };
-        match if is_copy || is_default {
+        if let ([from], false) = (types, is_copy)
+            && let Some(found) = self.resolver.conversion_function(from, &class.as_class(), true)
+            && self.resolver.return_type(&found).class().is_some()
+            && let Choice::None =
+                self.resolver.choose(&constructors, Arguments { allows_user_conversions: false, ..arguments })
+        {
+            return self.note(at, Callee::Function { found, dispatch: None });
+        }
+        match if is_copy || types.is_empty() {
             self.resolver.choose(&constructors, arguments)
         } else {
             self.resolver.choose_anyway(&constructors, arguments)
@@ -112,20 +139,108 @@ impl<'w> Evaluation<'_, 'w> {
         }
     }
 
-    /// Notes the destructor that ends an object: its class's own, or else its nearest base's.
+    /// Notes the destructors that end an object.
     pub fn destroy(&mut self, at: usize, object: &Ty<'w>, through_pointer: bool) {
+        if self.cpp {
+            self.resolver.destructors(object, through_pointer).into_iter().for_each(|callee| self.note(at, callee));
+        }
+    }
+
+    /// What a constructor or destructor calls that its text does not name: those of its class's parts.
+    pub fn implied_by_class(&mut self) -> Vec<Callee<'w>> {
+        let (resolver, function) = (self.resolver, self.scope.at);
+        let Some((role, class)) = function.function().map(|it| it.role).zip(self.this().and_then(|it| it.class()))
+        else {
+            return Vec::new();
+        };
+        match role {
+            Role::Destructor => resolver.destructors_of_parts(&class),
+            Role::Constructor => {
+                let initializers = (0..self.body.nodes.len()).filter(|&at| self.op(at) == Op::Initialize);
+                let mut named = Vec::new();
+                for at in initializers {
+                    named.extend(self.body.name_at(at + 1));
+                    let found = self.initialized(at).filter(|found| found.item.is_type());
+                    let ty = found.map(|found| resolver.type_of_declared(&found, None, &self.scope));
+                    named.extend(ty.and_then(|ty| ty.class()).map(|class| class.item.name));
+                }
+                // It leaves its bases to the constructor that it delegates to.
+                if named.contains(&class.item.name) {
+                    return Vec::new();
+                }
+                let bases = resolver.bases(&class);
+                let unnamed = bases.iter().filter_map(Ty::class).filter(|base| !named.contains(&base.item.name));
+                let constructors = unnamed.flat_map(|base| resolver.default_constructors(&base));
+                constructors.map(|found| Callee::Function { found, dispatch: None }).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl<'w> Resolver<'w> {
+    /// The constructor that takes no arguments, or those of the bases if the compiler writes it.
+    fn default_constructors(&self, class: &Found<'w>) -> Vec<Found<'w>> {
+        let constructors = self.special_members(class, Role::Constructor);
+        let mut found = match self.choose(&constructors, Arguments::new(&[])) {
+            Choice::One(found) => vec![found],
+            Choice::Tie(tied) => vec![tied[0].clone()],
+            Choice::None if constructors.is_empty() => Vec::new(),
+            Choice::None => return Vec::new(),
+        };
+        if found.iter().all(|it| it.item.traits.has(Traits::GENERATED)) {
+            let bases = self.bases(class);
+            let of_bases =
+                || bases.iter().filter_map(Ty::class).flat_map(|it| self.default_constructors(&it)).collect();
+            found.extend(self.step::<Vec<_>>(of_bases));
+        }
+        found
+    }
+
+    /// The object's own destructor, or those of its parts if the compiler writes it.
+    fn destructors(&self, object: &Ty<'w>, through_pointer: bool) -> Vec<Callee<'w>> {
         if let Some(owned) = library::owned(object) {
-            return self.destroy(at, &owned, true);
+            // Its parts are left out, since a class may own another of its kind.
+            return self.own_destructor(&owned, true);
         }
-        let Some(class) = object.class().filter(|_| self.cpp) else { return };
-        let lineage =
-            std::iter::successors(Some(class.clone()), |class| self.resolver.bases(class).iter().find_map(Ty::class));
-        let destructor = lineage
-            .take(16)
-            .find_map(|class| self.resolver.special_members(&class, Role::Destructor).into_iter().next());
-        if let Some(found) = destructor {
-            self.note(at, Callee::Function { found, dispatch: through_pointer.then_some(class.item) });
+        let Some(class) = object.class() else { return Vec::new() };
+        let own = self.special_members(&class, Role::Destructor).into_iter().next();
+        let mut callees =
+            if own.is_some() || through_pointer { self.own_destructor(object, through_pointer) } else { Vec::new() };
+        if own.is_none_or(|found| found.item.traits.has(Traits::GENERATED)) {
+            callees.extend(self.step(|| self.destructors_of_parts(&class)));
         }
+        callees
+    }
+
+    fn first_base(&self, object: &Ty<'w>) -> Option<Found<'w>> {
+        self.bases(&object.class()?).iter().find_map(Ty::class)
+    }
+
+    /// The destructor that its class declares, or else its nearest base's, which says whether it is virtual.
+    fn own_destructor(&self, object: &Ty<'w>, through_pointer: bool) -> Vec<Callee<'w>> {
+        let dispatch = object.class().filter(|_| through_pointer).map(|class| class.item);
+        let lineage = std::iter::successors(object.class(), |class| self.first_base(&class.as_class()));
+        let mut declared = lineage.take(MAX_LINEAGE).flat_map(|class| self.special_members(&class, Role::Destructor));
+        Vec::from_iter(declared.next().map(|found| Callee::Function { found, dispatch }))
+    }
+
+    /// Those of its fields and bases, each once.
+    fn destructors_of_parts(&self, class: &Found<'w>) -> Vec<Callee<'w>> {
+        if matches!(class.item.entity, Entity::Class { tag: Tag::Union, .. }) {
+            return Vec::new();
+        }
+        let of_parts = || {
+            let fields = class.fields().into_iter().map(|field| self.type_of_value(&field));
+            let held = fields.filter(|ty| ty.reference == Reference::None && ty.pointers == ty.dimensions);
+            let parts: Vec<_> =
+                held.map(|ty| Ty { pointers: 0, ..ty }).chain(self.bases(class).iter().cloned()).collect();
+            let mut seen = foldhash::HashSet::default();
+            let mut callees: Vec<_> = parts.iter().flat_map(|part| self.destructors(part, false)).collect();
+            callees.retain(|callee| callee.function().is_some_and(|it| seen.insert(it.id)));
+            callees
+        };
+        self.cached(&self.part_destructors, (class.item, class.bindings.clone()), of_parts)
     }
 }
 

@@ -14,10 +14,15 @@ const UNTYPED: u32 = 300;
 const USER_CONVERSION: u32 = 1000;
 const ELLIPSIS: u32 = 2000;
 
+/// No more of the overloads that tie are told apart from each other.
+const MAX_TIED: usize = 64;
+
+#[derive(Default)]
 pub(super) enum Choice<'w> {
     One(Found<'w>),
     /// Too little is known of the arguments to tell these apart.
     Tie(Finds<'w>),
+    #[default]
     None,
 }
 
@@ -73,7 +78,12 @@ pub(super) fn type_distance(a: &Ty, b: &Ty) -> Option<u32> {
 }
 
 impl<'w> Resolver<'w> {
+    /// All the candidates share one budget.
     pub(super) fn choose(&self, candidates: &[Found<'w>], arguments: Arguments<'_, 'w>) -> Choice<'w> {
+        if candidates.is_empty() { Choice::None } else { self.step(|| self.cheapest(candidates, arguments)) }
+    }
+
+    fn cheapest(&self, candidates: &[Found<'w>], arguments: Arguments<'_, 'w>) -> Choice<'w> {
         let (mut least, mut best) = (u32::MAX, Finds::new());
         for (cost, found) in candidates.iter().filter_map(|candidate| self.step(|| self.cost(candidate, arguments))) {
             if cost < least {
@@ -83,7 +93,7 @@ impl<'w> Resolver<'w> {
             let is_new = |known: &Found<'w>| {
                 known.item != found.item && self.signature_distance(known.item, found.item) != Some(0)
             };
-            if cost == least && best.iter().all(is_new) {
+            if cost == least && best.len() < MAX_TIED && best.iter().all(is_new) {
                 best.push(found);
             }
         }
@@ -231,9 +241,24 @@ impl<'w> Resolver<'w> {
             return Some(cost);
         }
         let binds_temporary = to.reference != Reference::Lvalue || to.is_const;
-        let converts =
-            allows_user && binds_temporary && (library::converts(from, to) || self.conversion(from, to).is_some());
-        converts.then_some(USER_CONVERSION)
+        if !allows_user {
+            return None;
+        }
+        // Of two overloads that a wrapper converts to, the better for what it holds wins.
+        if let Some(cost) = library::unwrapped(from).and_then(|held| self.standard_cost(&held, to)) {
+            return Some(USER_CONVERSION + cost);
+        }
+        if let Some(held) = library::wrapped(from, to).filter(|_| binds_temporary) {
+            return self.step(|| self.conversion_cost(from, &held, true)).map(|_| USER_CONVERSION);
+        }
+        if binds_temporary && library::converts(from, to) {
+            return Some(USER_CONVERSION);
+        }
+        let found =
+            if binds_temporary { self.conversion(from, to) } else { self.conversion_function(from, to, false) }?;
+        let is_function = found.item.function().is_some_and(|it| it.role == Role::Conversion);
+        let after = if is_function { self.standard_cost(&self.return_type(&found), to) } else { None };
+        Some(USER_CONVERSION + after.unwrap_or(0) / TEMPLATE)
     }
 
     /// The constructor or conversion function that makes a `to` of a `from` unasked.
@@ -256,9 +281,11 @@ impl<'w> Resolver<'w> {
         let class = from.class()?;
         let mut conversions = self.special_members(&class, Role::Conversion);
         conversions.retain(|found| is_asked || !found.item.traits.has(Traits::EXPLICIT));
-        let scored = conversions
-            .into_iter()
-            .filter_map(|found| Some((self.standard_cost(&self.return_type(&found), to)?, found)));
+        let scored = conversions.into_iter().filter_map(|found| {
+            let is_const = found.item.traits.has(Traits::CONST);
+            let cost = self.standard_cost(&self.return_type(&found), to)?;
+            Some(((from.is_const && !is_const, cost / PROMOTION, is_const != from.is_const, cost), found))
+        });
         let own = scored.min_by_key(|scored| scored.0).map(|scored| scored.1);
         own.or_else(|| {
             self.step(|| self.bases(&class).iter().find_map(|base| self.conversion_function(base, to, is_asked)))
@@ -326,6 +353,13 @@ impl<'w> Resolver<'w> {
                 let (levels, ancestor) = self.ancestor(&Found { item: *item, bindings: bindings.clone() }, *wanted)?;
                 type_distance(&ancestor.as_class(), &to.sort.clone().into())?;
                 if levels == 0 { 0 } else { CONVERSION + levels }
+            }
+            // A smart pointer converts as the pointer that it holds does.
+            (Sort::Library(..), Sort::Library(..))
+                if is_same_library && let Some((given, wanted)) = library::pointer(from).zip(library::pointer(to)) =>
+            {
+                let cost = self.step(|| self.standard_cost(&given, &wanted))?;
+                if cost <= BINDING { cost } else { UNTYPED + cost / PROMOTION + cost % PROMOTION }
             }
             (Sort::Library(..), Sort::Library(..)) if is_same_library => {
                 type_distance(&from.sort.clone().into(), &to.sort.clone().into()).unwrap_or(UNTYPED)

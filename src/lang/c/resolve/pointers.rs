@@ -18,6 +18,7 @@ use super::Resolver;
 use super::calls::Callee;
 use super::evaluate::Evaluation;
 use super::lookup::Found;
+use super::overload::type_distance;
 use super::types::{Scope, Ty};
 use crate::base::source::FileId;
 use crate::lang::Function;
@@ -63,6 +64,8 @@ pub(crate) struct Stores {
     by_name: OnceLock<HashMap<Name, Vec<Place>>>,
     /// The braced lists, by the name of their type. It is empty where none is written.
     lists: OnceLock<HashMap<Name, Vec<Place>>>,
+    /// The declarations that call each name, or give it template arguments.
+    pub(super) users: OnceLock<HashMap<Name, Vec<u32>>>,
 }
 
 fn bodies(unit: &Unit) -> impl Iterator<Item = (Item<'_>, &super::super::ir::Body)> {
@@ -103,6 +106,13 @@ impl<'w> Resolver<'w> {
         names.sort_unstable();
         names.dedup();
         if names.len() > MAX_LIBRARY_TARGETS { Vec::new() } else { names }
+    }
+
+    fn has_parameters(&self, function: Function, wanted: &[Ty<'w>]) -> bool {
+        let item = self.workspace.item(function);
+        let params = item.decl().function().map_or(&[][..], |it| &it.params);
+        let types = params.iter().map(|param| self.resolve(&param.ty, &Found::from(item).scope()));
+        params.len() == wanted.len() && types.zip(wanted).all(|(own, wanted)| type_distance(&own, wanted).is_some())
     }
 
     fn sources_of(&self, slot: Slot) -> Sources {
@@ -148,7 +158,7 @@ impl<'w> Resolver<'w> {
     }
 
     /// The units that could answer, with `home`. Another platform's files cannot answer for this one's.
-    fn units_answering(&self, keys: &[Key], home: Option<&'w Unit>, sources: &mut Sources) -> Vec<&'w Unit> {
+    pub(super) fn units_answering(&self, keys: &[Key], home: Option<&'w Unit>, sources: &mut Sources) -> Vec<&'w Unit> {
         let files = &self.workspace.files;
         let is_foreign = home.is_some_and(|home| files.standing(home.view.subject).foreign);
         let mut candidates = files.catalog.files(keys);
@@ -434,13 +444,24 @@ impl<'w> Evaluation<'_, 'w> {
                 _ => {}
             },
             // `(type)&f` parses as an `&` of two operands.
-            Op::Operator(symbol) if symbol == "=" || symbol == "&" => {
+            Op::Operator(symbol) if symbol == "=" || symbol == "&" || symbol == ".*" => {
                 operands.last().into_iter().for_each(|value| self.sources(value, sources))
             }
             Op::Operator(_) | Op::Postfix(_) | Op::Cast(_) | Op::Designated(_) | Op::Braced(_) => {
                 operands.take(1).for_each(|value| self.sources(value, sources))
             }
             Op::Sequence => operands.last().into_iter().for_each(|value| self.sources(value, sources)),
+            Op::Generic => self.selected(at).into_iter().for_each(|value| self.sources(value, sources)),
+            Op::Overload => {
+                let (first, wanted) = (sources.functions.len(), self.operand_types(at, 1));
+                self.sources(at + 1, sources);
+                let mut named = sources.functions.split_off(first);
+                let is_meant = |function: &Function| self.resolver.has_parameters(*function, &wanted);
+                if named.iter().any(is_meant) {
+                    named.retain(is_meant);
+                }
+                sources.functions.extend(named);
+            }
             Op::Conditional => operands.skip(1).for_each(|value| self.sources(value, sources)),
             Op::List => operands.for_each(|value| self.sources(value, sources)),
             _ => {}
@@ -466,7 +487,7 @@ impl<'w> Evaluation<'_, 'w> {
                 )
             });
         }
-        let (fields, mut position) = (self.fields(&class), 0);
+        let (fields, mut position) = (class.fields(), 0);
         let is_union = matches!(class.item.entity, Entity::Class { tag: Tag::Union, .. });
         for value in values {
             let (target, value): (Option<Found>, _) = match self.op(value) {

@@ -214,6 +214,7 @@ impl<'r, 'w> Walker<'r, 'w> {
             Callee::External(name) => self.outside(site.node, name),
             Callee::Unresolved(name, candidates) if candidates.is_empty() => self.obscure_method(name),
             Callee::Unresolved(_, candidates) => candidates.iter().try_for_each(|&item| self.method(&item.into())),
+            Callee::PastLimit => Err("a call past the limit of the search".into()),
             Callee::Reference(_) | Callee::None => Ok(()),
         }
     }
@@ -450,7 +451,7 @@ impl<'r, 'w> Walker<'r, 'w> {
             }
         }
         resolver.special_members(class, Role::Destructor).iter().try_for_each(|it| self.function(it, None))?;
-        for field in self.evaluation.fields(class) {
+        for field in class.fields() {
             if let (Entity::Variable { body: Some(value), .. }, false) = (&field.item.entity, self.is_kept)
                 && value.nodes.iter().any(|it| !is_inert(it.op))
             {

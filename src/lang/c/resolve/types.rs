@@ -163,6 +163,17 @@ impl<'w> Found<'w> {
         Scope { at: self.item, bindings: self.bindings.clone(), in_head: true }
     }
 
+    /// The data members of a class, in order.
+    pub fn fields(&self) -> Vec<Self> {
+        let is_inactive = self.item.traits.has(Traits::INACTIVE);
+        let is_field = |member: &Item| {
+            matches!(member.entity, Entity::Variable { .. })
+                && !member.traits.has(Traits::STATIC)
+                && member.traits.has(Traits::INACTIVE) == is_inactive
+        };
+        self.item.children().filter(is_field).map(|item| Self { item, bindings: self.bindings.clone() }).collect()
+    }
+
     pub fn as_class(&self) -> Ty<'w> {
         Sort::Class(self.item, self.bindings.clone()).into()
     }

@@ -9,6 +9,7 @@ use super::targets::Otherwise;
 
 /// How many files are read for the namesakes that a hint lists.
 const MAX_CANDIDATE_FILES: usize = 8;
+const MAX_CANDIDATES: usize = 64;
 
 impl Modules<'_> {
     /// The note for a hint, or `None` if none of the project's functions can be meant.
@@ -39,15 +40,14 @@ impl Modules<'_> {
         }
     }
 
-    /// Their qualified names, and whether more files may have one than were read.
+    /// Their qualified names, and whether there may be more.
     fn namesakes(&self, name: Ustr, site: &Site, may_be_meant: &dyn Fn(Ref) -> bool) -> (Vec<&str>, bool) {
         let (files, arguments) =
             (self.files_with(&name), site.arguments.as_ref().filter(|_| self.grammar().overloads_by_count));
-        let is_meant = |it: &Ref| {
-            let is_namesake = self.def(*it).is_function() && self.def(*it).symbol.name == *name;
-            is_namesake && may_be_meant(*it) && arguments.is_none_or(|all| Resolver::new(self).takes(*it, all))
-        };
-        let all = files.iter().take(MAX_CANDIDATE_FILES).flat_map(|&file| self.refs(file)).filter(is_meant);
-        (distinct(all.map(|it| &*self.def(it).symbol.qualified_name)), files.len() > MAX_CANDIDATE_FILES)
+        let is_meant = |it: &Ref| may_be_meant(*it) && arguments.is_none_or(|all| Resolver::new(self).takes(*it, all));
+        let named = |&file| self.module(file).functions_named(name).iter().map(move |&at| Ref { file, at });
+        let mut all = files.iter().take(MAX_CANDIDATE_FILES).flat_map(named).filter(is_meant);
+        let names = distinct(all.by_ref().take(MAX_CANDIDATES).map(|it| &*self.def(it).symbol.qualified_name));
+        (names, files.len() > MAX_CANDIDATE_FILES || all.next().is_some())
     }
 }

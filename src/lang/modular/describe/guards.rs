@@ -45,8 +45,13 @@ impl<'s> Subject<'s> {
         let is_branch =
             |it: &&(&str, Node)| matches!(it.0, "if" | "unless" | "loop" | "case" | "catch") && it.1 != node;
         for &(kind, branch) in self.captures.iter().filter(is_branch) {
+            // Of the branches that it is not in, only an earlier `elif` can have been tested on the way.
+            let is_earlier_arm = || branch.kind().starts_with("el") && branch.end_byte() <= node.start_byte();
+            if !is_in(branch) && !is_earlier_arm() {
+                continue;
+            }
             if matches!(kind, "case" | "catch") {
-                guards.extend(is_in(branch).then(|| format!("{kind} {}", self.condition(branch))));
+                guards.push(format!("{kind} {}", self.condition(branch)));
                 continue;
             }
             let later = |after: Node<'s>| std::iter::successors(after.next_named_sibling(), Node::next_named_sibling);
@@ -55,14 +60,10 @@ impl<'s> Subject<'s> {
             else {
                 continue;
             };
-            let is_alternative = branch
-                .parent()
-                .is_some_and(|it| it.kind() != branch.kind() && fields(it, "alternative").contains(&branch));
             let is_passed_over = || match marked {
                 _ if kind == "loop" => false,
-                Some(_) => {
-                    fields(branch, "alternative").into_iter().any(is_in) || is_alternative && later(branch).any(is_in)
-                }
+                Some(_) if !is_in(branch) => branch.parent().is_some_and(is_in),
+                Some(_) => fields(branch, "alternative").into_iter().any(is_in),
                 None => later(taken).any(is_in),
             };
             if is_in(taken) || is_passed_over() {

@@ -1,7 +1,7 @@
 //! Expressions to the nodes of a body.
 
 use super::BodyBuilder;
-use crate::lang::c::ir::{Base, Builtin, Entity, Expr, Init, Name, Op, Rare};
+use crate::lang::c::ir::{Base, Builtin, Entity, Expr, Init, Name, Op, Rare, Resumption};
 use crate::lang::c::parse::{FILLER, Field, Kind, Node};
 
 impl BodyBuilder<'_, '_> {
@@ -61,6 +61,21 @@ impl BodyBuilder<'_, '_> {
             Kind::Null => self.leaf(Op::Null),
             Kind::True | Kind::False => self.leaf(Op::Literal(Builtin::Bool)),
             Kind::CharLiteral => self.leaf(Op::Literal(Builtin::Char)),
+            Kind::NumberLiteral
+                if self.lowerer.cpp
+                    && let Some(suffix) = node.text().find('_') =>
+            {
+                let (digits, suffix) = node.text().split_at(suffix);
+                let is_real = number(digits) == Op::Literal(Builtin::Double);
+                let value = if is_real { Builtin::LongDouble } else { Builtin::UnsignedLongLong };
+                self.suffixed(node, Op::Literal(value), suffix);
+            }
+            Kind::UserDefinedLiteral => {
+                let value = if node.text().ends_with('"') { Op::Text } else { Op::Literal(Builtin::Char) };
+                self.suffixed(node, value, node.tokens().last().map_or("", |suffix| suffix.text));
+            }
+            Kind::CoAwaitExpression => self.resumption(Resumption::Await, node),
+            Kind::GenericExpression => self.generic(node),
             Kind::NumberLiteral => self.leaf(number(node.text())),
             Kind::StringLiteral | Kind::ConcatenatedString => self.leaf(Op::Text),
             Kind::SizeofExpression if self.lowerer.keeps_all => _ = self.node(Op::Size, None, field(Field::Value)),
@@ -159,6 +174,41 @@ impl BodyBuilder<'_, '_> {
         }
     }
 
+    fn suffixed(&mut self, literal: Node, value: Op, suffix: &str) {
+        let at = self.open(Op::Suffix(format!("operator \"\" {suffix}").into()), literal.tokens().first());
+        self.leaf(value);
+        self.close(at);
+    }
+
+    fn generic(&mut self, node: Node) {
+        let (at, mut parts) = (self.open(Op::Generic, None), node.children());
+        match parts.next() {
+            Some(control) => self.expression(control),
+            None => self.leaf(Op::Opaque),
+        }
+        while let Some((written, value)) = parts.next().zip(parts.next()) {
+            let ty = self.lowerer.type_descriptor(written, &self.context);
+            let ty = (written.text() != "default").then(|| self.add_type(ty));
+            self.node(Op::Association(ty), None, [value]);
+        }
+        self.close(at);
+    }
+
+    /// A value for the type that is `written`, whose parameters pick among the overloads of a function's name.
+    pub(super) fn expression_for(&mut self, written: Option<Node>, value: Node) {
+        let is_name = matches!(value.kind(), Kind::Identifier | Kind::QualifiedIdentifier) || value.text() == "&";
+        let declarator = written.filter(|_| is_name && self.lowerer.cpp);
+        let list = declarator.and_then(|it| it.descendants().find(|it| it.kind() == Kind::ParameterList));
+        let Some(list) = list else { return self.expression(value) };
+        let at = self.open(Op::Overload, None);
+        self.expression(value);
+        for param in self.lowerer.parameters(Some(list), &self.context).0 {
+            let ty = self.add_type(param.ty);
+            self.leaf(Op::Cast(ty));
+        }
+        self.close(at);
+    }
+
     /// One node for an operand whose value does not matter.
     fn unwanted(&mut self, node: Option<Node>) {
         let at = self.open(Op::Opaque, None);
@@ -208,10 +258,14 @@ impl BodyBuilder<'_, '_> {
         };
         let at =
             self.open(op, inner.field(Field::Field).map_or(inner.tokens().first(), |member| member.tokens().first()));
-        if cast_to.is_none() {
-            self.expression(callee);
+        match (cast_to, arguments.children().next()) {
+            (Some(ty), Some(value)) if is_named_cast => self.expression_for(ty.field(Field::Declarator), value),
+            (Some(_), _) => self.arguments(arguments),
+            (None, _) => {
+                self.expression(callee);
+                self.arguments(arguments);
+            }
         }
-        self.arguments(arguments);
         self.close(at);
     }
 
@@ -225,9 +279,11 @@ impl BodyBuilder<'_, '_> {
             self.arguments(value);
             at
         } else {
-            let ty = self.lowerer.type_descriptor(ty, &self.context);
-            let ty = self.add_type(ty);
-            self.node(Op::Cast(ty), node.tokens().first().filter(|_| self.lowerer.cpp), [value])
+            let to = self.lowerer.type_descriptor(ty, &self.context);
+            let to = self.add_type(to);
+            let at = self.open(Op::Cast(to), node.tokens().first().filter(|_| self.lowerer.cpp));
+            self.expression_for(ty.field(Field::Declarator), value);
+            at
         };
         self.close(at);
     }
@@ -283,15 +339,17 @@ impl BodyBuilder<'_, '_> {
             .for_each(|list| self.parameters(list));
         // A written return type comes first, as if it were returned.
         let trailing = node.field(Field::Declarator).and_then(|it| it.child(Kind::TrailingReturnType));
+        let mut result = None;
         if let Some(written) = trailing.and_then(|it| it.children().next()) {
             let ty = self.lowerer.type_descriptor(written, &self.context);
             let (ty, yielded) = (self.add_type(ty), self.open(Op::Yield, None));
             self.leaf(Op::Cast(ty));
             self.close(yielded);
+            result = Some(ty);
         }
-        self.lambdas += 1;
+        self.lambdas.push(result);
         node.field(Field::Body).into_iter().for_each(|block| self.statement(block));
-        self.lambdas -= 1;
+        self.lambdas.pop();
         self.close(at);
         self.visible.truncate(scope);
     }

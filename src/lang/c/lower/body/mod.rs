@@ -2,7 +2,7 @@
 
 mod expressions;
 
-use super::super::ir::{Base, Body, Builtin, Expr, Init, Local, Name, Op, Param, Type};
+use super::super::ir::{Base, Body, Builtin, Expr, Init, Local, Name, Op, Param, Reference, Resumption, Type};
 use super::super::keywords::{is_keyword, is_tag_word};
 use super::super::lex::Class;
 use super::super::parse::{Field, Kind, Node};
@@ -16,14 +16,15 @@ pub(super) struct BodyBuilder<'b, 'l> {
     body: Body,
     /// The locals in scope, innermost last.
     visible: Vec<(Name, u32)>,
-    lambdas: usize,
+    /// The lambdas that are open, each with its written result among the body's types.
+    lambdas: Vec<Option<u32>>,
     /// The line of the last token that was asked for, since most share one.
     line: u32,
 }
 
 impl<'b, 'l> BodyBuilder<'b, 'l> {
     pub fn new(lowerer: &'b mut Lowerer<'l>, context: Context) -> Self {
-        Self { lowerer, context, body: Body::default(), visible: Vec::new(), lambdas: 0, line: 0 }
+        Self { lowerer, context, body: Body::default(), visible: Vec::new(), lambdas: Vec::new(), line: 0 }
     }
 
     pub fn with_parameters(mut self, params: &[Param]) -> Self {
@@ -33,6 +34,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
 
     pub fn function(mut self, params: &[Param], definition: Node, block: Node) -> Body {
         self = self.with_parameters(params);
+        self.explicit_object(definition);
         definition.child(Kind::FieldInitializerList).into_iter().chain([block]).for_each(|node| self.statement(node));
         let mut seen: foldhash::HashSet<_> =
             self.body.locals.iter().map(|local| (local.name.as_str(), false)).collect();
@@ -49,14 +51,34 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         self.finish()
     }
 
+    /// Declares the `self` of `f(this T& self)` as `auto& self = *this`.
+    fn explicit_object(&mut self, definition: Node) {
+        let head = definition.field(Field::Declarator).into_iter().flat_map(Node::descendants);
+        let list = head
+            .filter(|it| it.kind() == Kind::ParameterList)
+            .take(1)
+            .find(|it| self.lowerer.cpp && it.children().next().is_some_and(|first| first.text() == "this"));
+        let Some(object) =
+            list.and_then(|list| self.lowerer.parameters(Some(list), &self.context).0.into_iter().next())
+        else {
+            return;
+        };
+        let local = self.declare(object.name, Type { reference: Reference::Lvalue, ..Base::Auto.into() }, Init::Copy);
+        let opened = [self.open(Op::Declare(local), None), self.open(Op::Operator("*".into()), None)];
+        self.leaf(Op::This);
+        opened.into_iter().for_each(|at| self.close(at));
+        self.body.locals[local as usize].node = Some(opened[0] as u32);
+    }
+
     /// The assignment of `value` to the variable `name`, unless it holds nothing but literals.
     pub fn initializer(mut self, name: Name, value: Node) -> Option<Body> {
         let at = self.open(Op::Initialize, value.tokens().first());
         self.leaf(Op::Name(name));
         self.arguments(value);
         self.close(at);
-        let matters =
-            |expr: &Expr| matches!(expr.op, Op::Name(_) | Op::Path(_) | Op::New(_) | Op::Lambda | Op::Braced(_));
+        let matters = |expr: &Expr| {
+            matches!(expr.op, Op::Name(_) | Op::Path(_) | Op::New(_) | Op::Lambda | Op::Braced(_) | Op::Suffix(_))
+        };
         self.body.nodes[2..].iter().any(matters).then(|| self.finish())
     }
 
@@ -118,6 +140,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
             Op::Operator(symbol) => self.lowerer.cpp || symbol == "=",
             Op::Postfix(_) | Op::Arrow | Op::Cast(_) => self.lowerer.cpp,
             Op::Call | Op::CallOrCast | Op::New(_) | Op::Braced(_) | Op::Delete | Op::Declare(_) | Op::Lambda => true,
+            Op::Coroutine(..) | Op::Suffix(_) => true,
             _ => false,
         })
     }
@@ -155,7 +178,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
             Kind::FunctionDefinition => node.field(Field::Body).into_iter().for_each(|block| self.statement(block)),
             Kind::ReturnStatement => {
                 let at = self.node(
-                    if self.lambdas > 0 { Op::Yield } else { Op::Return },
+                    if self.lambdas.is_empty() { Op::Return } else { Op::Yield },
                     node.tokens().first(),
                     node.children(),
                 );
@@ -167,6 +190,8 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
                     self.truncate(at);
                 }
             }
+            Kind::CoReturnStatement => self.resumption(Resumption::Return, node),
+            Kind::CoYieldStatement => self.resumption(Resumption::Yield, node),
             Kind::ForRangeLoop => {
                 node.field(Field::Initializer).into_iter().for_each(|it| self.statement(it));
                 let base = self.lowerer.specified_type(node, &self.context);
@@ -214,6 +239,12 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         self.visible.truncate(scope);
     }
 
+    fn resumption(&mut self, kind: Resumption, node: Node) {
+        // A lambda that writes no result cannot be a coroutine.
+        let result = self.lambdas.last().copied().flatten();
+        self.node(Op::Coroutine(kind, result), node.tokens().first(), node.children());
+    }
+
     /// C++ converts a condition to `bool`, which may be a call.
     fn condition(&mut self, node: Node) {
         match node.kind() {
@@ -246,7 +277,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         match node.kind() {
             Kind::SizeofExpression | Kind::TypeDescriptor => {}
             Kind::CompoundStatement => self.statement(node),
-            Kind::CallExpression | Kind::CompoundLiteralExpression => self.expression(node),
+            Kind::CallExpression | Kind::CompoundLiteralExpression | Kind::GenericExpression => self.expression(node),
             Kind::CastExpression if is_cast_or_call(node) => self.expression(node),
             Kind::AssignmentExpression if is_store(node) => self.expression(node),
             _ => node.children().for_each(|child| self.effects(child)),
@@ -273,6 +304,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
     }
 
     fn variable(&mut self, node: Node, declarator: Option<Node>, base: Type, value: Option<Node>, init: Option<Init>) {
+        let written = declarator.and_then(|it| it.field(Field::Declarator));
         let declarator = self.lowerer.declarator(declarator, base, &self.context);
         let Some(name) = declarator.name else { return };
         let specified =
@@ -284,9 +316,12 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         let copied =
             value.is_some_and(|value| node.tokens_before(value).last().is_some_and(|before| before.text == "="));
         let at = self.open(Op::Opaque, name.tokens().first());
-        value
-            .into_iter()
-            .for_each(|value| if init.is_some() || copied { self.expression(value) } else { self.arguments(value) });
+        match value {
+            Some(value) if copied => self.expression_for(written, value),
+            Some(value) if init.is_some() => self.expression(value),
+            Some(value) => self.arguments(value),
+            None => {}
+        }
         self.close(at);
         let is_plain = matches!(declarator.ty.base, Base::Builtin(_)) && declarator.ty.pointers == 0;
         let local = self.declare(

@@ -32,7 +32,9 @@ impl<'a> Tidier<'a> {
                 [only] => place == Place::Class(only),
                 [.., "::", last] => spelt.iter().filter(|part| **part == last).count() > 1,
                 _ => spelt.windows(2).any(|pair| {
-                    pair[0] == "operator" && in_word(pair[1].as_bytes()[0]) && !matches!(pair[1], "new" | "delete")
+                    pair[0] == "operator"
+                        && in_word(pair[1].as_bytes()[0])
+                        && !matches!(pair[1], "new" | "delete" | "co_await")
                 }),
             };
         names.pop();

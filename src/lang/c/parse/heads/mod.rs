@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 
 use super::super::keywords::{is_cpp_keyword, is_keyword, is_specifier, is_tag_word, is_type_word};
 use super::super::{lex::Class, preprocess::Token};
-use super::{after_angles, after_group, chunks::old_style_body, looks_like_macro, noise, text_at};
+use super::chunks::{class_name, old_style_body};
+use super::{after_angles, after_group, looks_like_macro, noise, text_at};
 
 pub(super) fn tidy<'a>(tokens: &[Token<'a>], cpp: bool, class: Option<&'a str>, arena: &'a Bump) -> Vec<Token<'a>> {
     let mut tidier = Tidier { out: Vec::with_capacity(tokens.len()), cpp, arena };
@@ -197,6 +198,9 @@ impl<'a> Tidier<'a> {
             end = self.after_name(tokens, end).max(end + 1);
             match text_at(tokens, end) {
                 "(" if looks_like_macro(tokens[start].text) && names.is_empty() && text_at(tokens, end + 1) != "*" => {
+                    end = after_group(tokens, end)
+                }
+                "(" if looks_like_macro(tokens[start].text) && class_name(tokens, start).is_some() => {
                     end = after_group(tokens, end)
                 }
                 _ => names.push((start, end)),

@@ -1,0 +1,288 @@
+//! Syntax that the grammars lack or misread, in other words that make the same calls.
+
+use super::super::{keywords, lex::Class, preprocess::Token};
+use super::noise::{self, TYPEOF, UNNAMED, is_name};
+use super::{after_angles, after_group, text_at};
+
+/// How far one construct is followed, so that a long body costs linear time.
+const MAX_LOOKAHEAD: usize = 4096;
+
+/// A longer list of nothing but literals is data, which would cost the parser gigabytes.
+const MAX_LITERALS: usize = 1 << 16;
+
+/// If the construct at `at` needs other tokens, adds those to `kept` and gives the index after it.
+pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &mut Vec<Token<'a>>) -> Option<usize> {
+    let (token, next) = (tokens[at], text_at(tokens, at + 1));
+    match token.text {
+        "_BitInt" if next == "(" => {
+            kept.push(token.respelt("int", Class::Word));
+            Some(after_group(tokens, at + 1))
+        }
+        "auto" if !cpp && infers_type(&tokens[at + 1..]) => {
+            kept.push(token.respelt(TYPEOF, Class::Word));
+            Some(at + 1)
+        }
+        _ if !cpp => None,
+        "export" | "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__" => {
+            Some(at + 1)
+        }
+        "__launch_bounds__" if next == "(" => Some(after_group(tokens, at + 1)),
+        "<<" if next == "<" && kept.last()?.text != "operator" => kernel_launch(tokens, at, kept),
+        "new" if kept.last()?.text != "operator" => new_of_pointers(tokens, at, kept),
+        // `(ns::Class::*)` is as good as a plain pointer.
+        "(" if text_at(tokens, at + 2) == "::" => {
+            let class = tokens[at + 1..].iter().take_while(|it| it.class == Class::Word || it.text == "::").count();
+            let end = at + 1 + class;
+            if tokens[end - 1].text != "::" || text_at(tokens, end) != "*" || text_at(tokens, end + 1) != ")" {
+                return None;
+            }
+            kept.push(token);
+            Some(end)
+        }
+        // What follows is a pointer, and no member's name.
+        "." if next == "*" && is_in_callee(&tokens[at..]) => {
+            kept.push(token.respelt(".*", Class::Punct));
+            Some(at + 2)
+        }
+        "->*" if kept.last()?.text != "operator" && is_in_callee(&tokens[at..]) => {
+            kept.push(token.respelt(".*", Class::Punct));
+            Some(at + 1)
+        }
+        "{" if kept.last()?.text == "=" => {
+            let is_data =
+                |it: &&Token| it.class != Class::Word && it.class != Class::Punct || matches!(it.text, "," | "-");
+            let length = tokens[at + 1..].iter().take_while(is_data).count();
+            if length < MAX_LITERALS || text_at(tokens, at + 1 + length) != "}" {
+                return None;
+            }
+            kept.push(token);
+            Some(at + 1 + length)
+        }
+        _ if is_suffix(tokens, at) => {
+            kept.push(token);
+            Some(at + 1)
+        }
+        _ => None,
+    }
+}
+
+/// What the parser is shown for a C++ token, if not its text. Lowering still sees the token.
+pub(super) fn shown(tokens: &[Token], at: usize) -> Option<&'static str> {
+    let before = |back: usize| text_at(tokens, at.wrapping_sub(back));
+    match tokens[at].text {
+        ".*" => Some("%"),
+        "this" if before(1) == "(" && tokens.get(at + 1).is_some_and(starts_type) => Some("const"),
+        "consteval" if before(1) == "if" => Some("(x)"),
+        "!" | "not" if before(1) == "if" => Some("(!"),
+        "consteval" if before(2) == "if" && before(1) != "(" => Some("x)"),
+        "." if names_member_template(tokens, at + 1) => Some(". template"),
+        "->" if names_member_template(tokens, at + 1) => Some("-> template"),
+        _ => None,
+    }
+}
+
+fn starts_type(token: &Token) -> bool {
+    token.class == Class::Word && !matches!(token.text, "and" | "or" | "not_eq") || token.text == "::"
+}
+
+/// Whether it is the `_name` of `"text"_name` or `'c'_name`.
+pub(super) fn is_suffix(tokens: &[Token], at: usize) -> bool {
+    let token = &tokens[at];
+    token.text.starts_with('_')
+        && !token.after_space
+        && tokens.get(at.wrapping_sub(1)).is_some_and(|it| matches!(it.class, Class::String | Class::Char))
+        && text_at(tokens, at.wrapping_sub(2)) != "operator"
+}
+
+/// Whether `rest` follows C23's `auto`, and not the storage class.
+fn infers_type(rest: &[Token]) -> bool {
+    let name = rest.iter().take_while(|it| matches!(it.text, "*" | "const")).count();
+    rest.get(name).is_some_and(|it| it.class == Class::Word) && text_at(rest, name + 1) == "="
+}
+
+/// Whether `name<...>(` at `at` reads better as a call than as two comparisons.
+fn names_member_template(tokens: &[Token], at: usize) -> bool {
+    if text_at(tokens, at + 1) != "<" || !is_name(tokens[at]) {
+        return false;
+    }
+    let near = &tokens[..tokens.len().min(at + 256)];
+    let Some(end) = after_angles(near, at + 1).filter(|&end| text_at(near, end) == "(") else { return false };
+    let (mut inner, is_spaced) = (at + 2, tokens[at + 1].after_space);
+    while inner < end {
+        match near[inner].text {
+            "(" | "[" | "{" => inner = after_group(near, inner) - 1,
+            "&&" if matches!(text_at(near, inner + 1), ">" | ">>" | "," | "...") => {}
+            "&&" | "||" | "and" | "or" | "?" | ":" | "," | "==" | "!=" | "|" | "&" if is_spaced => return false,
+            "&&" | "||" | "and" | "or" | "?" | ":" => return false,
+            _ => {}
+        }
+        inner += 1;
+    }
+    // In `a.b < c >> (d)` the brackets do not match.
+    let count = |text| near[at..end].iter().filter(|it| it.text == text).count();
+    near[end - 1].text == ">" || count("<") > 1
+}
+
+/// Makes `kernel<<<grid>>>(a)` into `kernel(a), (grid)`.
+fn kernel_launch<'a>(tokens: &[Token<'a>], at: usize, kept: &mut Vec<Token<'a>>) -> Option<usize> {
+    let ends = |it: &[Token]| it[0].text == ">>" && it[1].text == ">" && it[2].text == "(";
+    let close = at + tokens[at..].windows(3).take(MAX_LOOKAHEAD).position(ends)?;
+    let (end, punct) = (after_group(tokens, close + 2), |text| tokens[close].respelt(text, Class::Punct));
+    let (grid, arguments) = (tokens.get(at + 2..close)?, &tokens[close + 2..end]);
+    if grid.windows(2).any(|it| it[0].text == "<<" && it[1].text == "<") {
+        return None;
+    }
+    kept.extend(noise::remove(arguments, true));
+    kept.extend([punct(","), punct("(")]);
+    kept.extend(noise::remove(grid, true));
+    kept.push(punct(")"));
+    Some(end)
+}
+
+/// The grammar takes no `*` or `const` in the type after `new`.
+fn new_of_pointers<'a>(tokens: &[Token<'a>], at: usize, kept: &mut Vec<Token<'a>>) -> Option<usize> {
+    let start = if text_at(tokens, at + 1) == "(" { after_group(tokens, at + 1) } else { at + 1 };
+    let (mut end, mut is_plain) = (start, true);
+    while let Some(token) = tokens.get(end) {
+        match token.text {
+            "<" => end = after_angles(tokens, end)? - 1,
+            "*" | "const" => is_plain = false,
+            "::" => {}
+            _ if token.class == Class::Word => {}
+            _ => break,
+        }
+        end += 1;
+    }
+    if is_plain || tokens[start].text == "*" {
+        return None;
+    }
+    let spelt = |text, class| tokens[start].respelt(text, class);
+    kept.extend(&tokens[at..start]);
+    kept.extend([spelt("type_identity_t", Class::Word), spelt("<", Class::Punct)]);
+    kept.extend(tokens[start..end].iter().filter(|it| !matches!(it.text, "volatile" | "typename")));
+    kept.push(spelt(">", Class::Punct));
+    Some(end)
+}
+
+/// Whether the parentheses that `rest` starts in are followed by arguments.
+fn is_in_callee(rest: &[Token]) -> bool {
+    let (rest, mut at) = (&rest[..rest.len().min(256)], 0);
+    loop {
+        match text_at(rest, at) {
+            "(" | "[" => at = after_group(rest, at),
+            ")" => return text_at(rest, at + 1) == "(",
+            "" | ";" | "," | "]" | "}" | "=" => return false,
+            _ => at += 1,
+        }
+    }
+}
+
+/// Whether the parentheses at `open` hold the initializer in `Type *name(value);`, which the parser takes for a product.
+pub(super) fn initializes_pointer(body: &[Token], open: usize) -> bool {
+    let (name, end) = (body[open - 1].text, after_group(body, open));
+    let marks = body[..open - 1].iter().rev().take_while(|it| matches!(it.text, "*" | "&" | "&&")).count();
+    if marks == 0 || text_at(body, end) != ";" || !is_one_value(&body[open + 1..end - 1]) {
+        return false;
+    }
+    if !ends_in_type(&body[..open - 1 - marks]) {
+        return false;
+    }
+    // `archive & named(value);` is an expression.
+    match body[end..].iter().take(MAX_LOOKAHEAD).position(|it| it.text == name) {
+        Some(used) => text_at(body, end + used + 1) != "(",
+        None => body[open - 2].text == "*",
+    }
+}
+
+fn is_one_value(tokens: &[Token]) -> bool {
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        at = match token.text {
+            "," => return false,
+            "(" | "[" | "{" => after_group(tokens, at),
+            "<" => after_angles(tokens, at).unwrap_or(at + 1),
+            _ => at + 1,
+        };
+    }
+    !tokens.is_empty()
+}
+
+/// Whether the last statement so far is one name, which may be qualified or have template arguments.
+fn ends_in_type(tokens: &[Token]) -> bool {
+    let (mut angles, mut wants_name) = (0, true);
+    for (at, token) in tokens.iter().enumerate().rev().take(64) {
+        match token.text {
+            ";" | "{" | "}" => return angles == 0 && (!wants_name || text_at(tokens, at + 1) == "::"),
+            ">" | ">>" => angles += token.text.len(),
+            "<" if angles > 0 => angles -= 1,
+            _ if angles > 0 => {}
+            "::" => wants_name = true,
+            "(" => return !wants_name && matches!(text_at(tokens, at.wrapping_sub(1)), "for" | "if" | "switch"),
+            ":" => {
+                return !wants_name
+                    && tokens[..at].iter().rev().take(6).any(|it| matches!(it.text, "case" | "default"));
+            }
+            _ if wants_name && is_name(*token) && !keywords::is_type_word(token.text) => wants_name = false,
+            _ => return false,
+        }
+    }
+    false
+}
+
+/// Adds a call of each variable's `cleanup` function at the end of the variable's block.
+pub(super) fn with_cleanups<'a>(tokens: &[Token<'a>]) -> Option<Vec<Token<'a>>> {
+    let names_cleanup = |at: usize| {
+        matches!(tokens[at].text, "cleanup" | "__cleanup__")
+            && text_at(tokens, at + 1) == "("
+            && text_at(tokens, at + 3) == ")"
+            && is_in_attribute(&tokens[..at])
+    };
+    (0..tokens.len()).find(|&at| names_cleanup(at))?;
+    // For each open brace, the functions to call at its end. A block that has a value must end with that.
+    let (mut blocks, mut out) = (Vec::<Option<Vec<Token>>>::new(), Vec::new());
+    for (at, &token) in tokens.iter().enumerate() {
+        match token.text {
+            "{" => blocks.push((text_at(tokens, at.wrapping_sub(1)) != "(").then(Vec::new)),
+            "}" => {
+                for name in blocks.pop().flatten().into_iter().flatten().rev() {
+                    let punct = |text| name.respelt(text, Class::Punct);
+                    out.extend([name, punct("("), name.respelt(UNNAMED, Class::Word), punct(")"), punct(";")]);
+                }
+            }
+            _ if names_cleanup(at) => {
+                if let Some(calls) = blocks.iter_mut().flatten().next_back() {
+                    calls.push(tokens[at + 2]);
+                }
+            }
+            _ => {}
+        }
+        out.push(token);
+    }
+    Some(out)
+}
+
+/// The function that a declaration's `alias` attribute names.
+pub(crate) fn alias_target<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
+    let head = tokens.iter().take_while(|it| !matches!(it.text, "{" | "=")).count();
+    let at =
+        (0..head).find(|&at| matches!(tokens[at].text, "alias" | "__alias__") && is_in_attribute(&tokens[..at]))?;
+    // A macro may make the name of several strings, some of them empty.
+    let strings = tokens.get(at + 2..)?.iter().take_while(|it| it.class == Class::String);
+    strings.map(|it| it.text.trim_matches('"')).find(|name| !name.is_empty())
+}
+
+/// Whether what comes after these tokens is in an attribute's list.
+fn is_in_attribute(before: &[Token]) -> bool {
+    let mut depth = 0;
+    for (at, token) in before.iter().enumerate().rev().take(64) {
+        match token.text {
+            ")" => depth += 1,
+            "(" if depth > 0 => depth -= 1,
+            "(" => return text_at(before, at.wrapping_sub(2)).starts_with("__attribute"),
+            "[" => return text_at(before, at.wrapping_sub(1)) == "[",
+            ";" | "{" | "}" | "]" => return false,
+            _ => {}
+        }
+    }
+    false
+}
