@@ -52,6 +52,9 @@ pub struct Coverage {
     pub lines: usize,
     /// Those of them where none ran.
     pub unreached_lines: Vec<u32>,
+    /// The others.
+    #[serde(default)]
+    pub reached_lines: Vec<u32>,
     /// Each way that each test in it can go, in source order.
     pub branches: Vec<CoveredBranch>,
 }

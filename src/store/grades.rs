@@ -20,7 +20,7 @@ impl Store {
         let mut grade = Grade { coverage, surviving_mutants };
         let mut lines: Vec<_> = grade.surviving_mutants.iter_mut().map(|mutant| &mut mutant.line).collect();
         if let Some(coverage) = &mut grade.coverage {
-            lines.extend(&mut coverage.unreached_lines);
+            lines.extend(coverage.unreached_lines.iter_mut().chain(&mut coverage.reached_lines));
             lines.extend(coverage.branches.iter_mut().map(|branch| &mut branch.line));
         }
         lines.into_iter().for_each(|line| *line = line.saturating_add_signed(shift));

@@ -104,8 +104,8 @@ fn coverage(plan: &Plan, target: &Target, log: &[Slot]) -> Option<Coverage> {
         }
     }
     branches.sort_by_key(|branch| branch.line);
-    let unreached_lines = lines.iter().filter(|(_, is_reached)| !**is_reached).map(|(line, _)| *line).collect();
-    Some(Coverage { lines: lines.len(), unreached_lines, branches })
+    let those = |is_reached| lines.iter().filter(|it| *it.1 == is_reached).map(|it| *it.0).collect();
+    Some(Coverage { lines: lines.len(), unreached_lines: those(false), reached_lines: those(true), branches })
 }
 
 pub(super) fn share(part: usize, whole: usize) -> Option<f64> {

@@ -7,16 +7,21 @@ use serde::Serialize;
 use super::layout::{self, Group};
 use crate::base::error::Result;
 use crate::base::feedback::Crash;
+use crate::base::grade::Grade;
 use crate::base::model::{BuiltCall, ConnectionType, Fact, FactKind, Outcome, Place, SymbolId};
 use crate::base::record::{Condition, Rollup, Scenario, State};
 use crate::store::Store;
 use crate::store::records::Standing;
+
+const OUTSIDE_CALLERS_NAMED: usize = 12;
 
 #[derive(Serialize)]
 pub(crate) struct Data {
     project: String,
     /// The function whose closure this is, unless it is all that is built.
     focal: Option<usize>,
+    /// Whether callers that are not built are known.
+    is_indexed: bool,
     /// By file and line.
     functions: Vec<Function>,
     /// Callers before their callees.
@@ -43,7 +48,12 @@ struct Function {
     facts: Vec<Fact>,
     scenarios: Vec<Scenario>,
     discrepancies: Vec<String>,
+    #[serde(flatten)]
+    grade: Grade,
     calls: Vec<Call>,
+    /// The first few callers that are not in the page, and how many there are.
+    outside_callers: Vec<String>,
+    outside_caller_count: usize,
 }
 
 /// A condition, with its evidence in the words that `show` uses.
@@ -70,11 +80,17 @@ impl Data {
         store: &Store,
         project: String,
         focal: Option<SymbolId>,
+        is_indexed: bool,
         standings: &HashMap<SymbolId, Standing>,
     ) -> Result<Self> {
         let (graph, mut places) = (store.built_graph()?, store.built_functions()?);
+        let mut outside = HashMap::<SymbolId, BTreeSet<String>>::new();
         if let Some(closure) = focal.map(|focal| graph.closure([focal])) {
-            places.retain(|place| closure.contains(&place.function_id));
+            for caller in places.extract_if(.., |place| !closure.contains(&place.function_id)) {
+                for callee in graph.callees(caller.function_id) {
+                    outside.entry(callee).or_default().insert(caller.to_string());
+                }
+            }
         }
         let positions: HashMap<_, _> = places.iter().map(|place| place.function_id).zip(0..).collect();
         let members = |component: &Vec<SymbolId>| component.iter().map(|id| positions.get(id).copied()).collect();
@@ -89,10 +105,15 @@ impl Data {
         }
         let function = |place: Place| {
             let standing = standings.get(&place.function_id);
-            Function::read(store, place, standing, &positions)
+            let mut callers = outside.remove(&place.function_id).unwrap_or_default();
+            let mut calls = store.calls_to(place.function_id)?;
+            calls.retain(|call| call.is_call() && !positions.contains_key(&call.caller.function_id));
+            callers.extend(calls.iter().map(|call| call.caller.to_string()));
+            Function::read(store, place, standing, &positions, callers)
         };
         let functions = places.into_iter().map(function).collect::<Result<_>>()?;
-        Ok(Self { project, focal: focal.and_then(|id| positions.get(&id).copied()), functions, groups, rollups })
+        let focal = focal.and_then(|id| positions.get(&id).copied());
+        Ok(Self { project, focal, is_indexed, functions, groups, rollups })
     }
 
     pub fn function_count(&self) -> usize {
@@ -119,6 +140,7 @@ impl Function {
         place: Place,
         standing: Option<&Standing>,
         positions: &HashMap<SymbolId, usize>,
+        outside_callers: BTreeSet<String>,
     ) -> Result<Self> {
         let id = place.function_id;
         let state = standing.map_or(State::Pending, |standing| standing.state);
@@ -159,7 +181,10 @@ impl Function {
             facts: detail.facts,
             scenarios: content.scenarios,
             discrepancies: content.discrepancies,
+            grade: store.grade(id)?,
             calls: made.map(call).collect(),
+            outside_caller_count: outside_callers.len(),
+            outside_callers: outside_callers.into_iter().take(OUTSIDE_CALLERS_NAMED).collect(),
         })
     }
 }

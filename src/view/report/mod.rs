@@ -70,14 +70,16 @@ fn is_report(file: File) -> io::Result<bool> {
 const SKELETON: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
 /// They share one scope, in this order.
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("page/data.js"),
     include_str!("page/folds.js"),
     include_str!("page/pack.js"),
     include_str!("page/graph.js"),
+    include_str!("page/view.js"),
     include_str!("page/source.js"),
     include_str!("page/details.js"),
     include_str!("page/sidebar.js"),
+    include_str!("page/address.js"),
     include_str!("page/main.js"),
 ];
 
@@ -98,5 +100,6 @@ fn gather(workspace: &Workspace, focal: Option<SymbolId>) -> Result<Data> {
     }
     rollup::survey::refresh(&workspace.store)?;
     let name = workspace.root.file_name().unwrap_or(workspace.root.as_os_str()).to_string_lossy().into_owned();
-    workspace.store.read(|| Data::gather(&workspace.store, name, focal, &standings))
+    let is_indexed = workspace.stored::<u64>("files_indexed")?.is_some();
+    workspace.store.read(|| Data::gather(&workspace.store, name, focal, is_indexed, &standings))
 }

@@ -21,6 +21,8 @@ for (const fn of functions) {
   for (const callee of fn.callees) callee.callers.push(fn);
 }
 
+const cycles = groups.filter((group) => group.members.length > 1).sort((a, b) => b.members.length - a.members.length);
+
 /** The worst that running the code has shown of a function: "bug", "violated", "crash", "held" or nothing. */
 function verdictOf(fn) {
   if (fn.conditions.some((condition) => condition.is_suspected_bug)) return "bug";

@@ -61,6 +61,16 @@ const folds = {
     return fn.callees.length > 0 && !this.unfolded.has(fn);
   },
 
+  /** Shows every member of a cycle, each through another. */
+  revealAll(group) {
+    this.reveal(group.members[0]);
+    for (const fn of group.members) this.pin(fn, fn.callees.filter((callee) => callee.group === group));
+  },
+
+  pin(caller, callees) {
+    this.pinned.set(caller, [...new Set([...(this.pinned.get(caller) ?? []), ...callees])]);
+  },
+
   toggle(fn) {
     this.pinned.delete(fn);
     if (!this.unfolded.delete(fn)) this.unfolded.add(fn);
@@ -88,9 +98,7 @@ const folds = {
     const near = walk(this.shown(), callees);
     const from = near.has(target) ? near : walk(tops, callees);
     let fn = target;
-    for (let caller; (caller = from.get(fn)); fn = caller) {
-      this.pinned.set(caller, [...new Set(this.pinned.get(caller)).add(fn)]);
-    }
+    for (let caller; (caller = from.get(fn)); fn = caller) this.pin(caller, [fn]);
     if (from !== near) this.roots = [...this.roots, fn];
   },
 };

@@ -6,8 +6,11 @@ ruler.font = `${getComputedStyle(canvas).fontSize} ${getComputedStyle(canvas).fo
 
 const LONGEST_LABEL = 340;
 const CROWD = 60;
-const SMALLEST_READABLE_ZOOM = 0.8;
-const graph = { zoom: 1, drawing: null, nodes: new Map(), paths: [], current: null };
+const graph = { zoom: 1, drawing: null, nodes: new Map(), paths: [], current: null, shown: new Set() };
+
+/** Every call between two functions on show is drawn, whichever of them is folded. */
+const drawnCallees = (fn) => fn.callees.filter((callee) => graph.shown.has(callee));
+const hiddenCount = (fn) => fn.callees.length - drawnCallees(fn).length;
 
 function widthOf(fn) {
   const label = Math.min(Math.ceil(ruler.measureText(fn.qualified_name).width), LONGEST_LABEL);
@@ -17,7 +20,8 @@ function widthOf(fn) {
 function drawGraph() {
   const hadFocus = canvas.contains(document.activeElement);
   const shown = folds.shown();
-  const drawing = (graph.drawing = pack(shown, (fn) => folds.shownCallees(fn), widthOf));
+  graph.shown = new Set(shown);
+  const drawing = (graph.drawing = pack(shown, drawnCallees, widthOf));
   graph.nodes.clear();
   byId("boxes").replaceChildren(element("div", {}, drawing.boxes.map(drawBox)));
   graph.paths = drawing.links.map((link) => ({ link, path: drawLink(link) }));
@@ -46,8 +50,11 @@ function drawBox(box) {
   if (!box.isCycle) return rows;
   const size = box.group.members.length;
   const label = box.rows.length < size ? `cycle · ${box.rows.length} of ${size}` : `cycle of ${size}`;
-  return [positioned(element("div", { class: "cycle" }, label), box.x, box.y, box.width, box.height), rows];
+  const list = button({ title: "List its members", onclick: () => openCycles([box.group]) }, label);
+  return [positioned(element("div", { class: "cycle" }, list), box.x, box.y, box.width, box.height), rows];
 }
+
+const canToggle = (fn) => (folds.isFolded(fn) ? hiddenCount(fn) : fn.callees.length) > 0;
 
 function drawNode(fn) {
   const isFolded = folds.isFolded(fn);
@@ -57,7 +64,7 @@ function drawNode(fn) {
   const toggle = { class: "toggle", tabindex: -1, "aria-label": label, "aria-expanded": !isFolded, onclick: () => toggleNode(fn) };
   const events = { onmouseenter: () => highlight(fn), onmouseleave: () => highlight(), onkeydown: (event) => onNodeKey(event, fn) };
   const kind = `node${folds.roots.includes(fn) ? " root" : ""}`;
-  return element("div", { class: kind, ...events }, name, fn.callees.length > 0 && button(toggle, isFolded ? `+${fn.callees.length}` : "−"));
+  return element("div", { class: kind, ...events }, name, canToggle(fn) && button(toggle, isFolded ? `+${hiddenCount(fn)}` : "−"));
 }
 
 function drawLink({ caller, callee, from, to, lanes }) {
@@ -113,22 +120,15 @@ function highlight(lit = graph.current) {
   }
 }
 
-function scrollToNode(fn, where = "nearest") {
-  graph.nodes.get(fn)?.node.scrollIntoView({ block: where, inline: where });
-}
-
 function focusNode(fn) {
   graph.nodes.get(fn).node.firstChild.focus({ preventScroll: true });
 }
 
-/** The function stays where it is on the screen, as far as the drawing's edges allow. */
 function toggleNode(fn) {
-  const place = () => graph.nodes.get(fn).node.getBoundingClientRect();
-  const before = place();
-  folds.toggle(fn);
-  drawGraph();
-  viewport.scrollBy(place().left - before.left, place().top - before.top);
-  scrollToNode(fn);
+  keepingInPlace(fn, () => {
+    folds.toggle(fn);
+    drawGraph();
+  });
   focusNode(fn);
 }
 
@@ -138,8 +138,8 @@ function neighbour(fn, key) {
   const layer = [...graph.nodes].filter(([, at]) => at.layer === here.layer).sort(([, a], [, b]) => a.y - b.y || a.x - b.x);
   const along = (step) => layer[layer.findIndex(([other]) => other === fn) + step]?.slice(0, 1) ?? [];
   const choices = {
-    ArrowRight: () => folds.shownCallees(fn),
-    ArrowLeft: () => fn.callers.filter((caller) => graph.nodes.has(caller) && folds.shownCallees(caller).includes(fn)),
+    ArrowRight: () => drawnCallees(fn),
+    ArrowLeft: () => fn.callers.filter((caller) => graph.nodes.has(caller)),
     ArrowUp: () => along(-1),
     ArrowDown: () => along(1),
   };
@@ -150,43 +150,12 @@ function neighbour(fn, key) {
 function onNodeKey(event, fn) {
   if (event.altKey || event.ctrlKey || event.metaKey || !(event.key === " " || event.key.startsWith("Arrow"))) return;
   event.preventDefault();
-  if (event.key === " " || (event.key === "ArrowRight" && folds.isFolded(fn))) {
-    if (fn.callees.length) toggleNode(fn);
+  if (event.key === " " || (event.key === "ArrowRight" && folds.isFolded(fn) && canToggle(fn))) {
+    if (canToggle(fn)) toggleNode(fn);
     return;
   }
   const next = neighbour(fn, event.key);
   if (!next) return;
-  select(next);
+  select(next, { isStep: true });
   focusNode(next);
 }
-
-function zoomTo(zoom) {
-  const [before, halfWidth, halfHeight] = [graph.zoom, viewport.clientWidth / 2, viewport.clientHeight / 2];
-  const [x, y] = [viewport.scrollLeft + halfWidth, viewport.scrollTop + halfHeight];
-  canvas.style.zoom = graph.zoom = Math.min(Math.max(zoom, 0.05), 2);
-  viewport.scrollTo((x * graph.zoom) / before - halfWidth, (y * graph.zoom) / before - halfHeight);
-}
-
-function fitGraph(smallest = 0) {
-  const { width, height } = graph.drawing;
-  zoomTo(Math.max(smallest, Math.min(1, (viewport.offsetWidth - 2) / width, (viewport.offsetHeight - 2) / height)));
-}
-
-/** After a change to much of the drawing. */
-function redrawAndFit() {
-  drawGraph();
-  byId("graph").style.setProperty("--needed", `${graph.drawing.height + 100}px`);
-  fitGraph(SMALLEST_READABLE_ZOOM);
-  scrollToNode(tabStop(), "center");
-}
-
-viewport.addEventListener("pointermove", (event) => {
-  if (event.buttons === 1 && event.pointerType === "mouse" && event.target.closest("#canvas")) {
-    viewport.scrollBy(-event.movementX, -event.movementY);
-  }
-});
-viewport.addEventListener("wheel", (event) => {
-  if (!event.ctrlKey) return;
-  event.preventDefault();
-  zoomTo(graph.zoom * (event.deltaY < 0 ? 1.1 : 1 / 1.1));
-});

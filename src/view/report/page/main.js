@@ -1,44 +1,48 @@
 // Ties the parts together, and draws the first view.
 
-/** Shows a function in the graph and below it. The address names it, so it can be linked to. */
-function select(fn) {
-  const isNew = !graph.nodes.has(fn);
-  graph.current = fn;
-  showFunction(fn);
-  if (isNew) {
-    folds.reveal(fn);
-    drawGraph();
-  }
-  highlight();
-  scrollToNode(fn, isNew ? "center" : "nearest");
-  history.replaceState(null, "", `#${fn.function_id}`);
-}
-
-const addressed = () => functions.find((fn) => location.hash === `#${fn.function_id}`);
+const THEME_KEY = "focal-report-theme";
 
 function setTheme(isDark) {
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   byId("theme").textContent = isDark ? "Light theme" : "Dark theme";
 }
 
-/** Each count of conditions lists the functions that have them. */
+/** A browser may deny a file any storage. The theme then lasts until the page is left. */
+function stored(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+function switchTheme() {
+  setTheme(document.documentElement.dataset.theme !== "dark");
+  stored((storage) => storage.setItem(THEME_KEY, document.documentElement.dataset.theme));
+}
+
+/** Each count lists the functions that have what it counts. */
 function totals() {
-  const total = (kind, label, matches) => {
-    const count = sum(functions.map((fn) => fn.conditions.filter(matches).length));
+  const total = (kind, label, countIn) => {
+    const count = sum(functions.map(countIn));
     const list = () => {
       byId("search").value = "";
-      showResults(functions.filter((fn) => fn.conditions.some(matches)).map((fn) => functionRow(fn, quiet(placeOf(fn)))));
+      showResults(functions.filter(countIn).map((fn) => functionRow(fn, quiet(placeOf(fn)))));
       byId("found").append(" · ", button({ class: "link", onclick: search }, "back to the tree"));
     };
     return count > 0 && button({ class: `pill ${kind}`, onclick: list }, label(count));
   };
-  const cycles = groups.filter((group) => group.members.length > 1).length;
+  const conditions = (matches) => (fn) => fn.conditions.filter(matches).length;
   const summarized = functions.filter((fn) => fn.summary).length;
   const statuses = ["held", "violated", "unreached", "invalid"];
   return [
-    quiet([counted(functions.length, "function"), cycles && counted(cycles, "cycle"), `${summarized} summarized`].filter(Boolean).join(" · ")),
-    statuses.map((status) => total(status, (count) => `${count} ${status}`, (condition) => condition.status === status)),
-    total("bug", (count) => counted(count, "suspected bug"), (condition) => condition.is_suspected_bug),
+    quiet(`${counted(functions.length, "function")} · ${summarized} summarized`),
+    cycles.length > 0 && button({ class: "pill cycles", onclick: () => openCycles(cycles) }, counted(cycles.length, "cycle")),
+    statuses.map((status) => total(status, (count) => `${count} ${status}`, conditions((it) => it.status === status))),
+    total("bug", (count) => counted(count, "suspected bug"), conditions((it) => it.is_suspected_bug)),
+    total("violated", (count) => `${count} other crash${count === 1 ? "" : "es"}`, (fn) => fn.crashes.filter((it) => !it.bug_reason).length),
+    total("unreached", (count) => `${counted(count, "line")} never ran`, (fn) => fn.coverage?.unreached_lines.length ?? 0),
+    total("unreached", (count) => counted(count, "surviving mutant"), (fn) => fn.surviving_mutants.length),
   ];
 }
 
@@ -60,11 +64,19 @@ function refold(change) {
   redrawAndFit();
 }
 
+function reset() {
+  folds.reset();
+  drawGraph();
+  if (focal) select(focal);
+  else openEntry(entries[0]);
+  redrawAndFit();
+}
+
 const actions = {
-  theme: () => setTheme(document.documentElement.dataset.theme !== "dark"),
+  theme: switchTheme,
   fold: () => refold(() => folds.foldLevel()),
   unfold: () => refold(() => folds.unfoldLevel()),
-  reset: () => refold(() => folds.reset()),
+  reset,
   more: () => refold(() => folds.addTops()),
   "zoom-in": () => zoomTo(graph.zoom * 1.25),
   "zoom-out": () => zoomTo(graph.zoom / 1.25),
@@ -74,9 +86,10 @@ for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("c
 byId("search").addEventListener("input", search);
 document.querySelector("nav").addEventListener("keydown", onSidebarKey);
 document.addEventListener("keydown", onPageKey);
-addEventListener("hashchange", () => addressed() && select(addressed()));
+addEventListener("hashchange", showAddressed);
 
-setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
+const theme = stored((storage) => storage.getItem(THEME_KEY));
+setTheme(theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
 document.title = `${focal?.qualified_name ?? data.project} · focal report`;
 byId("title").replaceChildren(focal?.qualified_name ?? data.project);
 byId("totals").append(element("div", {}, totals()));
@@ -84,7 +97,5 @@ byId("tree").append(branchOf(entries[0], true));
 
 folds.reset();
 drawGraph();
-const first = addressed() ?? focal;
-if (first) select(first);
-else showEntry(entries[0]);
+showAddressed();
 redrawAndFit();

@@ -42,9 +42,9 @@ function branchOf(entry, isOpen) {
   const count = countIn(entry);
   const label = element("span", { class: "label" }, element("b", {}, entry.label + (entry.kind === "folder" ? "/" : "")), count && quiet(`${count}`));
   if (!entry.children.length && !entry.functions.length) {
-    return button({ class: "row leaf", onclick: () => showEntry(entry) }, label, gist(entry.rollup?.summary));
+    return button({ class: "row leaf", onclick: () => openEntry(entry) }, label, gist(entry.rollup?.summary));
   }
-  const branch = element("details", {}, element("summary", { class: "row", onclick: () => showEntry(entry) }, label, gist(entry.rollup?.summary)));
+  const branch = element("details", {}, element("summary", { class: "row", onclick: () => openEntry(entry) }, label, gist(entry.rollup?.summary)));
   const fill = () => {
     if (branch.children.length > 1) return;
     const opens = (child) => isSmall || (child.kind === "folder" && entry.children.length === 1);
@@ -77,7 +77,7 @@ function find(query) {
   const ofEntry = (entry) => {
     const summary = entry.rollup?.summary ?? "";
     const label = () => element("span", { class: "label" }, element("b", {}, entry.name), quiet(entry.kind));
-    const row = () => button({ class: "row", onclick: () => showEntry(entry) }, label(), gist(summary));
+    const row = () => button({ class: "row", onclick: () => openEntry(entry) }, label(), gist(summary));
     return hit([entry.label.toLowerCase(), summary.toLowerCase()], entry.label, row);
   };
   return [...functions.flatMap(ofFunction), ...entries.flatMap(ofEntry)].sort((a, b) => a.rank - b.rank || a.name.length - b.name.length);
@@ -102,7 +102,14 @@ function search() {
 
 function onSidebarKey(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.key === "Enter" && event.target === byId("search")) byId("results").querySelector(".row")?.click();
+  const first = byId("results").querySelector(".row");
+  if (event.key === "Enter" && event.target === byId("search") && first) {
+    // Or the key would go on to press what gets the focus.
+    event.preventDefault();
+    first.click();
+    if (graph.current) focusNode(graph.current);
+    else byId("record").focus();
+  }
   if (!step) return;
   event.preventDefault();
   const stops = [byId("search"), ...event.currentTarget.querySelectorAll(".row")].filter((stop) => stop.checkVisibility());

@@ -1,6 +1,17 @@
-// A function's text, with line numbers, links to its callees, and the lines where a condition failed.
+// A function's text, with line numbers, links to its callees, and what running it has shown of each line.
 
 const TOKEN = /(?<comment>\/\/.*|\/\*[^]*?\*\/)|(?<literal>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\b\d[\w.]*)|\w+|[^]/g;
+
+const LINE_MARKS = {
+  reached: "It ran",
+  partial: "A branch was not taken",
+  unreached: "It never ran",
+  mutated: "A mutant survived",
+  failed: "A condition failed",
+};
+
+/** Of the lines that ran. */
+const openBranches = (fn) => fn.coverage?.branches.filter((it) => !it.is_taken && !fn.coverage.unreached_lines.includes(it.line)) ?? [];
 
 function sourceOf(fn) {
   const links = new Map();
@@ -16,10 +27,18 @@ function sourceOf(fn) {
       lines.at(-1).push(kind ? element("span", { class: kind }, part) : callee ? linkTo(callee, part) : part);
     });
   }
-  const failed = new Set(fn.conditions.map((condition) => condition.evidence?.line));
+  const marks = {
+    reached: new Set(fn.coverage?.reached_lines),
+    partial: new Set(openBranches(fn).map((branch) => branch.line)),
+    unreached: new Set(fn.coverage?.unreached_lines),
+    mutated: new Set(fn.surviving_mutants.map((mutant) => mutant.line)),
+    failed: new Set(fn.conditions.map((condition) => condition.evidence?.line)),
+  };
   const rows = lines.map((parts, at) => {
     const line = fn.start_line + at;
-    const row = element("div", { class: failed.has(line) ? "line failed" : "line", "data-line": line }, parts);
+    const kinds = Object.keys(marks).filter((kind) => marks[kind].has(line));
+    const title = kinds.map((kind) => LINE_MARKS[kind]).join("; ");
+    const row = element("div", { class: ["line", ...kinds].join(" "), "data-line": line, title }, parts);
     row.normalize();
     return row;
   });
