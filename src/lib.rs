@@ -99,7 +99,7 @@ pub use summarize::run::SummarizeOptions;
 pub use summarize::submit::{SubmitOptions, SubmitReport, SubmitStatus, SubmitTarget};
 pub use view::brief::report::{
     Argument, Branches, Brief, BriefOptions, Callee, Contract, Dependency, Excerpt, ExistingTest, FailurePoint, Helper,
-    Measured, MissedBranch, Omission, Step, WayIn,
+    Measured, MissedBranch, Omission, Step, Unresolved, WayIn,
 };
 pub use view::bugs::SuspectedBug;
 pub use view::export::{ExportOptions, ExportReport};

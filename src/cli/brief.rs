@@ -17,7 +17,7 @@ pub struct Arguments {
     /// Look for FUNC only in files whose path ends like this
     #[arg(long, value_name = "HINT")]
     file: Option<String>,
-    /// The most tokens to print [default: 16000]
+    /// Fill up to this many tokens [default: stop when a reader has enough, and at 8000]
     #[arg(long, value_name = "N")]
     budget_tokens: Option<u32>,
     /// Print the JSON Schema of a brief instead

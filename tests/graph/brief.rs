@@ -181,13 +181,72 @@ fn a_private_method_has_its_constructor_and_a_public_caller() {
 #[test]
 fn a_budget_is_kept_and_what_it_costs_is_listed() {
     let checkout = Checkout::range();
-    assert_eq!(brief(&checkout, "QuicRangeCompact")["omitted"], json!([]));
+    assert_eq!(brief(&checkout, "QuicRangeCompact --budget-tokens 99000")["omitted"], json!([]));
     for (budget, format) in [(900, ""), (2500, ""), (2500, "--json"), (6000, "--json")] {
         let text = checkout.run(&format!("brief QuicRangeCompact --budget-tokens {budget} {format}"));
         assert!((budget..=3 * budget).contains(&text.len()), "{} bytes for {budget}", text.len());
         assert_says(&text, &[if format.is_empty() { "## Left out" } else { "\"what\": \"callees\"" }]);
     }
     assert_says(&checkout.error("brief QuicRangeCompact --budget-tokens 10"), &["shortest brief", "--budget-tokens"]);
+}
+
+#[test]
+fn a_body_is_quoted_only_if_it_has_no_record_and_shows_in_the_result() {
+    let members: String = (0..600).map(|n| format!("int spare_{n};\n")).collect();
+    let checkout = Checkout::new(&format!(
+        "-- a.c --
+        #define LOG_STEP(n) tally(n)
+        struct big {{ int used; {members} }};
+        int tally(int n) {{ return n + 101; }}
+        int pause(int n) {{ return n + 102; }}
+        int twice(int n) {{ return n + 103; }}
+        void bump(struct big *it) {{ it->used += 104; }}
+        int top(struct big *it, int (*hook)(void)) {{ LOG_STEP(1); pause(2); bump(it); return twice(hook()); }}"
+    ));
+    let quoted = |flags: &str| {
+        let page = checkout.run(&format!("brief top {flags}"));
+        (101..=104).filter(|number| page.contains(&format!(" {number}; }}"))).collect::<Vec<_>>()
+    };
+    assert_eq!(quoted(""), [103, 104]);
+    let page = checkout.run("brief top");
+    assert_says(
+        &page,
+        &["int used;", "## Unresolved calls", "hook", "`focal brief a.c:607 --budget-tokens 16000` gives"],
+    );
+    assert!(!page.contains("spare_599") && page.len() < 4000, "{page}");
+    checkout.run("summarize twice --llm fake");
+    assert_eq!((quoted(""), quoted("--budget-tokens 16000")), (vec![104], vec![102, 103, 104]));
+}
+
+#[test]
+fn the_likeliest_tests_come_first_and_a_static_has_static_makers() {
+    let checkout = Checkout::new(
+        "-- CMakeLists.txt --
+        add_executable(probe probe.c)
+        add_test(NAME all COMMAND probe)
+        -- a.c --
+        typedef struct { int *count; } pool;
+        typedef struct { pool *from; } table;
+        pool *pool_create(void) { return calloc(1, sizeof(pool)); }
+        static table *table_create(pool *from) { table *it = malloc(sizeof *it); it->from = from; return it; }
+        static const char *merge_rows(table *it) { return it->from ? 0 : \"rows overlap here\"; }
+        const char *run(int n) { return merge_rows(table_create(pool_create())); }
+        -- probe.c --
+        int main(void) { return !run(0); }
+        -- tests/t.c --
+        void test_sorting(void) { run(1); }
+        void test_merging(void) { run(2); }
+        void test_script(void) { system(\"./tool | grep 'rows overlap here'\"); }
+        void test_apart(void) {}",
+    );
+    let brief = brief(&checkout, "merge_rows");
+    assert_eq!(each(&brief["tests"], "/function/name"), ["test_merging", "main", "test_sorting", "test_script"]);
+    assert_eq!(
+        (&brief["compilation"]["test_framework"], &brief["test_programs"]),
+        (&json!("CTest"), &json!(["probe.c"]))
+    );
+    assert_eq!(each(&brief["arguments"], "/makers/0/function/name"), ["table_create", "pool_create"]);
+    assert_eq!(brief["arguments"][1]["needed_by"], "table_create");
 }
 
 #[test]

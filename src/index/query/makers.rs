@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::base::words::{identifiers, listed, words};
 use crate::base::{error::Result, model::Place};
 use crate::index::Analyser;
-use crate::lang;
+use crate::lang::{self, Access};
 use crate::store::Head;
 
 const MAKING: &str = "new init initialize initialise create open alloc allocate make build construct setup prepare";
@@ -16,6 +16,9 @@ const ENDING: &str = "end done finish term terminate shutdown unref";
 const MAX_MAKERS: usize = 4;
 const MAX_DESTROYERS: usize = 2;
 const MAX_OPERATIONS: usize = 12;
+
+/// Puts a static function behind all that a test can call through a header.
+const HIDDEN_DOUBT: u32 = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -131,13 +134,19 @@ pub(crate) fn argument_types(analyser: &Analyser, head: &Head) -> Result<Vec<Arg
 
 /// The functions that a test can call on a type, best first for each role, with each one's place in that order.
 pub(crate) fn helpers(analyser: &Analyser, function: &Place, type_name: &str) -> Result<Vec<(Role, u32, Head)>> {
-    let mut found = Vec::new();
+    let (is_callable, mut found) = (analyser.access(function)?.is_callable(), Vec::new());
     for head in analyser.store.heads_mentioning(type_name)? {
         let Some((role, doubt)) = role(&head, type_name).filter(|_| head.place != *function) else { continue };
-        let is_apart = analyser.is_test(&head.place)? || !analyser.access(&head.place)?.is_callable();
-        found.extend(
-            (!is_apart || head.is_constructor && head.place.file == function.file).then_some((role, doubt, head)),
-        );
+        let (access, is_beside) = (analyser.access(&head.place)?, head.place.file == function.file);
+        if access.is_callable() && !analyser.is_test(&head.place)? || head.is_constructor && is_beside {
+            found.push((role, doubt, head));
+        } else if is_beside
+            && matches!(access, Access::Static | Access::Undeclared)
+            && !(is_callable && role == Role::Operation)
+        {
+            // A test that is compiled with the file can call it, which a test of a static function must be anyway.
+            found.push((role, doubt + if is_callable { HIDDEN_DOUBT } else { 0 }, head));
+        }
     }
     found.sort_by_key(|(role, doubt, head)| {
         let params = if *role == Role::Operation { 0 } else { head.signature.params.len() };
@@ -157,7 +166,8 @@ pub(crate) fn helpers(analyser: &Analyser, function: &Place, type_name: &str) ->
 pub(crate) fn lifecycles(analyser: &Analyser, function: &Place) -> Result<Vec<Lifecycle>> {
     let Some(head) = analyser.store.head(function.function_id)? else { return Ok(Vec::new()) };
     let lifecycle = |ArgumentType { type_name, .. }| {
-        let helpers = helpers(analyser, function, &type_name)?;
+        let mut helpers = helpers(analyser, function, &type_name)?;
+        helpers.retain(|it| it.2.is_constructor || analyser.access(&it.2.place).is_ok_and(Access::is_callable));
         let with = |role| helpers.iter().filter(|it| it.0 == role).map(|it| it.2.place.clone()).collect();
         Ok(Lifecycle { makers: with(Role::Maker), destroyers: with(Role::Destroyer), type_name })
     };

@@ -1,32 +1,37 @@
-//! Gathers all that is needed to write a test of one function. It knows no one language.
+//! Gathers what is needed to write a test of one function. It knows no one language.
 //!
-//! `below` looks at what the function calls, `above` at what calls it, and `arguments` at the types that it takes.
-//! Each adds ranked pieces to a `Draft`, which keeps as many as fit the budget.
+//! `below` looks at what the function calls, `above` and `existing` at what calls it, `arguments` at the types that it
+//! takes, and `definitions` at the names in all that is quoted. Each adds pieces to a `Draft`, with a rank: the lower,
+//! the more a test needs it. The draft keeps the lowest, and stops when the reader has enough or the budget is spent.
 
 mod above;
 mod arguments;
 mod below;
+mod callers;
+mod chains;
+mod definitions;
 mod draft;
+mod existing;
 mod markdown;
+mod programs;
 pub(crate) mod report;
-
-use foldhash::HashSet;
 
 use crate::base::error::Result;
 use crate::base::grade::Grade;
 use crate::base::model::FactKind;
-use crate::base::record::ConditionStatus;
-use crate::index::{self, Analyser};
-use crate::lang::Anatomy;
-use crate::view::show::FunctionReport;
-use draft::{Draft, Piece};
-use report::{Brief, BriefOptions, Contract, Dependency, Measured, MissedBranch};
-
 use crate::base::progress::Progress;
+use crate::base::record::ConditionStatus;
 use crate::base::selector::Selector;
-use crate::index::Workspace;
-use crate::view::show::ClosureFunction;
-use crate::view::show::report_on;
+use crate::index::{self, Analyser, Workspace};
+use crate::view::show::{ClosureFunction, FunctionReport, report_on};
+use callers::Callers;
+use definitions::Definitions;
+use draft::{Draft, ESSENTIAL, Piece};
+use programs::Programs;
+use report::{Brief, BriefOptions, Contract, Measured, MissedBranch};
+
+/// Of the branches not taken, and of the surviving mutants.
+const MAX_OPEN: usize = 40;
 
 pub(crate) fn brief(
     workspace: &Workspace,
@@ -41,27 +46,26 @@ pub(crate) fn brief(
     })
 }
 
-const DEFAULT_BUDGET_TOKENS: u32 = 16_000;
-
-/// Of the branches not taken, and of the surviving mutants.
-const MAX_OPEN: usize = 40;
-
-pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefOptions) -> Result<Brief> {
+fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefOptions) -> Result<Brief> {
     let (function, detail) = (&shown.function, analyser.store.detail(shown.function.function_id)?);
-    let access = analyser.access(function)?;
+    let (access, programs) = (analyser.access(function)?, Programs::of(analyser)?);
     let mut compilations = analyser.run(|languages| {
         index::examine(languages, &[function], |_, functions| vec![languages.compilation(functions[0])])
     })?;
-    let mut draft = Draft::new(Brief {
+    let mut compilation = compilations.remove(&function.function_id).flatten();
+    if let Some(compilation) = compilation.as_mut().filter(|it| it.test_framework.is_none()) {
+        compilation.test_framework = programs.framework().map(Into::into);
+    }
+    let core = Brief {
         function: function.clone(),
-        language: detail.language,
+        language: detail.language.clone(),
         source: String::new(),
         comment: shown.comment.clone(),
         record: contract(analyser, &shown.closure[0])?,
         scenarios: shown.scenarios.clone(),
         discrepancies: shown.discrepancies.clone(),
         facts: Vec::new(),
-        compilation: compilations.remove(&function.function_id).flatten(),
+        compilation,
         access,
         can_call_directly: access.is_callable(),
         ways_in: Vec::new(),
@@ -69,23 +73,29 @@ pub(crate) fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefO
         definitions: Vec::new(),
         callees: Vec::new(),
         external: Vec::new(),
+        unresolved: Vec::new(),
         branches: Vec::new(),
         measured: None,
         failure_points: Vec::new(),
         call_sites: Vec::new(),
         tests: Vec::new(),
+        test_programs: programs.nearest(&function.file),
         omitted: Vec::new(),
-    });
+    };
+    let (mut draft, mut definitions) = (Draft::new(core, options), Definitions::default());
     draft.add_source(&detail.source, function.start_line);
-    draft.add(2, Piece::Facts(shown.facts.clone()));
-    if let Some(measured) = measured(analyser.store.grade(function.function_id)?, &mut draft) {
-        draft.add(2, Piece::Measured(measured));
+    draft.add(ESSENTIAL, Piece::Facts(shown.facts.clone()));
+    if let Some(measured) = measured(shown.grade, &mut draft) {
+        draft.add(ESSENTIAL, Piece::Measured(measured));
     }
-    let mut needs = below::add(analyser, &shown.closure, &mut draft)?;
-    needs.extend(arguments::add(analyser, function, &mut draft)?);
-    above::add(analyser, function, access, &mut draft)?;
-    add_definitions(needs, &mut draft);
-    draft.fit(options.budget_tokens.unwrap_or(DEFAULT_BUDGET_TOKENS), options.fit_json)
+    definitions.add_slice(ESSENTIAL, &detail);
+    below::add(analyser, &shown.closure, &mut draft, &mut definitions)?;
+    arguments::add(analyser, function, &mut draft, &mut definitions)?;
+    definitions.add_to(&mut draft);
+    let callers = Callers::of(analyser, function, |call| call.is_call())?;
+    above::add(analyser, function, access, &callers, &mut draft)?;
+    existing::add(analyser, function, &detail, &callers, &programs, &mut draft)?;
+    draft.fit()
 }
 
 fn measured(Grade { coverage, mut surviving_mutants }: Grade, draft: &mut Draft) -> Option<Measured> {
@@ -94,10 +104,10 @@ fn measured(Grade { coverage, mut surviving_mutants }: Grade, draft: &mut Draft)
     let mut open =
         open.map(|it| MissedBranch { line: it.line, condition: it.condition.clone(), direction: it.direction });
     let open_branches = open.by_ref().take(MAX_OPEN).collect();
-    draft.pass_over("branches not taken", open.map(|it| format!("line {}", it.line)));
+    draft.pass_over("branches not taken", "show --json", open.map(|it| format!("line {}", it.line)));
     surviving_mutants.retain(|it| it.killed == Some(false));
     let more = surviving_mutants.split_off(surviving_mutants.len().min(MAX_OPEN));
-    draft.pass_over("surviving mutants", more.iter().map(|it| format!("line {}", it.line)));
+    draft.pass_over("surviving mutants", "show --json", more.iter().map(|it| format!("line {}", it.line)));
     Some(Measured {
         lines: coverage.lines,
         lines_reached: coverage.lines_reached(),
@@ -106,22 +116,6 @@ fn measured(Grade { coverage, mut surviving_mutants }: Grade, draft: &mut Draft)
         open_branches,
         surviving_mutants,
     })
-}
-
-/// Each function comes with the rank of what it uses itself.
-fn add_definitions(users: Vec<(u32, Anatomy)>, draft: &mut Draft) {
-    let ranked = |(rank, user): (u32, Anatomy)| user.needs.into_iter().map(move |it| (rank + 2 * it.distance, it));
-    let mut needs: Vec<_> = users.into_iter().flat_map(ranked).collect();
-    needs.sort_by_key(|need| need.0);
-    let mut seen = HashSet::default();
-    needs.retain(|(_, it)| seen.insert((it.definition.file.clone(), it.definition.line, it.definition.text.clone())));
-    for (rank, need) in needs {
-        let crate::base::model::Definition { kind, name, file, line, text } = need.definition;
-        draft.add(
-            rank,
-            Piece::Definition(Dependency { kind, name, file, line, comment: need.comment, text: text.to_string() }),
-        );
-    }
 }
 
 fn contract(analyser: &Analyser, member: &ClosureFunction) -> Result<Contract> {

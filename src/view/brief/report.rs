@@ -14,9 +14,9 @@ use crate::lang::{Access, Branch};
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct BriefOptions {
-    /// The most tokens, by focal's estimate. By default 16,000.
+    /// The tokens to fill, by focal's estimate. By default it stops when a reader has enough, and at 8,000.
     pub budget_tokens: Option<u32>,
-    /// Whether the budget is for its indented JSON, which is longer than its Markdown.
+    /// Whether a budget that is given is for its indented JSON, which is longer than its Markdown.
     pub fit_json: bool,
 }
 
@@ -50,12 +50,14 @@ pub struct Brief {
     pub ways_in: Vec<WayIn>,
     /// How to make and destroy its arguments.
     pub arguments: Vec<Argument>,
-    /// The types, constants and active macros that it, its callees and its arguments' makers need.
+    /// The types, constants and active macros that it and the other quoted functions need.
     pub definitions: Vec<Dependency>,
     /// What it reaches, nearest first.
     pub callees: Vec<Callee>,
     /// What it and they call outside the project.
     pub external: Vec<String>,
+    /// The calls in it and its quoted callees whose targets are not known, and those elsewhere that may be calls of it.
+    pub unresolved: Vec<Unresolved>,
     /// Its branches, then those of its callees.
     pub branches: Vec<Branches>,
     /// What runs of it have left open, once `verify` or `test` has measured it as it is now.
@@ -64,8 +66,10 @@ pub struct Brief {
     pub failure_points: Vec<FailurePoint>,
     /// The places that call it.
     pub call_sites: Vec<Excerpt>,
-    /// The tests that reach it: those in files named after its own, then the nearest.
+    /// The tests that reach it or name it: the likeliest to exercise it first.
     pub tests: Vec<ExistingTest>,
+    /// The files with the `main` of the few test programs whose paths are most like its own.
+    pub test_programs: Vec<String>,
     /// What is left out.
     pub omitted: Vec<Omission>,
 }
@@ -160,7 +164,9 @@ pub struct Argument {
     pub names: Vec<String>,
     /// The type's name.
     pub type_name: String,
-    /// Constructors, and functions whose name and signature say that they make one. The likeliest is first.
+    /// The maker that takes it or the argument's type that holds it, if the function itself does not.
+    pub needed_by: Option<String>,
+    /// Constructors and functions that make one. The likeliest is first.
     pub makers: Vec<Helper>,
     /// The same for destroying one.
     pub destroyers: Vec<Helper>,
@@ -176,6 +182,8 @@ pub struct Helper {
     pub function: Place,
     /// Its name, parameters and result.
     pub signature: String,
+    /// How far it is offered. A test that is compiled with the function's file can call a static of that file.
+    pub access: Access,
     /// Its doc comment.
     pub comment: String,
     /// For a maker, one call of it as written, from a test if there is one.
@@ -198,7 +206,7 @@ pub struct Dependency {
     pub line: u32,
     /// The comment above it.
     pub comment: String,
-    /// As written, but for the bodies of methods and the rows of long tables.
+    /// Without the bodies of methods and the rows of long tables. A large type may have only the members that are used.
     pub text: String,
 }
 
@@ -218,6 +226,22 @@ pub struct Callee {
     pub record: Contract,
     /// Its text, where there is room.
     pub source: Option<String>,
+}
+
+/// A call that is not followed to its target.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Unresolved {
+    /// The function that makes it.
+    pub caller: String,
+    /// What is called.
+    pub callee: String,
+    /// The caller's file.
+    pub file: String,
+    /// The line of the call.
+    pub line: u32,
+    /// Why it is open.
+    pub reason: String,
 }
 
 /// The branches of one function.
@@ -260,7 +284,7 @@ pub struct Excerpt {
 pub struct ExistingTest {
     /// Which.
     pub function: Place,
-    /// A shortest chain of calls from it.
+    /// A shortest chain of calls from it. Empty if it only has the function's name or one of its strings.
     pub chain: Vec<Step>,
     /// Its text, where there is room.
     pub source: Option<String>,
@@ -276,4 +300,6 @@ pub struct Omission {
     pub count: usize,
     /// The first few.
     pub names: Vec<String>,
+    /// The command that gives more of them.
+    pub command: String,
 }

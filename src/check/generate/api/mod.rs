@@ -7,6 +7,7 @@ pub(crate) mod discover;
 pub(crate) mod doubles;
 mod lengths;
 mod lifecycles;
+pub(crate) mod makers;
 mod operations;
 pub(crate) mod risks;
 mod roles;
