@@ -22,7 +22,7 @@ from mock_model import MockModel
 
 FIXTURE = Path(__file__).resolve().parent.parent / "fixtures" / "range"
 FOCAL = "QuicRangeCompact"
-MAX_REPLY_BYTES = 64_000
+MAX_REPLY_BYTES = 30_000
 # Long enough to outlast the tool calls, which let one reply through each, and to overflow a reply.
 CHAIN_LENGTH = 200
 CHAIN_TOP = f"Link{CHAIN_LENGTH - 1}"
@@ -53,7 +53,7 @@ class Agent:
         return await self.reply(tool, arguments, is_error=False)
 
     async def json(self, tool: str, **arguments: object) -> dict[str, Any]:
-        reply: dict[str, Any] = json.loads(await self.text(tool, **arguments))
+        reply: dict[str, Any] = json.loads(await self.text(tool, json=True, **arguments))
         return reply
 
     async def refused(self, advice: str, tool: str, **arguments: object) -> None:
@@ -120,6 +120,10 @@ async def navigate(agent: Agent, project: Path) -> None:
     assert {call["caller"]["name"] for call in callers["calls"]} == {FOCAL, "QuicRangeRemoveSubranges"}
     callees = await agent.json("callees", function="QuicRangeShrink", depth=2)
     assert {("PlatformAlloc", 1), ("malloc", 2)} <= {(call["callee_name"], call["depth"]) for call in callees["calls"]}
+    said = await agent.text("callers", function="QuicRangeShrink", wait_for_previous=True)
+    assert [line.split(": ")[1] for line in said.splitlines()] == [
+        f"{caller} -> QuicRangeShrink" for caller in ("QuicRangeRemoveSubranges", FOCAL)
+    ]
     path = await agent.json("path", **{"from": FOCAL, "to": "PlatformAlloc"})
     assert [call["callee_name"] for call in path["calls"]] == ["QuicRangeShrink", "PlatformAlloc"]
     impact = await agent.json("impact")
@@ -145,6 +149,7 @@ async def describe(agent: Agent) -> None:
         "PlatformFree",
     ]
 
+    assert "└─ QuicRangeShrink (src/range.c" in await agent.text("show", function=FOCAL)
     described: list[str] = []
     while (work := await agent.json("next", functions=[FOCAL]))["status"] == "ready":
         [task] = work["assignments"]
@@ -168,7 +173,7 @@ async def describe(agent: Agent) -> None:
     for part in ("typedef struct", "range.h", "About QuicRangeShrink.", "TestCompactMergesEvenWithoutMemory"):
         assert part in brief, part
     assert len(await agent.text("brief", function=FOCAL, budget_tokens=1500)) < len(brief)
-    assert "About QuicRangeShrink." in json.dumps(await agent.json("brief", function=FOCAL, json=True))
+    assert "About QuicRangeShrink." in json.dumps(await agent.json("brief", function=FOCAL))
 
 
 async def run_code(agent: Agent, project: Path) -> None:
@@ -181,6 +186,8 @@ async def run_code(agent: Agent, project: Path) -> None:
     test = 'int puts(const char *);\nFOCAL_TEST(low) { puts("printed"); FOCAL_CHECK(Level() == 1); }'
     trial = await agent.json("try_test", function="Level", test=test, stubs=["Sensor*"])
     assert trial["compiles"] and not trial["passes"] and "output" not in trial and "line 2" in trial["errors"][0]
+    said = await agent.text("try_test", function="Level", test=test, stubs=["Sensor*"])
+    assert "it fails" in said and "printed\n" not in said, said
     for out in ("../beside", ".git/hooks", "link.c", "."):
         await agent.refused("inside the project", "test", functions=["Link0"], out=out)
     [written] = (await agent.json("test", functions=["Link0"], out="generated", runs=100, mutants=2))["files"]
@@ -192,6 +199,20 @@ async def meet_bounds(agent: Agent, project: Path) -> None:
     chain = await agent.json("callees", function=CHAIN_TOP, depth=CHAIN_LENGTH)
     assert chain["is_truncated"]
     assert chain["cuts"] == [{"at": "/calls", "kept": len(chain["calls"]), "total": CHAIN_LENGTH - 1}]
+    calls, page = chain["calls"], 1
+    while chain.get("is_truncated"):
+        page += 1
+        assert f"page: {page}" in chain["note"]
+        chain = await agent.json("callees", function=CHAIN_TOP, depth=CHAIN_LENGTH, page=page)
+        calls += chain["calls"]
+    assert [call["callee_name"] for call in calls] == [f"Link{n}" for n in reversed(range(CHAIN_LENGTH - 1))]
+    await agent.refused(f"The last is {page}", "callees", function=CHAIN_TOP, depth=CHAIN_LENGTH, json=True, page=99)
+    await agent.refused("not kept", "build", functions=[FOCAL], page=2)
+    text, page = await agent.text("source", file="notes.txt"), 2
+    while text.endswith(notice := f"\n[Cut to fit. For more, repeat the call with page: {page}.]"):
+        text, page = text.removesuffix(notice) + await agent.text("source", file="notes.txt", page=page), page + 1
+    assert text == "notes.txt:1-9000 of 9000 lines\n" + (project / "notes.txt").read_text(encoding="utf-8")
+    assert "Raise `limit`" in await agent.text("find_symbols", limit=3)
     symbols = await agent.json("find_symbols", limit=3)
     assert len(symbols["symbols"]) == 3 and symbols["is_truncated"]
     rows = await agent.json("sql", query=f"{ENDLESS} SELECT i FROM n", limit=2)

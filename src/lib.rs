@@ -111,3 +111,4 @@ pub use view::search::rank::{SearchOptions, SearchReport};
 pub use view::search::vectors::{EmbedOptions, EmbedReport};
 pub use view::show::{Call, ClosureFunction, FunctionReport};
 pub use view::status::{Status, Unfinished};
+pub use view::text;

@@ -1,12 +1,11 @@
 //! `focal build`.
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{BuildOptions, BuildReport, Outcome, Selector};
+use focal::{BuildOptions, Selector, text};
 
-use super::flags::{self, Flags};
-use super::output::{self, counted, some_of};
+use super::flags::Flags;
+use super::output;
 use super::{Common, progress::StderrProgress};
 
 #[derive(clap::Args)]
@@ -48,30 +47,6 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
         None if within.is_empty() => project.build(&focals, &options, &StderrProgress::new())?,
         None => project.build_in(&within, &options, &StderrProgress::new())?,
     };
-    output::print(common, &report, write_text)?;
+    output::print(common, &report, text::write_build)?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn write_text(out: &mut dyn Write, report: &BuildReport) -> io::Result<()> {
-    let focals: Vec<_> = report.focals.iter().map(ToString::to_string).collect();
-    write!(out, "built {}: ", if focals.is_empty() { "nothing".into() } else { some_of(&focals) })?;
-    write!(out, "{}, {}", counted(report.functions.len(), "function"), counted(report.call_edges, "edge"))?;
-    match report.cycle_sizes.first() {
-        Some(largest) => writeln!(out, ", {} (the largest of {largest})", counted(report.cycle_sizes.len(), "cycle"))?,
-        None => writeln!(out)?,
-    }
-    for group in report.boundary.chunk_by(|a, b| a.outcome == b.outcome) {
-        let label = match group[0].outcome {
-            Outcome::External => "external",
-            Outcome::Depth => "cut by --depth",
-            Outcome::StopAt => "cut by --stop-at",
-            Outcome::TooManyTargets => "not followed, each being one of many possible targets",
-            _ => "unresolved",
-        };
-        writeln!(out, "{label}: {}", some_of(&group.iter().map(|end| &end.name).collect::<Vec<_>>()))?;
-    }
-    if report.uses_flags {
-        flags::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;
-    }
-    report.problems.iter().try_for_each(|problem| writeln!(out, "incomplete: {problem}"))
 }

@@ -7,7 +7,7 @@ use focal::{BuildFiles, DoctorReport, Tally};
 
 use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
-use super::{Common, flags, index};
+use super::{Common, index};
 
 const FILES_SHOWN: usize = 20;
 
@@ -38,7 +38,7 @@ fn write_text(out: &mut dyn Write, report: &DoctorReport) -> io::Result<()> {
     if !report.uses_flags {
         return write_tallies(out, "missing imports", &report.missing_includes);
     }
-    flags::write_basis(out, report.flags_file.as_deref(), &[])?;
+    focal::text::write_basis(out, report.flags_file.as_deref(), &[])?;
     if let Some(build) = &report.build_files {
         write_build_files(out, build)?;
     }

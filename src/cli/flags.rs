@@ -1,11 +1,8 @@
 //! The options that say how the project is compiled.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use focal::{Settings, Target};
-
-use super::output::some_of;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "How the source is read (the database remembers these)")]
@@ -54,13 +51,4 @@ impl Flags {
         settings.target = self.target;
         settings
     }
-}
-
-/// Says where the flags came from, and what had to be assumed.
-pub fn write_basis(out: &mut dyn Write, flags_file: Option<&str>, assumed: &[String]) -> io::Result<()> {
-    writeln!(out, "flags: {}", flags_file.map_or("inferred".into(), |file| format!("from {file}")))?;
-    if !assumed.is_empty() {
-        writeln!(out, "assumed to get past #error: {} (choose others with -D and -U)", some_of(assumed))?;
-    }
-    Ok(())
 }

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{HintOutcome, HintState, HintsOptions, OpenHint, Place, Purpose, ResolveOptions, ResolveReport};
+use focal::text::hint_line;
+use focal::{HintOutcome, HintState, HintsOptions, Place, Purpose, ResolveOptions, ResolveReport};
 
 use super::advice::with_flags;
 use super::model::{self, ModelFlags, RunFlags};
@@ -78,7 +79,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
 fn list(common: &Common, options: &HintsOptions) -> anyhow::Result<ExitCode> {
     let report = common.open_to(Purpose::Query)?.hints(options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| {
-        report.hints.iter().try_for_each(|hint| writeln!(out, "{}", line(hint)))?;
+        report.hints.iter().try_for_each(|hint| writeln!(out, "{}", hint_line(hint)))?;
         match report.hints.len() {
             0 => writeln!(out, "no hint is open"),
             shown if report.is_truncated => writeln!(out, "cut after {shown}; --limit 0 lists all"),
@@ -86,10 +87,6 @@ fn list(common: &Common, options: &HintsOptions) -> anyhow::Result<ExitCode> {
         }
     })?;
     Ok(ExitCode::SUCCESS)
-}
-
-pub fn line(hint: &OpenHint) -> String {
-    format!("hint {}: {}:{}: {}: {}", hint.id, hint.file, hint.line, hint.expression, hint.note)
 }
 
 fn write_report(out: &mut dyn Write, report: &ResolveReport) -> io::Result<()> {
@@ -135,5 +132,5 @@ fn write_outcome(out: &mut dyn Write, outcome: &HintOutcome, is_dry_run: bool) -
     if lines.is_empty() {
         return Ok(());
     }
-    writeln!(out, "{}\n  {}", line(&outcome.hint), lines.join("\n  "))
+    writeln!(out, "{}\n  {}", hint_line(&outcome.hint), lines.join("\n  "))
 }

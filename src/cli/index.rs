@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use focal::{ClangdReport, IndexOptions};
 
 use super::Common;
-use super::flags::{self, Flags};
+use super::flags::Flags;
 use super::output::{self, counted, some_of};
 use super::progress::StderrProgress;
 
@@ -53,7 +53,7 @@ pub fn run(common: &Common, arguments: IndexArguments) -> anyhow::Result<ExitCod
             counted(report.total_symbols as usize, "symbol")
         )?;
         if report.uses_flags {
-            flags::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;
+            focal::text::write_basis(out, report.flags_file.as_deref(), &report.assumed_macros)?;
         }
         report.clangd.iter().try_for_each(|clangd| write_clangd(out, clangd))?;
         for troubled in report.troubled_files.iter().take(FILES_SHOWN) {

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use focal::{ListOptions, Purpose, Symbol};
+use focal::{ListOptions, Purpose, text};
 
 use super::Common;
 use super::output;
@@ -31,17 +31,11 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.limit = Some(arguments.limit).filter(|limit| *limit > 0);
     let report = common.open_to(Purpose::Query)?.list(&options, &StderrProgress::new())?;
     output::print(common, &report, |out, report| {
-        report.symbols.iter().try_for_each(|symbol| writeln!(out, "{}", line(symbol)))?;
-        match report.symbols.len() {
-            0 => writeln!(out, "no symbol matches"),
-            shown if report.is_truncated => writeln!(out, "cut after {shown}; --limit 0 lists all"),
-            _ => Ok(()),
+        text::write_symbols(out, report)?;
+        if report.is_truncated {
+            writeln!(out, "cut after {}; --limit 0 lists all", report.symbols.len())?;
         }
+        Ok(())
     })?;
     Ok(ExitCode::SUCCESS)
-}
-
-pub fn line(symbol: &Symbol) -> String {
-    let name = if symbol.name.is_empty() { "(unnamed)" } else { &symbol.qualified_name };
-    format!("{}:{}: {} {name}", symbol.file, symbol.start_line, symbol.kind)
 }

@@ -1,15 +1,14 @@
 //! `focal next`.
 
-use std::io::{self, Write};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use focal::{NextOptions, NextReport, NextStatus};
+use focal::{NextOptions, text};
 
 use super::Common;
 use super::names::AnyFunctions;
-use super::output::{self, counted};
+use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -38,28 +37,6 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     options.wait = if arguments.wait { Duration::MAX } else { Duration::ZERO };
     options.context_tokens = arguments.context_tokens;
     let report = common.open()?.next(&options, &StderrProgress::new())?;
-    output::print(common, &report, write_text)?;
+    output::print(common, &report, text::write_next)?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn write_text(out: &mut dyn Write, report: &NextReport) -> io::Result<()> {
-    let (total, remaining, leased) = (counted(report.total_functions, "function"), report.remaining, report.leased);
-    match report.status {
-        NextStatus::Complete => writeln!(out, "complete: {total}, 0 remaining")?,
-        NextStatus::Waiting => writeln!(
-            out,
-            "waiting: {total}, {remaining} remaining, of which {leased} leased and the others behind those; \
-             ask again later, or pass --wait"
-        )?,
-        _ => writeln!(out, "ready: {total}, {remaining} remaining")?,
-    }
-    for it in &report.assignments {
-        writeln!(out, "\n{} is yours for {} seconds. Answer with:", it.function, it.lease_seconds)?;
-        writeln!(out, "  focal submit --ticket {} RECORD.json", it.ticket)?;
-        if !it.shed.is_empty() {
-            writeln!(out, "Left out to fit the context: {}", it.shed.join("; "))?;
-        }
-        writeln!(out, "\n{}\n\n{}\n\nJSON Schema: {}", it.instructions, it.prompt, it.schema)?;
-    }
-    Ok(())
 }

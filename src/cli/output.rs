@@ -7,6 +7,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use focal::printable;
+pub use focal::text::{counted, some_of};
 use serde::Serialize;
 
 use super::Common;
@@ -80,18 +81,4 @@ impl Write for JsonOut {
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// "1 function", "2 functions".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The first few of a list, and how many more there are.
-pub fn some_of(items: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 12;
-    let shown: Vec<_> = items.iter().take(SHOWN).map(AsRef::as_ref).collect();
-    let more =
-        items.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!(" and {more} more (see --json)"));
-    shown.join(", ") + &more.unwrap_or_default()
 }

@@ -1,9 +1,8 @@
 //! `focal search`.
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use focal::{Progress, Purpose, SearchHit, SearchOptions};
+use focal::{Progress, Purpose, SearchOptions, text};
 
 use super::Common;
 use super::embed::Server;
@@ -42,18 +41,6 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let report = common.open_to(Purpose::Query)?.search(&arguments.query.join(" "), &options, &progress)?;
     report.warnings.iter().for_each(|warning| progress.warn(warning));
     drop(progress);
-    output::print(common, &report, |out, report| match &report.hits[..] {
-        [] => writeln!(out, "nothing matches"),
-        hits => hits.iter().try_for_each(|hit| write_hit(out, hit)),
-    })?;
+    output::print(common, &report, text::write_hits)?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn write_hit(out: &mut dyn Write, hit: &SearchHit) -> io::Result<()> {
-    let place = match hit.start_line {
-        Some(line) => format!("{}:{line}: ", hit.file),
-        None => String::new(),
-    };
-    writeln!(out, "{place}{} {}", hit.kind, hit.qualified_name)?;
-    hit.summary.lines().take(1).try_for_each(|line| writeln!(out, "    {line}"))
 }

@@ -1,12 +1,11 @@
 //! `focal sql`.
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
-use focal::{Progress, Purpose, Schema, SqlLimit, SqlOptions, SqlReport};
-use serde_json::Value;
+use focal::{Progress, Purpose, SqlLimit, SqlOptions, text};
 
 use super::Common;
 use super::output::{self, counted};
@@ -39,7 +38,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (project, progress) = (common.open_to(purpose)?, StderrProgress::new());
     let query = match arguments.query.as_deref() {
         None => {
-            output::print(common, &project.schema()?, write_schema)?;
+            output::print(common, &project.schema()?, text::write_schema)?;
             return Ok(ExitCode::SUCCESS);
         }
         Some("-") => io::read_to_string(io::stdin()).context("cannot read the query from stdin; send it as UTF-8")?,
@@ -51,39 +50,10 @@ pub fn run(common: &Common, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     options.max_bytes = arguments.max_bytes.or(options.max_bytes).filter(|most| *most > 0);
     options.timeout = arguments.timeout.map(Duration::from_secs).or(options.timeout).filter(|most| !most.is_zero());
     let report = project.sql(&query, &options, &progress)?;
-    output::print(common, &report, write_rows)?;
+    output::print(common, &report, text::write_rows)?;
     if let Some(limit) = report.cut_by {
         let flag = if limit == SqlLimit::Rows { "--limit" } else { "--max-bytes" };
         progress.warn(&format!("cut after {}; {flag} 0 lifts that limit", counted(report.rows.len(), "row")));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// A line for the names and one for each row, with tabs between the values.
-fn write_rows(out: &mut dyn Write, report: &SqlReport) -> io::Result<()> {
-    let cell = |value: &Value| match value {
-        Value::Null => String::new(),
-        Value::String(text) => escaped(text),
-        number => number.to_string(),
-    };
-    writeln!(out, "{}", report.columns.iter().map(|name| escaped(name)).collect::<Vec<_>>().join("\t"))?;
-    report.rows.iter().try_for_each(|row| writeln!(out, "{}", row.iter().map(cell).collect::<Vec<_>>().join("\t")))
-}
-
-fn escaped(text: &str) -> String {
-    focal::printable(text).replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n")
-}
-
-fn write_schema(out: &mut dyn Write, schema: &Schema) -> io::Result<()> {
-    writeln!(out, "{}", schema.notes)?;
-    schema.tables.iter().try_for_each(|table| {
-        writeln!(
-            out,
-            "\n{}{}: {}",
-            table.name,
-            if table.needs_index { " (needs the index)" } else { "" },
-            table.meaning
-        )?;
-        table.columns.iter().try_for_each(|column| writeln!(out, "  {:<16} {}", column.name, column.meaning))
-    })
 }

@@ -1,11 +1,11 @@
 //! `focal submit`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use focal::{SubmitOptions, SubmitReport, SubmitStatus, SubmitTarget};
+use focal::{SubmitOptions, SubmitStatus, SubmitTarget, text};
 
 use super::Common;
 use super::names::selector;
@@ -45,7 +45,7 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.model = arguments.model;
     options.force = arguments.force;
     let report = common.open()?.submit(&target, &record, &options, &StderrProgress::new())?;
-    let printed = output::print(common, &report, write_text);
+    let printed = output::print(common, &report, text::write_submission);
     if report.status != SubmitStatus::Accepted {
         return Ok(ExitCode::FAILURE);
     }
@@ -59,15 +59,4 @@ fn read(path: &Path) -> io::Result<String> {
     }
     let mut text = String::new();
     io::stdin().read_to_string(&mut text).map(|_| text)
-}
-
-fn write_text(out: &mut dyn Write, report: &SubmitReport) -> io::Result<()> {
-    let function = &report.function;
-    match report.status {
-        SubmitStatus::Accepted if report.confirmed => writeln!(out, "accepted: {function} keeps its previous record")?,
-        SubmitStatus::Accepted => writeln!(out, "accepted: {function}")?,
-        SubmitStatus::Rejected => writeln!(out, "rejected: {function}; mend this and submit it again:")?,
-        _ => writeln!(out, "obsolete: {function}; nothing was stored, so go on with `focal next`:")?,
-    }
-    report.complaints.iter().try_for_each(|complaint| writeln!(out, "- {complaint}"))
 }

@@ -1,16 +1,15 @@
 //! `focal test`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use focal::{TestReport, VerifyOptions};
+use focal::{VerifyOptions, text};
 
 use super::Common;
 use super::model::seconds;
 use super::names::{AnyFunctions, locate};
-use super::output::{self, counted};
+use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
@@ -48,49 +47,6 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     (options.time, options.runs) = (arguments.seconds, arguments.runs);
     (options.mutants, options.seed) = (arguments.mutants, arguments.seed);
     let report = project.test(&options, &arguments.out, &StderrProgress::new())?;
-    output::print(common, &report, write)?;
+    output::print(common, &report, text::write_tests)?;
     Ok(if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn write(out: &mut dyn Write, report: &TestReport) -> io::Result<()> {
-    let mut totals = [0; 4];
-    for it in &report.functions {
-        let name = &it.function.qualified_name;
-        let (taken, branches) = it.coverage.as_ref().map_or((0, 0), |it| (it.branches_taken(), it.branches.len()));
-        let (killed, tests) = (it.mutants - it.surviving_mutants.len(), counted(it.tests.len(), "test"));
-        totals.iter_mut().zip([taken, branches, killed, it.mutants]).for_each(|(total, count)| *total += count);
-        match &it.skipped {
-            Some(reason) => writeln!(out, "{name}: not tested: {reason}")?,
-            None => {
-                writeln!(out, "{name}: {tests}, {taken} of {branches} branches, {killed} of {} mutants", it.mutants)?
-            }
-        }
-    }
-    for it in report.findings.iter().filter(|it| !it.is_dismissed) {
-        writeln!(out, "suspected bug at {}:{}: {}", it.file, it.line, it.cause)?;
-    }
-    for it in &report.failures {
-        writeln!(out, "no tests of {}: {}", it.name, it.reason)?;
-    }
-    if report.files.is_empty() {
-        return writeln!(out, "there is nothing to test");
-    }
-    writeln!(out)?;
-    for it in &report.files {
-        let (tests, known) = (counted(it.tests, "test"), counted(it.known_failures, "known failure"));
-        let framework = it.framework.as_ref().map(|name| format!(", with {name}")).unwrap_or_default();
-        writeln!(out, "{}: {tests} and {known}{framework}", report.folder.join(&it.file).display())?;
-        if it.dropped_tests + it.dropped_assertions > 0 {
-            let (tests, assertions) = (counted(it.dropped_tests, "test"), counted(it.dropped_assertions, "assertion"));
-            writeln!(out, "  left out {tests} and {assertions}, which did not compile or pass in every build")?;
-        }
-    }
-    for name in &report.kept {
-        let has_news = report.folder.join(format!("{name}.new")).exists();
-        let news = if has_news { format!("; focal's own is in {name}.new") } else { String::new() };
-        writeln!(out, "kept your {name}{news}")?;
-    }
-    let ([taken, branches, killed, mutants], folder) = (totals, report.folder.display());
-    writeln!(out, "the tests take {taken} of {branches} branches, and kill {killed} of {mutants} mutants")?;
-    writeln!(out, "run them with `make -C {folder}`, or in CMake with add_subdirectory({folder})")
 }

@@ -1,15 +1,15 @@
 //! `focal try`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use focal::{TrialOptions, TrialReport};
+use focal::TrialOptions;
 
 use super::Common;
 use super::names;
-use super::output::{self, counted};
+use super::output;
 use super::progress::StderrProgress;
 
 /// More than the library takes, so that it can refuse an endless stream.
@@ -44,42 +44,11 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     (options.stubs, options.mutants) = (arguments.stub, arguments.mutants);
     let function = names::selector(&arguments.function, arguments.file.as_deref());
     let report = common.open()?.try_test(&function, &text, &options, &StderrProgress::new())?;
-    let printed = output::print(common, &report, write_text);
+    let printed = output::print(common, &report, focal::text::write_trial);
     // A closed pipe must not turn a failure into a success.
     if !report.passes {
         return Ok(ExitCode::FAILURE);
     }
     printed?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn write_text(out: &mut dyn Write, report: &TrialReport) -> io::Result<()> {
-    if !report.passes {
-        writeln!(out, "{}", report.output)?;
-        match (report.compiles, report.runs_passed) {
-            (false, _) => writeln!(out, "it does not compile")?,
-            (true, 0) => writeln!(out, "it fails")?,
-            (true, count) => {
-                writeln!(out, "it is flaky: it fails after it passed {}", counted(count as usize, "time"))?
-            }
-        }
-        return report.errors.iter().try_for_each(|error| writeln!(out, "  {error}"));
-    }
-    writeln!(out, "it passes {} under the sanitizers", counted(report.runs_passed as usize, "time"))?;
-    if !report.calls_function {
-        return writeln!(out, "no call of {} was seen", report.function);
-    }
-    if !report.has_baseline {
-        writeln!(out, "no coverage is stored for {}, so all counts as added", report.function)?;
-    }
-    for (title, branches) in [("adds", &report.added_branches), ("still not taken", &report.open_branches)] {
-        for it in branches {
-            writeln!(out, "  {title}: line {}, `{}` {}", it.line, it.condition, it.direction)?;
-        }
-    }
-    writeln!(out, "it kills {} of {}", report.mutants_killed, counted(report.mutants_tried, "mutant"))?;
-    for (title, mutants) in [("adds", &report.added_mutants), ("still alive", &report.surviving_mutants)] {
-        mutants.iter().try_for_each(|it| writeln!(out, "  {title}: line {}, {}", it.line, it.change))?;
-    }
-    Ok(())
 }

@@ -10,3 +10,4 @@ pub(crate) mod rollups;
 pub(crate) mod search;
 pub(crate) mod show;
 pub(crate) mod status;
+pub mod text;

@@ -22,7 +22,7 @@ use crate::llm::room::Room;
 use crate::llm::spending::Spending;
 use crate::llm::{Client, Request, RunOptions};
 use crate::project::Project;
-use crate::serve::tools::{self, Access, Context, Object, Tool};
+use crate::serve::tools::{self, Access, Context, Object, Tool, bound};
 use citations::{Citation, Seen};
 
 const DEFAULT_STEPS: u32 = 12;
@@ -242,8 +242,9 @@ impl Conversation<'_> {
         let outcome = tools::among(readers(), name).and_then(|tool| {
             let given =
                 if text.trim().is_empty() || text == "null" { Ok(Object::new()) } else { serde_json::from_str(&text) };
-            let context = Context { project: self.project, progress: self.progress, max_bytes };
-            tool.call(&context, given.map_err(|error| error.to_string())?)
+            // JSON says which lines a result shows, which citations are checked against.
+            let context = Context { project: self.project, progress: self.progress, max_bytes, is_json: true };
+            Ok(bound::cut(tool.call(&context, given.map_err(|error| error.to_string())?)?, max_bytes))
         });
         outcome.iter().for_each(|result| seen.note(result));
         let call = ToolCall { tool: name.into(), arguments: text, failed: outcome.is_err() };

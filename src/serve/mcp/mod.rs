@@ -1,7 +1,10 @@
 //! A Model Context Protocol server for coding agents. `docs/mcp.md` lists its tools.
 
+mod pages;
 mod watch;
 
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,15 +14,15 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 
 use crate::base::error::{Error, Result};
 use crate::index::{OpenOptions, Purpose};
 use crate::project::Project;
-use crate::serve::tools::{self, Access, Context, Object};
+use crate::serve::tools::{self, Access, Context, Object, Reply};
+use pages::{MAX_REPLY_BYTES, Pages};
 use watch::Watch;
 
-const MAX_REPLY_BYTES: usize = 64_000;
 /// Further calls wait their turn.
 const MAX_RUNNING_CALLS: usize = 8;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
@@ -30,7 +33,11 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 pub fn serve(options: &OpenOptions) -> Result<()> {
     // A wrong folder or database is an error now, and not in each call.
     Project::open(&OpenOptions { purpose: Purpose::Read, ..options.clone() })?;
-    let server = Server { options: options.clone(), turns: Arc::new(Semaphore::new(MAX_RUNNING_CALLS)) };
+    let server = Server {
+        options: options.clone(),
+        turns: Arc::new(Semaphore::new(MAX_RUNNING_CALLS)),
+        pages: Mutex::default(),
+    };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(failure)?;
     let outcome = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
@@ -51,18 +58,51 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 struct Server {
     options: OpenOptions,
     turns: Arc<Semaphore>,
+    pages: Mutex<Pages>,
+}
+
+/// The arguments that every tool takes.
+#[derive(serde::Deserialize)]
+struct Form {
+    json: Option<bool>,
+    page: Option<NonZeroUsize>,
 }
 
 impl Server {
+    /// The first page is always a new answer. Only a tool that just reads is run again for a later one.
+    async fn page(&self, tool: &'static tools::Tool, arguments: Object, watch: Arc<Watch>) -> Result<String, String> {
+        let Form { json, page } = serde_json::from_value(arguments.clone().into())
+            .map_err(|error| format!("`json` or `page`: {error}. {}", tools::messages().bad_arguments))?;
+        let (is_json, number) = (json.unwrap_or(false), page.map_or(1, NonZeroUsize::get));
+        let own = arguments.iter().filter(|(name, _)| tool.arguments["properties"].get(name).is_some());
+        let call = format!("{} {is_json} {:?}", tool.name, BTreeMap::from_iter(own));
+        if number > 1 {
+            if let Some(page) = self.pages.lock().await.known(&call, number) {
+                return page;
+            }
+            if tool.access != Access::Reads {
+                return Err(tools::messages().page_gone.clone());
+            }
+        }
+        let reply = self.run(tool, arguments, is_json, watch).await?;
+        self.pages.lock().await.add(call, reply, number)
+    }
+
     /// Each call has its own thread and connection, so a slow one holds up neither the protocol nor other calls.
-    async fn run(&self, tool: &'static tools::Tool, arguments: Object, watch: Arc<Watch>) -> Result<String, String> {
+    async fn run(
+        &self,
+        tool: &'static tools::Tool,
+        arguments: Object,
+        is_json: bool,
+        watch: Arc<Watch>,
+    ) -> Result<Reply, String> {
         let turn = self.turns.clone().acquire_owned().await;
         let purpose = if tool.access == Access::Reads { Purpose::Query } else { Purpose::Write };
         let options = OpenOptions { purpose, ..self.options.clone() };
         let call = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             let project = Project::open(&options).map_err(|error| error.to_string())?;
-            tool.call(&Context { project: &project, progress: &*watch, max_bytes: MAX_REPLY_BYTES }, arguments)
+            tool.call(&Context { project: &project, progress: &*watch, max_bytes: MAX_REPLY_BYTES, is_json }, arguments)
         });
         call.await.unwrap_or_else(|error| Err(error.to_string()))
     }
@@ -87,7 +127,7 @@ impl ServerHandler for Server {
             } else {
                 ToolAnnotations::new()
             };
-            Tool::new(tool.name, tool.description, tool.arguments.clone()).with_annotations(
+            Tool::new(tool.name, tool.description, tool.arguments_with_paging()).with_annotations(
                 hints.read_only(tool.access == Access::Reads).destructive(runs_code).open_world(false),
             )
         });
@@ -102,7 +142,7 @@ impl ServerHandler for Server {
         let tool = tools::named(&request.name).map_err(|message| ErrorData::invalid_params(message, None))?;
         let watch = Arc::new(Watch::default());
         let outcome = tokio::select! {
-            outcome = self.run(tool, request.arguments.unwrap_or_default(), watch.clone()) => outcome,
+            outcome = self.page(tool, request.arguments.unwrap_or_default(), watch.clone()) => outcome,
             () = report_until_cancelled(&context, &watch) => {
                 watch.cancel();
                 return Err(ErrorData::internal_error("cancelled", None));

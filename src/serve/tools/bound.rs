@@ -1,37 +1,50 @@
-//! Cuts a reply to a size, and says so in it.
+//! Splits a reply into a part that fits and the rest, and says so in the part.
 //!
-//! A list loses its last items and a string its end. An object keeps every field: the small ones stay whole,
-//! and the large ones share the room that is left.
+//! Text is split after a line. In JSON a list loses its last items and a string its end. An object keeps every field:
+//! the small ones stay whole, and the large ones share the room that is left. The rest has only what was lost.
 
 use serde_json::{Value, json};
 
-use super::wording;
+use super::{Object, Reply, wording};
 
-pub(super) fn text(mut text: String, max_bytes: usize) -> String {
-    if text.len() > max_bytes {
-        let notice = &wording::messages().cut_text;
-        text.truncate(text.floor_char_boundary(max_bytes.saturating_sub(notice.len() + 1)));
-        text = format!("{text}\n{notice}");
+/// The start of a reply whose rest nobody can ask for.
+pub(crate) fn cut(reply: Reply, max_bytes: usize) -> String {
+    split(reply, max_bytes, &wording::messages().cut).0
+}
+
+/// `notice` tells the reader what to do if there is a rest.
+pub(crate) fn split(reply: Reply, max_bytes: usize, notice: &str) -> (String, Option<Reply>) {
+    match reply {
+        Reply::Text(text) => split_text(text, max_bytes, notice),
+        Reply::Json(value) => split_json(value, max_bytes, notice),
     }
-    text
+}
+
+fn split_text(mut text: String, max_bytes: usize, notice: &str) -> (String, Option<Reply>) {
+    if text.len() <= max_bytes {
+        return (text, None);
+    }
+    let room = text.floor_char_boundary(max_bytes.saturating_sub(notice.len() + 3));
+    let rest = text.split_off(text[..room].rfind('\n').map(|at| at + 1).filter(|&end| end > room / 2).unwrap_or(room));
+    (format!("{text}\n[{notice}]"), Some(Reply::Text(rest)))
 }
 
 /// `reply` is an object, which gains `is_truncated`, `cuts` and `note` if it is cut.
-pub(super) fn json(reply: Value, max_bytes: usize) -> String {
-    let (mut text, mut room) = (reply.to_string(), max_bytes);
+fn split_json(reply: Value, max_bytes: usize, notice: &str) -> (String, Option<Reply>) {
+    let (mut text, mut rest, mut room) = (reply.to_string(), None, max_bytes);
     // What says where the cuts are takes room too, which is known only once they are made.
     while text.len() > max_bytes && room > 0 {
         room = room * 15 / 16;
         let (mut shorter, mut cuts) = (reply.clone(), Vec::new());
-        fit(&mut shorter, room, "", &mut cuts);
+        rest = fit(&mut shorter, room, "", &mut cuts);
         if let Some(fields) = shorter.as_object_mut() {
             fields.insert("is_truncated".into(), true.into());
             fields.insert("cuts".into(), cuts.into());
-            fields.insert("note".into(), wording::messages().cut_json.as_str().into());
+            fields.insert("note".into(), notice.into());
         }
         text = shorter.to_string();
     }
-    text
+    (text, rest.map(Reply::Json))
 }
 
 /// How many of `sizes`, from the first, add up to no more than `room`.
@@ -48,10 +61,10 @@ fn size(value: &Value) -> usize {
     value.to_string().len()
 }
 
-/// `pointer` is the JSON Pointer of `value`.
-fn fit(value: &mut Value, room: usize, pointer: &str, cuts: &mut Vec<Value>) {
+/// Gives what `value` lost. `pointer` is its JSON Pointer.
+fn fit(value: &mut Value, room: usize, pointer: &str, cuts: &mut Vec<Value>) -> Option<Value> {
     if size(value) <= room {
-        return;
+        return None;
     }
     let mut note = |kept: usize, total: usize| {
         cuts.extend((kept < total).then(|| json!({ "at": pointer, "kept": kept, "total": total })));
@@ -61,26 +74,31 @@ fn fit(value: &mut Value, room: usize, pointer: &str, cuts: &mut Vec<Value>) {
             let sizes = text.chars().map(|c| escaped_size(c.encode_utf8(&mut [0; 4])));
             let kept = count_within(sizes, room.saturating_sub(2));
             note(kept, text.chars().count());
-            *text = text.chars().take(kept).collect();
+            let end = text.char_indices().nth(kept)?.0;
+            Some(text.split_off(end).into())
         }
-        Value::Array(items) => {
+        Value::Array(items) if !items.is_empty() => {
             let kept = count_within(items.iter().map(|item| size(item) + 1), room.saturating_sub(1)).max(1);
             note(kept, items.len());
-            items.truncate(kept);
+            let mut rest = items.split_off(kept);
             if let [only] = &mut items[..] {
-                fit(only, room.saturating_sub(2), &format!("{pointer}/0"), cuts);
+                rest.splice(..0, fit(only, room.saturating_sub(2), &format!("{pointer}/0"), cuts));
             }
+            (!rest.is_empty()).then(|| rest.into())
         }
         Value::Object(fields) => {
             let mut room = room.saturating_sub(1 + fields.keys().map(|name| name.len() + 4).sum::<usize>());
-            let mut fields: Vec<_> = fields.iter_mut().collect();
+            let (mut fields, mut rest): (Vec<_>, _) = (fields.iter_mut().collect(), Object::new());
             fields.sort_by_cached_key(|(_, field)| size(field));
             for (left, (name, field)) in (1..=fields.len()).rev().zip(fields) {
-                fit(field, room / left, &format!("{pointer}/{name}"), cuts);
+                rest.extend(
+                    fit(field, room / left, &format!("{pointer}/{name}"), cuts).map(|lost| (name.clone(), lost)),
+                );
                 room = room.saturating_sub(size(field));
             }
+            (!rest.is_empty()).then(|| rest.into())
         }
-        _ => {}
+        _ => None,
     }
 }
 
@@ -89,15 +107,15 @@ mod tests {
     use super::*;
 
     fn bounded(reply: Value) -> Value {
-        let text = json(reply, 2000);
+        let text = cut(Reply::Json(reply), 2000);
         assert!((1500..=2000).contains(&text.len()), "{}", text.len());
         serde_json::from_str(&text).unwrap()
     }
 
     #[test]
     fn a_reply_that_fits_is_left_alone() {
-        assert_eq!(json(json!({ "calls": [1, 2] }), 15), r#"{"calls":[1,2]}"#);
-        assert_eq!(text("whole".into(), 5), "whole");
+        assert_eq!(cut(Reply::Json(json!({ "calls": [1, 2] })), 15), r#"{"calls":[1,2]}"#);
+        assert_eq!(cut(Reply::Text("whole".into()), 5), "whole");
     }
 
     #[test]
@@ -122,7 +140,7 @@ mod tests {
         assert_eq!(reply["items"][0]["id"], 7);
         assert!(long.starts_with(reply["items"][0]["text"].as_str().unwrap()));
         assert_eq!((&reply["cuts"][0]["at"], &reply["cuts"][1]["at"]), (&json!("/items"), &json!("/items/0/text")));
-        let cut = text(long, 2000);
-        assert!(cut.len() <= 2000 && cut.ends_with(&wording::messages().cut_text));
+        let text = cut(Reply::Text(long), 2000);
+        assert!(text.len() <= 2000 && text.contains(&wording::messages().cut));
     }
 }

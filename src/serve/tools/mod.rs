@@ -1,10 +1,12 @@
 //! The tools that a model can call: for each a name, a description, a schema of its arguments and one library call.
 //! It knows no protocol.
 
-mod bound;
+pub(crate) mod bound;
 mod runs;
 mod table;
 mod wording;
+
+use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -12,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub(crate) use wording::instructions;
+pub(crate) use wording::{instructions, messages};
 
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
@@ -24,8 +26,9 @@ pub(crate) type Object = Map<String, Value>;
 pub(crate) struct Context<'c> {
     pub project: &'c Project,
     pub progress: &'c dyn Progress,
-    /// No reply is longer. It must leave room for a reply's fields, so some thousands at least.
+    /// The room for one reply. It must hold a reply's fields, so some thousands at least.
     pub max_bytes: usize,
+    pub is_json: bool,
 }
 
 /// What a tool does besides bringing the database up to date with the source.
@@ -39,7 +42,7 @@ pub(crate) enum Access {
 }
 
 /// A tool's result, before it is bounded.
-enum Reply {
+pub(crate) enum Reply {
     Json(Value),
     Text(String),
 }
@@ -47,6 +50,19 @@ enum Reply {
 impl Reply {
     fn json(report: impl Serialize) -> Result<Self> {
         serde_json::to_value(report).map(Self::Json).map_err(|error| Error::Invalid(error.to_string()))
+    }
+
+    fn text<R>(report: &R, write: fn(&mut dyn Write, &R) -> io::Result<()>) -> Result<Self> {
+        let mut text = Vec::new();
+        write(&mut text, report).map_err(|error| Error::Invalid(error.to_string()))?;
+        Ok(Self::Text(String::from_utf8_lossy(&text).into()))
+    }
+}
+
+impl Context<'_> {
+    /// A report in the form that was asked for.
+    fn reply<R: Serialize>(&self, report: R, write: fn(&mut dyn Write, &R) -> io::Result<()>) -> Result<Reply> {
+        if self.is_json { Reply::json(report) } else { Reply::text(&report, write) }
     }
 }
 
@@ -74,13 +90,32 @@ impl Tool {
         Self { name, description: wording::description(name), arguments: schema::<A>(name), access, run: Box::new(run) }
     }
 
-    /// The reply for the model, or what went wrong and what it should do. Either is within the context's bound.
-    pub fn call(&self, context: &Context, arguments: Object) -> Result<String, String> {
-        match (self.run)(context, arguments.into()) {
-            Ok(Reply::Json(value)) => Ok(bound::json(value, context.max_bytes)),
-            Ok(Reply::Text(text)) => Ok(bound::text(text, context.max_bytes)),
-            Err(error) => Err(bound::text(advice(&error), context.max_bytes)),
+    /// The whole reply for the model, or what went wrong and what it should do, which is within the context's bound.
+    pub fn call(&self, context: &Context, arguments: Object) -> Result<Reply, String> {
+        let outcome = self.check_spelling(&arguments).and_then(|()| (self.run)(context, arguments.into()));
+        outcome.map_err(|error| bound::cut(Reply::Text(advice(&error)), context.max_bytes))
+    }
+
+    /// Clients add arguments of their own, which are ignored. One that is nearly the tool's is the model's slip.
+    fn check_spelling(&self, given: &Object) -> Result<()> {
+        let Some(known) = self.arguments["properties"].as_object() else { return Ok(()) };
+        for name in given.keys().filter(|name| !known.contains_key(*name)) {
+            let is_near = |own: &&String| strsim::damerau_levenshtein(own, name) <= 1 + own.len() / 8;
+            if let Some(meant) = known.keys().filter(|own| !given.contains_key(*own)).find(is_near) {
+                return Err(Error::Invalid(format!("unknown field `{name}`; did you mean `{meant}`?")));
+            }
         }
+        Ok(())
+    }
+
+    /// Its schema, with the arguments that choose the form and the page of any reply.
+    pub fn arguments_with_paging(&self) -> Object {
+        let mut schema = self.arguments.clone();
+        for (name, kind) in [("json", "boolean"), ("page", "integer")] {
+            schema["properties"][name] =
+                serde_json::json!({ "type": kind, "description": wording::argument(self.name, name) });
+        }
+        schema
     }
 }
 

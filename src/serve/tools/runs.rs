@@ -10,7 +10,7 @@ use super::table::{arguments, selector};
 use super::{Context, Reply, wording};
 use crate::base::error::{Error, Result};
 use crate::{
-    ConditionStatus, CoveredBranch, Finding, Mutant, Place, Tests, TrialOptions, VerifiedFunction, VerifyOptions,
+    ConditionStatus, CoveredBranch, Finding, Mutant, Place, Tests, TrialOptions, VerifiedFunction, VerifyOptions, text,
 };
 
 /// For each source file. A longer search belongs in a shell.
@@ -120,6 +120,9 @@ impl Verify {
 
 pub(super) fn verify(context: &Context, arguments: Verify) -> Result<Reply> {
     let report = context.project.verify(&Tests::Generated, &arguments.options()?, context.progress)?;
+    if !context.is_json {
+        return Reply::text(&report, text::write_verification);
+    }
     let stubs: Vec<_> = report.generated.iter().flat_map(|it| &it.stubs_reached).collect();
     Reply::json(compact(json!({
         "has_failed": report.has_failed(),
@@ -152,6 +155,9 @@ pub(super) fn test(context: &Context, arguments: Test) -> Result<Reply> {
     let most = most.or(Some(MUTANTS_FOR_TESTS));
     let options = Verify { functions, file, paths, changed, seconds, runs, seed, mutants: most, stubs }.options()?;
     let report = context.project.test(&options, &folder, context.progress)?;
+    if !context.is_json {
+        return Reply::text(&report, text::write_tests);
+    }
     let functions = report.functions.iter().map(|it| {
         compact(json!({
             "function": place(&it.function),
@@ -177,7 +183,11 @@ pub(super) fn test(context: &Context, arguments: Test) -> Result<Reply> {
 pub(super) fn try_test(context: &Context, arguments: TryTest) -> Result<Reply> {
     let options = TrialOptions { stubs: arguments.stubs.unwrap_or_default(), mutants: arguments.mutants };
     let function = selector(&arguments.function, &arguments.file);
-    let report = context.project.try_test(&function, &arguments.test, &options, context.progress)?;
+    let mut report = context.project.try_test(&function, &arguments.test, &options, context.progress)?;
+    if !context.is_json {
+        report.output.clear();
+        return Reply::text(&report, text::write_trial);
+    }
     Reply::json(json!({
         "function": place(&report.function),
         "compiles": report.compiles,

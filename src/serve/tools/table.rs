@@ -1,5 +1,6 @@
 //! Each tool's arguments, and the library call that they go to. `prompts/tools.toml` describes them.
 
+use std::io::{self, Write};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::LazyLock;
 
@@ -10,34 +11,37 @@ use super::{Context, Object, Reply, Tool, bound, runs, wording};
 use crate::base::error::{Error, Result};
 use crate::{
     BriefOptions, BuildOptions, CallsOptions, ListOptions, NextOptions, SearchOptions, Selector, SourceText,
-    SqlOptions, SubmitOptions, SubmitTarget,
+    SqlOptions, SubmitOptions, SubmitTarget, text,
 };
+
+/// What `next` cuts a question to. One that is longer than a reply comes in pages.
+const QUESTION_TOKENS: u32 = 16_000;
 
 pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
-        Tool::new("project_info", Reads, |it, Nothing {}| Reply::json(it.project.info(it.progress)?)),
+        Tool::new("project_info", Reads, |it, Nothing {}| it.reply(it.project.info(it.progress)?, text::write_info)),
         Tool::new("brief", Adds, brief),
         Tool::new("find_symbols", Reads, find_symbols),
         Tool::new("search", Reads, search),
         Tool::new("source", Reads, source),
         Tool::new("callers", Reads, |it, calls: Calls| {
-            Reply::json(it.project.callers(&calls.selector(), &calls.options(), it.progress)?)
+            it.reply(it.project.callers(&calls.selector(), &calls.options(), it.progress)?, text::write_callers)
         }),
         Tool::new("callees", Reads, |it, calls: Calls| {
-            Reply::json(it.project.callees(&calls.selector(), &calls.options(), it.progress)?)
+            it.reply(it.project.callees(&calls.selector(), &calls.options(), it.progress)?, text::write_callees)
         }),
         Tool::new("path", Reads, |it, Path { from, to }| {
-            Reply::json(it.project.path(&Selector::new(from), &Selector::new(to), it.progress)?)
+            it.reply(it.project.path(&Selector::new(from), &Selector::new(to), it.progress)?, text::write_path)
         }),
         Tool::new("impact", Reads, |it, Impact { revision }| {
-            Reply::json(it.project.impact(revision.as_deref().unwrap_or("HEAD"), it.progress)?)
+            it.reply(it.project.impact(revision.as_deref().unwrap_or("HEAD"), it.progress)?, text::write_impact)
         }),
         Tool::new("build", Adds, build),
         Tool::new("show", Reads, |it, Show { function, file }| {
             let name = selector(&function, &file);
             match it.project.show_rollup(&name, it.progress)? {
-                Some(rollup) => Reply::json(rollup),
-                None => Reply::json(it.project.show(&name, it.progress)?),
+                Some(rollup) => it.reply(rollup, text::write_rollup),
+                None => it.reply(it.project.show(&name, it.progress)?, text::write_function),
             }
         }),
         Tool::new("next", Adds, next),
@@ -45,16 +49,15 @@ pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::new("verify", Runs, runs::verify),
         Tool::new("test", Runs, runs::test),
         Tool::new("try_test", Runs, runs::try_test),
-        Tool::new("schema", Reads, |it, Nothing {}| Reply::json(it.project.schema()?)),
+        Tool::new("schema", Reads, |it, Nothing {}| it.reply(it.project.schema()?, text::write_schema)),
         Tool::new("sql", Reads, sql),
     ]
 });
 
-/// Declares the arguments of tools. One that is misspelt is an error, and is not passed over.
+/// Declares the arguments of tools.
 macro_rules! arguments {
     ($(struct $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })+) => {$(
         #[derive(serde::Deserialize, schemars::JsonSchema)]
-        #[serde(deny_unknown_fields)]
         pub(super) struct $name { $($(#[$attribute])* $field: $type),* }
     )+};
 }
@@ -62,7 +65,7 @@ pub(super) use arguments;
 
 arguments! {
     struct Nothing {}
-    struct Brief { function: String, file: Option<String>, budget_tokens: Option<u32>, json: Option<bool> }
+    struct Brief { function: String, file: Option<String>, budget_tokens: Option<u32> }
     struct FindSymbols {
         pattern: Option<String>,
         file: Option<String>,
@@ -97,11 +100,6 @@ fn body_bytes(context: &Context) -> usize {
     context.max_bytes * 7 / 8
 }
 
-/// The budget under which a text fits a reply. One that is shed to a budget loses its least useful parts first.
-fn body_tokens(context: &Context) -> u32 {
-    u32::try_from(context.max_bytes / 4).unwrap_or(u32::MAX)
-}
-
 impl Calls {
     fn selector(&self) -> Selector {
         selector(&self.function, &self.file)
@@ -112,23 +110,33 @@ impl Calls {
     }
 }
 
-fn brief(context: &Context, Brief { function, file, budget_tokens, json }: Brief) -> Result<Reply> {
-    let budget_tokens = budget_tokens.or(Some(body_tokens(context)));
-    let options = BriefOptions { budget_tokens, fit_json: json.unwrap_or(false) };
+fn brief(context: &Context, Brief { function, file, budget_tokens }: Brief) -> Result<Reply> {
+    let options = BriefOptions { budget_tokens, fit_json: context.is_json };
     let brief = context.project.brief(&selector(&function, &file), &options, context.progress)?;
-    if options.fit_json { Reply::json(brief) } else { Ok(Reply::Text(brief.to_markdown())) }
+    context.reply(brief, |out, brief| out.write_all(brief.to_markdown().as_bytes()))
 }
 
 fn find_symbols(context: &Context, FindSymbols { pattern, file, kinds, limit }: FindSymbols) -> Result<Reply> {
     let (kinds, limit) = (kinds.unwrap_or_default(), Some(limit.map_or(100, NonZeroUsize::get)));
-    Reply::json(context.project.list(&ListOptions { pattern, file, kinds, limit }, context.progress)?)
+    let report = context.project.list(&ListOptions { pattern, file, kinds, limit }, context.progress)?;
+    context.reply(report, |out, report| {
+        text::write_symbols(out, report)?;
+        write_limit(out, report.is_truncated)
+    })
+}
+
+fn write_limit(out: &mut dyn Write, is_truncated: bool) -> io::Result<()> {
+    if is_truncated { writeln!(out, "[{}]", wording::messages().cut_by_limit) } else { Ok(()) }
 }
 
 /// It takes no server, so that only the user can say where a query goes.
 fn search(context: &Context, Search { query, file, kinds, limit }: Search) -> Result<Reply> {
     let (kinds, limit) = (kinds.unwrap_or_default(), limit.map(NonZeroUsize::get));
     let options = SearchOptions { file, kinds, limit, ..SearchOptions::default() };
-    Reply::json(context.project.search(&query, &options, context.progress)?)
+    context.reply(context.project.search(&query, &options, context.progress)?, |out, report| {
+        report.warnings.iter().try_for_each(|warning| writeln!(out, "warning: {warning}"))?;
+        text::write_hits(out, report)
+    })
 }
 
 fn source(context: &Context, arguments: Source) -> Result<Reply> {
@@ -148,6 +156,10 @@ fn source(context: &Context, arguments: Source) -> Result<Reply> {
         }
         _ => return Err(Error::Invalid(wording::messages().source_needs.clone())),
     };
+    if !context.is_json {
+        let SourceText { file, start_line, end_line, total_lines, text } = source;
+        return Ok(Reply::Text(format!("{file}:{start_line}-{end_line} of {total_lines} lines\n{text}")));
+    }
     let lines: Vec<_> = source.text.split_inclusive('\n').collect();
     let kept = bound::count_within(lines.iter().map(|line| bound::escaped_size(line)), body_bytes(context)).max(1);
     let is_truncated = kept < lines.len();
@@ -161,32 +173,39 @@ fn source(context: &Context, arguments: Source) -> Result<Reply> {
 fn build(context: &Context, Build { functions, file, paths, changed, depth, stop_at }: Build) -> Result<Reply> {
     let Context { project, progress, .. } = *context;
     let options = BuildOptions { depth, stop_at: stop_at.unwrap_or_default(), ..BuildOptions::default() };
-    Reply::json(match (&functions.unwrap_or_default()[..], &paths.unwrap_or_default()[..], changed, &file) {
+    let report = match (&functions.unwrap_or_default()[..], &paths.unwrap_or_default()[..], changed, &file) {
         (names @ [_, ..], [], None, _) => {
             project.build(&names.iter().map(|name| selector(name, &file)).collect::<Vec<_>>(), &options, progress)?
         }
         ([], paths @ [_, ..], None, None) => project.build_in(paths, &options, progress)?,
         ([], [], Some(revision), None) => project.build_changed(&revision, &options, progress)?,
         _ => return Err(Error::Invalid(wording::messages().build_needs.clone())),
-    })
+    };
+    context.reply(report, text::write_build)
 }
 
-/// It hands out one function, since a second might be cut from the reply and stay leased.
+/// It hands out one function, since a second might be on a page that is never read, and stay leased.
 fn next(context: &Context, Next { functions, file, lease_seconds }: Next) -> Result<Reply> {
     let focals = functions.iter().flatten().map(|name| selector(name, &file)).collect();
-    let context_tokens = Some(body_tokens(context));
+    let context_tokens = Some(QUESTION_TOKENS);
     let options = NextOptions { focals, lease_seconds, context_tokens, ..NextOptions::default() };
-    Reply::json(context.project.next(&options, context.progress)?)
+    context.reply(context.project.next(&options, context.progress)?, text::write_next)
 }
 
 fn submit(context: &Context, Submit { ticket, record, model }: Submit) -> Result<Reply> {
     let (target, record) = (SubmitTarget::Ticket(ticket), serde_json::Value::from(record).to_string());
     let options = SubmitOptions { model, ..SubmitOptions::default() };
-    Reply::json(context.project.submit(&target, &record, &options, context.progress)?)
+    context.reply(context.project.submit(&target, &record, &options, context.progress)?, text::write_submission)
 }
 
 fn sql(context: &Context, Sql { query, limit }: Sql) -> Result<Reply> {
-    let (max_rows, max_bytes) = (Some(limit.map_or(200, NonZeroUsize::get)), Some(body_bytes(context)));
-    let options = SqlOptions { max_rows, max_bytes, refresh: true, ..SqlOptions::default() };
-    Reply::json(context.project.sql(&query, &options, context.progress)?)
+    let max_rows = Some(limit.map_or(200, NonZeroUsize::get));
+    let mut options = SqlOptions { max_rows, refresh: true, ..SqlOptions::default() };
+    if context.is_json {
+        options.max_bytes = Some(body_bytes(context));
+    }
+    context.reply(context.project.sql(&query, &options, context.progress)?, |out, report| {
+        text::write_rows(out, report)?;
+        write_limit(out, report.is_truncated)
+    })
 }

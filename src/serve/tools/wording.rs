@@ -20,9 +20,12 @@ struct Wording {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Messages {
-    pub cut_json: String,
-    pub cut_text: String,
+pub(crate) struct Messages {
+    pub cut: String,
+    pub next_page: String,
+    pub no_page: String,
+    pub page_gone: String,
+    pub cut_by_limit: String,
     pub unknown_tool: String,
     pub bad_arguments: String,
     pub ambiguous: String,
@@ -47,7 +50,7 @@ pub(crate) fn instructions() -> &'static str {
     &WORDING.instructions
 }
 
-pub(super) fn messages() -> &'static Messages {
+pub(crate) fn messages() -> &'static Messages {
     &WORDING.messages
 }
 

@@ -1,13 +1,11 @@
 //! `focal verify`.
 
-mod text;
-
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use focal::{Error, Tests, VerifyOptions, VerifyReport};
+use focal::{Error, Tests, VerifyOptions, VerifyReport, text};
 
 use super::Common;
 use super::model::seconds;
@@ -123,11 +121,11 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
 fn print(common: &Common, format: Format, report: &VerifyReport) -> io::Result<()> {
     if matches!(format, Format::Sarif | Format::Junit) {
         let mut text = Vec::new();
-        text::write(&mut text, report)?;
+        text::write_verification(&mut text, report)?;
         output::say(String::from_utf8_lossy(&text).trim_end());
     }
     match format {
-        Format::Text => output::print(common, report, text::write),
+        Format::Text => output::print(common, report, text::write_verification),
         Format::Junit => output::print(common, report, |out, report| out.write_all(report.to_junit().as_bytes())),
         Format::Json => output::print_json(report),
         Format::Sarif => output::print_json(&report.to_sarif()),

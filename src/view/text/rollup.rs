@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 
-use focal::RollupReport;
+use crate::RollupReport;
 
-use crate::cli::advice::with_flags;
-
-pub fn write(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {
+/// What a type, file or folder is for, with its members.
+pub fn write_rollup(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {
     let rollup = &report.rollup;
     writeln!(out, "{rollup}")?;
     match (&report.reason, &rollup.provider) {
@@ -16,7 +15,7 @@ pub fn write(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {
             writeln!(out, "{}, by {by}\n\n{}", rollup.state, rollup.summary)?;
         }
         (reason, _) => {
-            writeln!(out, "{}: {}", rollup.state, with_flags(reason.as_deref().unwrap_or_default()))?;
+            writeln!(out, "{}: {}", rollup.state, reason.as_deref().unwrap_or_default())?;
             writeln!(out, "`focal summarize --all` does what is missing.")?;
         }
     }

@@ -3,16 +3,15 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, Write};
 
-use focal::{
+use crate::{
     Call, ClosureFunction, Condition, ConnectionType, Crash, Fact, FactKind, FunctionReport, Incidental, Outcome,
     SymbolId,
 };
 
-use super::{boundary, distinct_calls};
-use crate::cli::advice::with_flags;
-use crate::cli::output::counted;
+use super::counted;
 
-pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
+/// A function's record, facts and call tree.
+pub fn write_function(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
     writeln!(out, "{}", report.function)?;
     let mut section = |heading: &str, lines: Vec<String>| {
         if !lines.is_empty() {
@@ -27,10 +26,7 @@ pub fn write(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
     };
     let summary = [
         Some(report.summary.clone()).filter(|summary| !summary.is_empty()),
-        report
-            .reason
-            .as_ref()
-            .map(|reason| format!("[{}] {}; run `focal summarize`", report.state, with_flags(reason))),
+        report.reason.as_ref().map(|reason| format!("[{}] {reason}; run `focal summarize`", report.state)),
         report.stale_callee.as_ref().map(|callee| {
             format!("[may be out of date] {callee}, or something that it calls, has changed; run `focal summarize`")
         }),
@@ -164,5 +160,23 @@ fn manner(call: &Call) -> String {
     match call.connection_type {
         ConnectionType::Direct => via,
         other => format!("{via} [{other}]"),
+    }
+}
+
+/// The first call of each function that `caller` calls, without those that it only mentions.
+pub(super) fn distinct_calls(caller: &ClosureFunction) -> Vec<&Call> {
+    let mut seen = std::collections::HashSet::new();
+    let made = caller.calls.iter().filter(|call| call.outcome != Outcome::NotCalled);
+    made.filter(|call| seen.insert((call.callee_id, &call.callee_name, call.outcome))).collect()
+}
+
+/// Why the closure does not go on at a call.
+pub(super) fn boundary(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Depth => "cut by --depth",
+        Outcome::StopAt => "cut by --stop-at",
+        Outcome::TooManyTargets => "one of too many targets",
+        Outcome::TestOnly => "only in tests",
+        other => other.as_str(),
     }
 }

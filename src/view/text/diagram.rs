@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
-use focal::{FunctionReport, Outcome};
+use crate::{FunctionReport, Outcome};
 
-use super::{boundary, distinct_calls};
+use super::function::{boundary, distinct_calls};
 
 struct Node<'a> {
     name: &'a str,
@@ -40,6 +40,7 @@ fn graph(report: &FunctionReport) -> (Vec<Node<'_>>, BTreeSet<(usize, usize)>) {
     (nodes, edges)
 }
 
+/// A closure for Graphviz.
 pub fn write_dot(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
     let (nodes, edges) = graph(report);
     writeln!(out, "digraph closure {{\n  rankdir=LR;\n  node [shape=box];")?;
@@ -57,6 +58,7 @@ pub fn write_dot(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()>
     writeln!(out, "}}")
 }
 
+/// A closure as a Mermaid flowchart.
 pub fn write_mermaid(out: &mut dyn Write, report: &FunctionReport) -> io::Result<()> {
     let (nodes, edges) = graph(report);
     writeln!(out, "flowchart LR")?;

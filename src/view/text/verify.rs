@@ -2,14 +2,15 @@
 
 use std::io::{self, Write};
 
-use focal::{Condition, ConditionStatus, Coverage, Mutant, MutantOutcome, VerifiedFunction, VerifyReport};
+use crate::{Condition, ConditionStatus, Coverage, Mutant, MutantOutcome, VerifiedFunction, VerifyReport};
 
-use crate::cli::output::counted;
+use super::counted;
 
 /// Lines up what follows a status.
 const INDENT: &str = "\n             ";
 
-pub fn write(out: &mut dyn Write, report: &VerifyReport) -> io::Result<()> {
+/// What `verify` found.
+pub fn write_verification(out: &mut dyn Write, report: &VerifyReport) -> io::Result<()> {
     for function in &report.functions {
         let calls = function.calls.map(|calls| format!(": {}", counted(calls as usize, "call"))).unwrap_or_default();
         let record = if function.has_stale_record { ", checked against its last record" } else { "" };
