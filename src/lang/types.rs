@@ -55,10 +55,15 @@ pub(crate) enum Kind {
     },
     /// `FILE`.
     Stream,
+    /// One of C++'s streams that a `std::stringstream` is, or can stand for.
+    Iostream,
     String,
-    Vector(Box<Type>),
+    /// Any standard container that grows. A map's element is a `Pair`.
+    Container(Box<Type>),
+    Pair(Box<[Type; 2]>),
     Optional(Box<Type>),
     Unique(Box<Type>),
+    Shared(Box<Type>),
     /// A system's type, of which nothing more is known.
     Other,
 }
@@ -84,6 +89,11 @@ impl Type {
 
     pub fn integer(&self) -> Option<Integer> {
         if let Kind::Integer(integer) = self.kind { Some(integer) } else { None }
+    }
+
+    /// Whether it is written as one of C++'s library, as a `std::array` is.
+    pub fn is_standard(&self) -> bool {
+        self.spelt.starts_with("std::")
     }
 
     pub fn is_byte(&self) -> bool {
@@ -180,6 +190,9 @@ pub(crate) trait Types {
     /// The classes that derive from it, in the unit and its headers.
     fn subclasses(&self, named: &Named) -> Vec<Named>;
 
+    /// The pure virtual methods that a class leaves to those below it. Absent if one cannot be spelt.
+    fn pure_methods(&self, named: &Named) -> Option<Vec<Prototype>>;
+
     /// Of a constant expression, as if the function had it.
     fn value(&self, function: Function, expression: &str) -> Option<i128>;
 
@@ -198,6 +211,12 @@ pub(crate) struct Usage {
     pub returned: Vec<Option<i128>>,
     pub has_goto: bool,
     pub callees: Vec<Function>,
+    /// The names after `.` and `->`.
+    pub members: Vec<String>,
+    /// The variables outside any function that it names, but for constants.
+    pub globals: Vec<String>,
+    /// Whether it names something that opens, moves or removes a file.
+    pub uses_paths: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -206,6 +225,8 @@ pub(crate) struct Use {
     pub events: Vec<Event>,
     /// Whether it is subscripted or stepped.
     pub is_indexed: bool,
+    /// The place of the parameter that its subscript stays below, as `n` in `for (; i < n; i++) p[i]`.
+    pub bound: Option<usize>,
     /// The named constants that it is compared with or masked by, with their families.
     pub choices: Vec<(String, i128)>,
     pub is_masked: bool,

@@ -138,12 +138,13 @@ fn helpers(store: &Store, analyser: &Analyser, apis: &[Api], chosen: &[Place]) -
         apis.iter().flat_map(|api| &api.operations).map(|it| &it.place).filter(|it| !chosen.contains(it)).collect();
     places.sort_by_key(|place| place.function_id);
     places.dedup();
+    let unbuilt: Vec<_> = places.iter().copied().filter(|it| store.fingerprint(it.function_id).is_err()).collect();
     let mut details =
-        analyser.run(|languages| index::examine(languages, &places, |_, unit| languages.describe(unit)))?;
+        analyser.run(|languages| index::examine(languages, &unbuilt, |_, unit| languages.describe(unit)))?;
     let mut helpers = Vec::new();
     for place in places {
         let mut conditions = Vec::new();
-        if store.fingerprint(place.function_id).is_ok() {
+        if !unbuilt.contains(&place) {
             conditions = store.last_conditions(place.function_id, FactKind::Precondition)?;
         } else if let Some(detail) = details.remove(&place.function_id) {
             let facts = detail.facts.into_iter().filter(|fact| fact.kind == FactKind::Precondition);

@@ -159,15 +159,106 @@ fn a_crash_is_a_finding_only_if_a_careful_caller_could_meet_it() {
     assert_eq!(checkout.rows("SELECT count(*) FROM feedback WHERE kind = 'crash' AND state = 'open'"), ["2"]);
 }
 
+/// Only the last function of each bug is chosen, so the others must be found.
+#[test]
+fn state_is_carried_in_plain_structs_lists_handles_globals_and_files() {
+    let checkout = Checkout::new(
+        "-- kit.h --
+        #include <stddef.h>
+        typedef struct { int items[3]; int depth; } stack;
+        void stack_push(stack *stack, int item);
+        int stack_top(const stack *stack);
+        struct node { struct node *next; };
+        void list_push(struct node **head);
+        void list_cut(struct node **head);
+        typedef void *Tally;
+        Tally tally_open(void);
+        void tally_close(Tally tally);
+        int tally_read(Tally tally);
+        void table_init(void);
+        void table_add(void);
+        int table_last(void);
+        int load(const char *path);
+        int last_byte(const unsigned char *frame, size_t size, unsigned magic);
+        -- kit.c --
+        #include \"kit.h\"
+        #include <assert.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        void stack_push(stack *stack, int item) { if (stack->depth < 3) stack->items[stack->depth++] = item; }
+        int stack_top(const stack *stack) { return stack->items[stack->depth]; }
+        void list_push(struct node **head) { struct node *node = malloc(sizeof *node); if (node) node->next = *head, *head = node; }
+        void list_cut(struct node **head) { if (*head && (*head)->next && !(*head)->next->next) free((*head)->next); }
+        Tally tally_open(void) { int **cell = malloc(sizeof *cell); if (cell && !(*cell = calloc(1, 4))) return free(cell), NULL; return cell; }
+        void tally_close(Tally tally) { free(*(int **)tally); free(tally); }
+        int tally_read(Tally tally) { return **(int **)tally; }
+        static int room[2], *table, count;
+        void table_init(void) { table = room; count = 0; }
+        void table_add(void) { if (count < 2) table[count++] = 1; }
+        int table_last(void) { return table[count]; }
+        int load(const char *path) {
+            FILE *file = fopen(path, \"r\");
+            if (!file) return 0;
+            int two[2] = {0}, at = 2 * (fgetc(file) == '#');
+            return fclose(file), two[at];
+        }
+        int last_byte(const unsigned char *frame, size_t size, unsigned magic) {
+            assert(magic == 0x5eed1234u * 3);
+            assert(size == 333 * 3);
+            return frame[size];
+        }",
+    );
+    let report = checkout.generate("stack_top list_cut tally_read table_last load last_byte --runs 25000");
+    let expected =
+        ["overflow last_byte", "overflow load", "overflow stack_top", "overflow table_last", "use_after_free list_cut"];
+    assert_eq!(kinds(&report["findings"]), expected);
+    assert!(function(&report, "tally_read")["calls"].as_u64() > Some(100));
+    for finding in all(&report["findings"]) {
+        assert_says(&reproduce(&checkout.root, finding), &["kit.c"]);
+    }
+    assert_eq!(
+        std::fs::read_dir(&checkout.root).unwrap().filter(|it| it.as_ref().unwrap().path().is_file()).count(),
+        3
+    );
+}
+
+#[test]
+fn an_object_that_no_maker_can_make_is_forged_and_refutes_nothing() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        #include <stdlib.h>
+        struct link { struct link *next; };
+        void link_init(struct link *link) { link->next = link; }
+        struct port { struct link queue; int *buffer; int used; };
+        struct port *port_open(void) { return getenv(\"PORT\") ? calloc(1, sizeof(struct port)) : NULL; }
+        int port_used(const struct port *port) {
+            if (port->queue.next->next == &port->queue && *port->buffer == 7)
+                return -1;
+            return port->used;
+        }",
+    );
+    checkout.state("port_used post result >= 0");
+    let report = checkout.generate("port_used --runs 12000");
+    let used = function(&report, "port_used");
+    assert_eq!(used["coverage"]["unreached_lines"], serde_json::json!([]));
+    assert_eq!(used["postconditions"][0]["status"], "unreached");
+    assert_eq!(report["findings"], serde_json::json!([]));
+}
+
 #[test]
 fn cpp_objects_are_constructed_and_exceptions_are_no_crashes() {
     let checkout = Checkout::new(
         "-- shelf.h --
+        #include <istream>
+        #include <map>
+        #include <memory>
         #include <optional>
         #include <stdexcept>
         #include <string>
         #include <vector>
         namespace store {
+        struct Judge { virtual ~Judge() {} virtual bool Likes(int item) const = 0; };
+        int Pick(std::istream& in, const std::map<std::string, int>& prices, std::unique_ptr<int> more, const Judge& judge);
         class Shelf {
          public:
           explicit Shelf(std::string label) : label_(label) {}
@@ -188,13 +279,21 @@ fn cpp_objects_are_constructed_and_exceptions_are_no_crashes() {
           if (items_.size() != 4 || key.empty()) return 0;
           return items_.data()[4];
         }
+        int store::Pick(std::istream& in, const std::map<std::string, int>& prices, std::unique_ptr<int> more, const Judge& judge) {
+          std::vector<int> spare(3);
+          spare.pop_back();
+          if (!more || prices.empty() || in.peek() < 0 || !judge.Likes(*more)) return 0;
+          return spare[2];
+        }
         -- compile_flags.txt --
         -std=c++17",
     );
     let report = checkout.generate("--in shelf.cc --runs 10000");
-    assert_eq!(kinds(&report["findings"]), ["overflow store::Shelf::Last"]);
+    assert_eq!(kinds(&report["findings"]), ["overflow store::Pick", "overflow store::Shelf::Last"]);
     assert!(all(&report["functions"]).all(|it| it["coverage"]["unreached_lines"] == serde_json::json!([])));
-    assert_says(&reproduce(&checkout.root, &report["findings"][0]), &["heap-buffer-overflow"]);
+    let finding = |name: &str| all(&report["findings"]).find(|it| it["function"] == name).unwrap();
+    assert_says(&reproduce(&checkout.root, finding("store::Shelf::Last")), &["heap-buffer-overflow"]);
+    assert_says(&reproduce(&checkout.root, finding("store::Pick")), &["size()"]);
 }
 
 #[test]

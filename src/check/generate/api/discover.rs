@@ -11,9 +11,10 @@ use super::lifecycles::{Lifecycles, record_in};
 use super::roles::Bodies;
 use super::shapes::windows;
 use super::statements::Statements;
-use super::{Api, Callee, Class, Extent, Operation, Shape};
+use super::{Api, Callee, Class, Extent, Operation, Parameter, Shape};
 use crate::base::error::{Error, Result};
 use crate::base::model::{Place, SymbolId};
+use crate::base::record::PointerArgument;
 use crate::compile::Compilation;
 use crate::index::{self, Analyser};
 use crate::lang::types::{Form, Named, Prototype, Types};
@@ -26,18 +27,29 @@ pub(crate) const NOT_COMPILED: &str = "it is in a conditional arm that is not co
 
 const MAX_WAYS_IN: usize = 16;
 
+/// How many callees in other units are read, for the fields and the variables that they name.
+const MAX_FAR_CALLEES: usize = 64;
+
 pub(super) struct Builder<'l> {
     pub api: Api,
     pub lifecycles: Lifecycles<'l>,
     /// The places in the `Api`, by how each is spelt.
     pub classes: HashMap<String, usize>,
     pub structs: HashMap<String, usize>,
-    languages: &'l Languages<'l>,
+    pub languages: &'l Languages<'l>,
+    /// One for each of `api.classes`.
+    pub named: Vec<Named>,
+    /// From then on, a type that is no class is made up.
+    pub has_all_classes: bool,
+    /// The chosen functions and their nearest callees.
+    pub reached: Vec<Function>,
+    /// The function whose parameters are being read.
+    pub current: Option<Function>,
     /// Helpers, each with the level of the classes that it takes.
     queue: VecDeque<(Prototype, usize)>,
     pub level: usize,
     /// For each class, the lowest level that it was met at.
-    levels: Vec<usize>,
+    pub levels: Vec<usize>,
     /// Those of `api.operations`.
     prototypes: Vec<Prototype>,
     taken: HashSet<(SymbolId, bool)>,
@@ -98,17 +110,35 @@ impl<'l> Builder<'l> {
         api: Api,
     ) -> Self {
         let (classes, structs, queue, prototypes, taken, levels) = Default::default();
+        let (named, has_all_classes, reached, current, level) = Default::default();
         let lifecycles = Lifecycles::new(types, bodies, statements);
-        Self { api, lifecycles, classes, structs, languages, queue, level: 0, levels, prototypes, taken }
+        Self {
+            api,
+            lifecycles,
+            classes,
+            structs,
+            languages,
+            named,
+            has_all_classes,
+            reached,
+            current,
+            queue,
+            level,
+            levels,
+            prototypes,
+            taken,
+        }
     }
 
     fn build(mut self, targets: &[Function]) -> Api {
+        self.reached = self.lifecycles.bodies.reached(targets, MAX_FAR_CALLEES);
         for &target in targets {
             if let Err(reason) = self.add_target(target) {
                 self.api.left_out.push((self.languages.place(target), reason));
             }
         }
         self.add_ways_in(targets);
+        self.queue.extend(self.sharers(targets).into_iter().map(|it| (it, 1)));
         while let Some((helper, level)) = self.queue.pop_front() {
             self.level = level;
             // A helper of which no call can be written is of no use, and no loss.
@@ -116,6 +146,10 @@ impl<'l> Builder<'l> {
         }
         for at in 0..self.prototypes.len() {
             self.api.operations[at].returns = self.returns(&self.prototypes[at]);
+        }
+        if let Some(model) = self.api.operations.first().map(Operation::statement) {
+            self.add_fakes(&model);
+            self.add_declarations(&model);
         }
         self.api
     }
@@ -163,7 +197,8 @@ impl<'l> Builder<'l> {
         if is_inactive && front_end.compilation(target).is_none_or(|it| it.flags != self.api.unit.flags) {
             return Err(NOT_COMPILED.into());
         }
-        let prototype = self.lifecycles.types.prototype(target)?;
+        let mut prototype = self.lifecycles.types.prototype(target)?;
+        self.lifecycles.prepare(&mut prototype);
         if let Some((made, 0 | 1)) = record_in(&prototype.returns.ty) {
             // What it makes must be destroyed.
             let class = self.class(made);
@@ -181,7 +216,8 @@ impl<'l> Builder<'l> {
         if !self.taken.insert((function.id, is_implicit)) {
             return Ok(());
         }
-        self.lifecycles.statements.apply(&mut prototype, self.lifecycles.types);
+        self.lifecycles.prepare(&mut prototype);
+        self.current = Some(function);
         let mut parameters = self.parameters(&prototype)?;
         // Two pointers that bound a range are no string and a count, so they need no terminator.
         for at in 0..parameters.len() {
@@ -208,6 +244,8 @@ impl<'l> Builder<'l> {
                 Form::Method(name) => Callee::Method(name),
                 Form::Constructor => Callee::Constructor,
             },
+            aliases: aliases(&parameters, stated),
+            stage: self.stage(&prototype),
             parameters,
             returns: self.returns(&prototype),
             returns_spelt: prototype.returns.ty.spelt.clone(),
@@ -225,16 +263,23 @@ impl<'l> Builder<'l> {
 
     /// Its place in `classes`, if the project's functions make it. They are then called too.
     pub(super) fn class(&mut self, named: &Named) -> Option<usize> {
-        let (lifecycle, level) = (self.lifecycles.of(named)?, self.level);
         let known = self.classes.get(&named.spelt).copied();
+        if self.has_all_classes {
+            return known;
+        }
+        let (lifecycle, level) = (self.lifecycles.of(named)?, self.level);
         if let Some(place) = known.filter(|&place| self.levels[place] <= level) {
             return Some(place);
         }
         let place = known.unwrap_or_else(|| self.declare(named));
         self.levels[place] = level;
-        let changers =
+        let mut changers =
             if level <= MAX_CHANGED_LEVEL { self.lifecycles.changers(named, level == 0) } else { Vec::new() };
-        let helpers = lifecycle.makers.iter().chain(&lifecycle.destroyers).cloned().chain(changers);
+        if level == 0 {
+            changers.extend(self.lifecycles.observers(named));
+        }
+        let destroyers = lifecycle.destroyers.iter().filter(|_| lifecycle.is_declared || !lifecycle.makers.is_empty());
+        let helpers = lifecycle.makers.iter().chain(destroyers).cloned().chain(changers);
         self.queue.extend(helpers.map(|helper| (helper, level + 1)));
         for subclass in &lifecycle.subclasses {
             self.class(subclass);
@@ -246,12 +291,44 @@ impl<'l> Builder<'l> {
         let (record, place) = (self.lifecycles.record(named).unwrap_or_default(), self.api.classes.len());
         self.classes.insert(named.spelt.clone(), place);
         self.levels.push(self.level);
-        let (spelt, has_destructor) = (named.spelt.clone(), record.needs_constructor);
-        self.api.classes.push(Class { spelt, bases: Vec::new(), has_destructor, windows: windows(&record) });
+        self.named.push(named.clone());
+        self.api.classes.push(Class {
+            spelt: named.spelt.clone(),
+            pointer: if self.lifecycles.is_handle(named) { named.spelt.clone() } else { format!("{} *", named.spelt) },
+            is_complete: self.lifecycles.record(named).is_some(),
+            is_slot: false,
+            fields: None,
+            bases: Vec::new(),
+            has_destructor: record.needs_constructor,
+            windows: windows(&record),
+        });
         for base in record.bases.iter().filter_map(|base| self.class(base)).collect::<Vec<_>>() {
             let above = self.api.classes[base].bases.clone();
             self.api.classes[place].bases.extend(std::iter::once(base).chain(above));
         }
         place
     }
+}
+
+/// Of two buffers that may be one, the second is one that has no length of its own.
+fn aliases(parameters: &[Parameter], stated: &[PointerArgument]) -> Vec<(usize, usize)> {
+    let place =
+        |name: &String| parameters.iter().position(|it| it.name == *name && matches!(it.shape, Shape::Buffer { .. }));
+    let is_measured = |at| parameters.iter().any(|it| it.shape.measures() == Some(at));
+    let mut pairs = Vec::new();
+    for argument in stated {
+        let (Some(one), Some(other)) = (place(&argument.name), argument.may_alias.as_ref().and_then(place)) else {
+            continue;
+        };
+        let (second, first) = match (one.max(other), one.min(other)) {
+            (later, earlier) if is_measured(later) => (earlier, later),
+            pair => pair,
+        };
+        let is_free = |at| pairs.iter().all(|it: &(usize, usize)| it.0 != at);
+        let is_as_large = parameters[first].shape.fixed_count() == parameters[second].shape.fixed_count();
+        if first != second && !is_measured(second) && is_as_large && is_free(first) && is_free(second) {
+            pairs.push((second, first));
+        }
+    }
+    pairs
 }

@@ -1,7 +1,7 @@
 //! Lets an input choose what doubles return: each gets an operation that is `FOCAL_WILL_RETURN`.
 
 use super::shapes::number;
-use super::{Api, Callee, Constant, Extent, Integer, Literal, Operation, Parameter, Returns, Shape, StandIn};
+use super::{Api, Callee, Constant, Extent, Integer, Literal, Operation, Parameter, Shape, StandIn};
 use crate::base::error::Result;
 use crate::base::model::{FactKind, Place};
 use crate::base::record::ConditionStatus;
@@ -173,15 +173,9 @@ impl Api {
             self.operations.push(Operation {
                 callee: Callee::Double(self.doubles.len() - 1),
                 parameters: vec![parameter],
-                returns: Returns::Nothing,
-                returns_spelt: "void".into(),
-                is_target: false,
-                is_public: true,
                 header: None,
                 constants,
-                moves_arguments: false,
-                never_null: Vec::new(),
-                ..first.clone()
+                ..first.statement()
             });
         }
     }

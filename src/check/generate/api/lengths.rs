@@ -1,7 +1,7 @@
 //! Pairs the buffers among some parameters or fields with what says how long they are.
 //!
-//! What is stated comes first. Then come ends, lengths that are named after their buffers, the length that follows a
-//! buffer, the one before it, and last any that is left.
+//! What is stated comes first. Then come ends, lengths that are named after their buffers, the bounds of loops, the
+//! length that follows a buffer, the one before it, and last any that is left.
 
 use super::{Extent, Parameter, Shape};
 use crate::base::words::{listed, words};
@@ -42,10 +42,11 @@ struct Pairing<'v> {
 pub(super) fn pair(variables: &[Variable], uses: &[Use], is_buffer: &dyn Fn(usize) -> bool) -> Vec<Option<Part>> {
     let fixed = variables.iter().map(|it| it.stated.fixed.clone().map(|it| Part::Settled(Shape::Fixed(it))));
     let mut pairing = Pairing { variables, uses, is_buffer, parts: fixed.collect() };
-    let steps: [fn(&mut Pairing, usize); 7] = [
+    let steps: [fn(&mut Pairing, usize); 8] = [
         |it, at| it.by_statement(at),
         |it, at| it.by_end(at),
         |it, at| it.by_name(at),
+        |it, at| it.by_loop(at),
         |it, at| it.by_next(at),
         |it, at| it.by_neighbour(at),
         |it, at| it.by_previous(at),
@@ -62,7 +63,7 @@ pub(super) fn pair(variables: &[Variable], uses: &[Use], is_buffer: &dyn Fn(usiz
     pairing.parts
 }
 
-pub(super) fn is_length_name(name: &str) -> bool {
+pub(crate) fn is_length_name(name: &str) -> bool {
     let is_length = |word: &String| {
         let word = word.trim_end_matches(|it: char| it.is_ascii_digit());
         listed(LENGTHS, word) || ["len", "length", "size", "count"].iter().any(|suffix| word.ends_with(suffix))
@@ -221,6 +222,16 @@ impl Pairing<'_> {
         };
         if let Some(length) = (0..self.variables.len()).find(is_match) {
             self.join(at, length, false);
+        }
+    }
+
+    /// A loop that stops at a length is only as good a sign as a name if no name says otherwise.
+    fn by_loop(&mut self, at: usize) {
+        let Some(bound) = self.uses.get(at).and_then(|it| it.bound) else { return };
+        let is_shared = matches!(self.parts[bound], Some(Part::Length(_, 1)));
+        let has_rival = bound != at + 1 && self.is_length(at + 1, at);
+        if !has_rival && !self.is_text(at) && (is_shared || self.could_measure(bound, at)) {
+            self.join(at, bound, false);
         }
     }
 

@@ -7,11 +7,11 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Role;
 use super::roles::{Bodies, naming};
-use super::shapes::is_allocator;
+use super::shapes::{is_allocator, number};
 use super::statements::Statements;
 use crate::base::words::words;
 use crate::index::query::makers::Naming;
@@ -29,6 +29,7 @@ const MAX_CANDIDATES: usize = 48;
 /// Of the unit and its header, and of other files.
 const MAX_NEAR_CHANGERS: usize = 64;
 const MAX_FAR_CHANGERS: usize = 32;
+const MAX_OBSERVERS: usize = 6;
 
 /// A function with such a word in its name does not return.
 const RAISING: &[&str] = &["error", "throw", "abort", "panic", "exit", "fatal"];
@@ -39,14 +40,31 @@ pub(super) struct Lifecycle {
     pub destroyers: Vec<Prototype>,
     /// Those that stand in for an abstract class.
     pub subclasses: Vec<Named>,
+    /// If nothing implements such a class, the methods that a fake must have.
+    pub pure_methods: Vec<Prototype>,
+    /// Whether its users declare it and its functions update it, as with a stack that starts as zeros.
+    pub is_declared: bool,
+    /// Whether its functions update a pointer to one, as with the head of a list.
+    pub has_slots: bool,
     /// All that take one, but for those of a file that makes the type in its own way.
     others: Vec<Prototype>,
+}
+
+impl Lifecycle {
+    /// Whether an object can be had that is sure to be sound.
+    fn is_made(&self) -> bool {
+        self.has_slots || !self.is_declared && self.makers.len() + self.subclasses.len() + self.pure_methods.len() > 0
+    }
 }
 
 pub(super) struct Lifecycles<'l> {
     pub types: &'l dyn Types,
     pub bodies: &'l Bodies<'l>,
     pub statements: &'l Statements,
+    /// For each typedef of a pointer to bytes, whether it is a handle.
+    pub handles: RefCell<HashMap<String, bool>>,
+    /// The fields that functions write, of each struct that has no maker.
+    pub written: RefCell<HashMap<String, HashSet<String>>>,
     found: RefCell<HashMap<String, Option<Rc<Lifecycle>>>>,
     records: RefCell<HashMap<String, Option<Rc<Record>>>>,
     depth: Cell<usize>,
@@ -73,7 +91,8 @@ fn taking(function: &Prototype, named: &Named) -> Option<usize> {
 
 impl<'l> Lifecycles<'l> {
     pub fn new(types: &'l dyn Types, bodies: &'l Bodies<'l>, statements: &'l Statements) -> Self {
-        Self { types, bodies, statements, found: RefCell::default(), records: RefCell::default(), depth: Cell::new(0) }
+        let (handles, written, found, records, depth) = Default::default();
+        Self { types, bodies, statements, handles, written, found, records, depth }
     }
 
     pub fn record(&self, named: &Named) -> Option<Rc<Record>> {
@@ -83,7 +102,7 @@ impl<'l> Lifecycles<'l> {
         records.entry(named.spelt.clone()).or_insert_with(|| self.types.record(named).map(Rc::new)).clone()
     }
 
-    /// Absent unless the project's functions make the type.
+    /// Absent unless the project's functions make or update the type.
     pub fn of(&self, named: &Named) -> Option<Rc<Lifecycle>> {
         if let Some(known) = self.found.borrow().get(&named.spelt) {
             return known.clone();
@@ -113,17 +132,32 @@ impl<'l> Lifecycles<'l> {
         let is_read = used.events.iter().any(|it| matches!(it, Event::Reads(_)));
         let is_written = used.events.iter().any(|it| matches!(it, Event::Writes(_)));
         let is_stored = parameter.stated.is_output || name.makes || is_written && !is_read && !used.is_indexed;
+        // With more arguments, it more likely takes one node out of a list.
+        let is_whole = !name.names_part && (function.parameters.len() == 1 || !self.is_linked(named));
         match () {
-            _ if parameter.stated.is_taken.unwrap_or(name.destroys && !name.names_part && !used.is_indexed) => {
-                Role::Destroys
-            }
+            _ if parameter.stated.is_taken.unwrap_or(name.destroys && is_whole && !used.is_indexed) => Role::Destroys,
             _ if is_stored && !name.destroys => Role::Receives,
             _ => Role::Changes,
         }
     }
 
+    fn is_linked(&self, named: &Named) -> bool {
+        self.record(named).is_some_and(|it| it.fields.iter().any(|field| holds(field, named) == Some(1)))
+    }
+
+    /// The function that sets up a field of this type, if its name leaves no doubt.
+    pub fn initializer(&self, named: &Named) -> Option<String> {
+        let is_it = |it: &Prototype| {
+            let is_named = words(&it.name).iter().any(|word| word.starts_with("init")) && naming(it, named).strays <= 2;
+            is_named && it.is_seen && matches!(&it.parameters[..], [only] if holds(only, named) == Some(1))
+        };
+        let best =
+            self.types.functions_of(named).into_iter().filter(is_it).min_by_key(|it| naming(it, named).strays)?;
+        if let Form::Function(name) = best.form { Some(name) } else { None }
+    }
+
     /// Whether made-up fields are as good as any: it has no pointers, but for text.
-    fn is_plain(&self, ty: &Type, depth: usize) -> bool {
+    pub fn is_plain(&self, ty: &Type, depth: usize) -> bool {
         match &ty.kind {
             Kind::Record(named) => self.record(named).is_some_and(|record| {
                 !record.needs_constructor
@@ -141,7 +175,7 @@ impl<'l> Lifecycles<'l> {
         let is_doubtful = |parameter: &Variable| match record_in(&parameter.ty) {
             Some((named, _)) => {
                 let ty = Type { spelt: String::new(), is_const: false, kind: Kind::Record(named.clone()) };
-                !self.is_plain(&ty, 0) && self.of(named).is_none()
+                !self.is_plain(&ty, 0) && self.of(named).is_none_or(|it| !it.is_made())
             }
             None => {
                 is_allocator(parameter) || matches!(parameter.ty.pointee().unwrap_or(&parameter.ty).kind, Kind::Other)
@@ -153,8 +187,8 @@ impl<'l> Lifecycles<'l> {
     fn search(&self, named: &Named) -> Option<Lifecycle> {
         let record = self.record(named);
         let mut functions = self.types.functions_of(named);
+        functions.iter_mut().for_each(|it| self.prepare(it));
         functions.retain(|it| taking(it, named).is_some() || holds(&it.returns, named).is_some());
-        functions.iter_mut().for_each(|it| self.statements.apply(it, self.types));
         if let Some(record) = record.as_deref().filter(|it| it.needs_constructor) {
             return self.search_class(named, record, functions);
         }
@@ -191,6 +225,11 @@ impl<'l> Lifecycles<'l> {
         let is_plain = self.is_plain(&ty, 0) && destroyers.is_empty();
         // Such as a pointer with its length.
         let is_small = record.as_ref().is_some_and(|it| it.fields.len() <= 3);
+        let is_field = |parameter: &Variable| {
+            let mut fields = record.iter().flat_map(|it| &it.fields);
+            record_in(&parameter.ty).is_some_and(|(part, _)| fields.any(|field| holds(field, part) == Some(0)))
+                && parameter.ty.pointee().is_some_and(|to| !to.is_const)
+        };
         // The lower the rank, the surer that it is meant as a maker.
         let rank = |function: &Prototype| {
             let (name, returned) = (naming(function, named), holds(&function.returns, named));
@@ -201,20 +240,42 @@ impl<'l> Lifecycles<'l> {
                 Some((_, Role::Receives)) => Some(if is_named { 0 } else { 2 }),
                 _ if taking(function, named).is_some() || function.returns.binding != Binding::Value => None,
                 _ if returned == Some(0) => (!destroyers.is_empty()).then_some(if is_named { 0 } else { 2 }),
-                _ if returned != Some(1) => None,
+                // From a field that stands alone, there is no way to what it should be a part of.
+                _ if returned != Some(1) || function.parameters.iter().any(is_field) => None,
                 _ if is_named => Some(0),
                 _ => (!is_plain || function.is_near).then_some(1),
             }
         };
-        let ranked = functions.iter().filter_map(|it| Some((rank(it)?, role(it).map(|it| it.0), it)));
-        let makers = self.best_makers(ranked.collect())?;
+        let ranked: Vec<_> = functions.iter().filter_map(|it| Some((rank(it)?, role(it).map(|it| it.0), it))).collect();
+        let has_maker = ranked.iter().any(|it| it.0 == 0 && it.2.is_public);
+        let has_slots = self.is_linked(named)
+            && functions.iter().any(|it| {
+                role(it).is_some_and(|(at, role)| {
+                    let is_address = holds(&it.parameters[at], named) == Some(2);
+                    it.is_public && is_address && role == Role::Changes && self.bodies.changes(it, at).1
+                })
+            });
+        let (makers, is_declared) = match self.best_makers(ranked) {
+            Some(makers) => (makers, false),
+            // No call of its maker can be written, so it can only be forged.
+            None if has_maker && !is_plain && record.is_some() => (Vec::new(), false),
+            None if record.is_some() && (self.is_updated(named, &functions, &roles) || has_slots) => {
+                let fills = |it: &&Prototype| {
+                    role(it).is_some_and(|(at, role)| role == Role::Initializes && self.doubts(it, Some(at)) == 0)
+                };
+                (functions.iter().filter(fills).take(MAX_MAKERS).cloned().collect(), true)
+            }
+            None => return None,
+        };
         // zlib's deflate and inflate each make a `z_stream` that the other cannot use.
         let has = |unit, says: fn(Naming) -> bool| {
             functions.iter().any(|it| {
                 it.function.unit == unit && it.is_public && taking(it, named) == Some(0) && says(naming(it, named))
             })
         };
-        let is_in_place = makers.iter().all(|it| role(it).is_some_and(|it| it.1 == Role::Initializes));
+        let is_in_place = !is_declared
+            && !makers.is_empty()
+            && makers.iter().all(|it| role(it).is_some_and(|it| it.1 == Role::Initializes));
         let mut rivals: Vec<_> = functions.iter().map(|it| it.function.unit).filter(|_| is_in_place).collect();
         rivals.sort_unstable();
         rivals.dedup();
@@ -230,7 +291,22 @@ impl<'l> Lifecycles<'l> {
         let least = destroyers.iter().map(|it| doubt(it)).min();
         let destroyers =
             destroyers.into_iter().filter(|it| Some(doubt(it)) == least).take(MAX_DESTROYERS).cloned().collect();
-        Some(Lifecycle { makers, destroyers, subclasses: Vec::new(), others })
+        Some(Lifecycle { makers, destroyers, is_declared, has_slots, others, ..Lifecycle::default() })
+    }
+
+    /// Whether a public function updates one in place. It notes all the fields that are written.
+    fn is_updated(&self, named: &Named, functions: &[Prototype], roles: &HashMap<Function, (usize, Role)>) -> bool {
+        let (mut written, mut is_updated) = (HashSet::default(), false);
+        for function in functions {
+            let Some(&(at, role)) = roles.get(&function.function).filter(|it| it.1 != Role::Reads) else { continue };
+            if holds(&function.parameters[at], named) != Some(2) {
+                let (fields, is_update) = self.bodies.changes(function, at);
+                written.extend(fields);
+                is_updated |= is_update && function.is_public && role == Role::Changes;
+            }
+        }
+        self.written.borrow_mut().insert(named.spelt.clone(), written);
+        is_updated
     }
 
     /// Each candidate has its rank, and the place of the parameter that it makes.
@@ -289,19 +365,39 @@ impl<'l> Lifecycles<'l> {
         let mut subclasses = if record.constructors.is_empty() { self.types.subclasses(named) } else { Vec::new() };
         subclasses.truncate(MAX_SUBCLASSES);
         subclasses.retain(|it| self.of(it).is_some());
-        let is_made = !makers.is_empty() || !subclasses.is_empty();
-        is_made.then(|| Lifecycle { makers, destroyers: Vec::new(), subclasses, others: functions })
+        let mut pure_methods = Vec::new();
+        if makers.is_empty() && subclasses.is_empty() {
+            pure_methods = self.types.pure_methods(named).filter(|it| !it.is_empty())?;
+        }
+        Some(Lifecycle { makers, subclasses, pure_methods, others: functions, ..Lifecycle::default() })
+    }
+
+    /// The most used public functions that only tell a number or a string of one. Written tests assert with them.
+    pub fn observers(&self, named: &Named) -> Vec<Prototype> {
+        let Some(lifecycle) = self.of(named).filter(|it| it.is_declared || it.is_made()) else { return Vec::new() };
+        let observes = |it: &&Prototype| {
+            let [only] = &it.parameters[..] else { return false };
+            let is_read = only.ty.pointee().unwrap_or(&only.ty).is_const && holds(only, named).is_some_and(|it| it < 2);
+            let tells = number(&it.returns.ty).is_some() || matches!(it.returns.ty.kind, Kind::String);
+            it.is_public && it.header.is_some() && is_read && tells && lifecycle.pure_methods.is_empty()
+        };
+        let mut observers: Vec<_> = lifecycle.others.iter().filter(observes).collect();
+        observers.sort_by_cached_key(|it| (!it.is_near, Reverse(self.types.popularity(it))));
+        observers.into_iter().take(MAX_OBSERVERS).cloned().collect()
     }
 
     /// The public functions that change one: those of the unit and its header, then the most used of other files.
     pub fn changers(&self, named: &Named, with_far: bool) -> Vec<Prototype> {
-        let Some(lifecycle) = self.of(named) else { return Vec::new() };
+        let is_changed = |it: &Rc<Lifecycle>| it.is_declared || it.is_made() && it.pure_methods.is_empty();
+        let Some(lifecycle) = self.of(named).filter(is_changed) else { return Vec::new() };
         // An interface's methods are the only public way to those of the classes behind it.
         let is_interface = !lifecycle.subclasses.is_empty();
         let changed = |function: &Prototype| {
             let at = taking(function, named).filter(|_| function.is_public && function.name != "operator=")?;
             let parameter = &function.parameters[at];
-            let is_shared = holds(parameter, named) == Some(1) || parameter.binding == Binding::Reference;
+            let is_shared = holds(parameter, named) == Some(1)
+                || parameter.binding == Binding::Reference
+                || lifecycle.has_slots && holds(parameter, named) == Some(2);
             let name = naming(function, named);
             let is_own =
                 function.is_near || !name.destroys && !name.ends && (at == 0 || function.parameters.len() == 2);

@@ -3,8 +3,12 @@
 //! All that is `spelt` or a `name` of the project is valid at file scope, outside any namespace, after the unit and
 //! `headers` are included. C++ is compiled with `-fno-access-control`.
 
+mod declared;
 pub(crate) mod discover;
 pub(crate) mod doubles;
+mod fakes;
+mod globals;
+mod handles;
 mod lengths;
 mod lifecycles;
 pub(crate) mod makers;
@@ -18,6 +22,7 @@ use crate::base::model::Place;
 use crate::compile::Compilation;
 use crate::lang::Function;
 pub(crate) use crate::lang::types::{Constant, Integer, Literal};
+pub(crate) use lengths::is_length_name;
 
 /// The calls of one test program.
 #[derive(Debug, Clone)]
@@ -71,6 +76,16 @@ pub(crate) struct Operation {
     pub never_null: Vec<String>,
     /// Whether its record says that one object may be two of its arguments.
     pub may_alias: bool,
+    /// The place of each buffer that its record says may be another, and the place of that one.
+    pub aliases: Vec<(usize, usize)>,
+    pub stage: Option<Stage>,
+}
+
+/// What a function does to the global variables that the chosen ones use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    SetsUp,
+    TearsDown,
 }
 
 #[derive(Debug, Clone)]
@@ -87,13 +102,34 @@ pub(crate) enum Callee {
     Fields([String; 2]),
     /// Gives a double its next result. The place is in `doubles`. It has the `function` and `place` of a target.
     Double(usize),
+    /// Takes its one argument, a variable, as an object of this class. It has the `function` and `place` of a target.
+    /// It is not public if the class has makers, and is then used only while none of those has worked.
+    Declare(usize),
+    /// Makes an object of a class that is written to implement an interface. It has the `function` and `place` of a target.
+    Fake(Fake),
 }
 
-/// A type whose values the project's own functions make.
+#[derive(Debug, Clone)]
+pub(crate) struct Fake {
+    pub name: String,
+    pub definition: String,
+    /// Whether a number is all that its callers get. A crash with any other may be the fake's fault.
+    pub is_faithful: bool,
+}
+
+/// A type whose values last from one call to the next. Mostly the project's own functions make them.
 #[derive(Debug, Clone)]
 pub(crate) struct Class {
     /// With no star and no qualifier. For a handle that is a typedef of a pointer, what it points to.
     pub spelt: String,
+    /// How a pointer to it is spelt.
+    pub pointer: String,
+    /// Whether the unit knows its size.
+    pub is_complete: bool,
+    /// Whether it is a variable that points to its one base, as the head of a list does.
+    pub is_slot: bool,
+    /// Its place in `structs`, if its users declare it and see its fields.
+    pub fields: Option<usize>,
     /// The classes that a pointer to it converts to.
     pub bases: Vec<usize>,
     /// Whether it is made by `new` and ends by `delete`, and not by an operation.
@@ -108,6 +144,8 @@ pub(crate) struct Struct {
     pub spelt: String,
     /// Those that can be assigned, in order. Of a union, only the first.
     pub fields: Vec<Parameter>,
+    /// The names of those that the project's functions set, which may therefore not take every value.
+    pub written: Vec<String>,
 }
 
 /// A parameter, a field or an element.
@@ -179,8 +217,19 @@ pub(crate) enum Shape {
     },
     /// A `std::string` or a `std::string_view`, by value or by reference. A pointer to one is a `Buffer` of `One`.
     String,
-    Vector(Box<Parameter>),
+    /// A `std::stringstream`.
+    Iostream,
+    /// No argument, but what the file holds whose path is at `of`. With no bytes, no file is written. These come last.
+    Contents {
+        of: usize,
+    },
+    /// A standard container, with each element inserted at its end.
+    Container(Box<Parameter>),
     Optional(Box<Parameter>),
+    /// A smart pointer to a new element.
+    Owner(Box<Parameter>),
+    /// A field that the function of this name sets up, given its address.
+    Initialized(String),
     /// An expression that is always passed: a null pointer, `T{}`, or what callers all pass, such as `sizeof(z_stream)`.
     Fixed(String),
     /// A callback's result of `void`.
@@ -209,6 +258,8 @@ pub(crate) enum Passing {
     Value,
     /// As `std::move(*object)`.
     Moved,
+    /// In a new smart pointer.
+    Owned,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

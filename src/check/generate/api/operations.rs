@@ -1,6 +1,6 @@
 //! What follows from an `Api`: who makes, needs and destroys each class, and how a call is spelt.
 
-use super::{Api, Callee, Operation, Parameter, Passing, Returns, Role, Shape};
+use super::{Api, Callee, Extent, Operation, Parameter, Passing, Returns, Role, Shape};
 use crate::base::words::identifiers;
 
 impl Parameter {
@@ -16,14 +16,44 @@ impl Operation {
             Shape::Object { class, role: Role::Initializes | Role::Receives, .. } => Some(class),
             _ => None,
         });
-        given.chain(match self.returns {
-            Returns::Object { class, .. } | Returns::Unique { class } => Some(class),
+        given.chain(match (&self.returns, &self.callee) {
+            (&(Returns::Object { class, .. } | Returns::Unique { class }), _) | (_, &Callee::Declare(class)) => {
+                Some(class)
+            }
             _ => None,
         })
     }
 
+    /// The start of something that a caller does with no function.
+    pub fn statement(&self) -> Self {
+        Self {
+            parameters: Vec::new(),
+            returns: Returns::Nothing,
+            returns_spelt: "void".into(),
+            is_target: false,
+            is_public: true,
+            never_null: Vec::new(),
+            moves_arguments: false,
+            may_alias: false,
+            aliases: Vec::new(),
+            stage: None,
+            ..self.clone()
+        }
+    }
+
+    /// The place of the buffer that this one may be.
+    pub fn alias_of(&self, place: usize) -> Option<usize> {
+        self.aliases.iter().find(|it| it.0 == place).map(|it| it.1)
+    }
+
+    /// Without the contents of files.
+    pub fn passed<'a>(&self, arguments: &'a [String]) -> &'a [String] {
+        &arguments[..self.parameters.iter().take_while(|it| !matches!(it.shape, Shape::Contents { .. })).count()]
+    }
+
     pub fn destroys(&self) -> Option<usize> {
         self.parameters.iter().find_map(|it| match it.shape.element().unwrap_or(it).shape {
+            Shape::Object { passing: Passing::Owned, .. } => None,
             Shape::Object { class, role: Role::Destroys, .. } => Some(class),
             _ => None,
         })
@@ -53,13 +83,18 @@ impl Operation {
             Callee::Delete => "delete".into(),
             Callee::Fields(names) => names.join(","),
             Callee::Double(at) => format!("double of {}", api.doubles[*at].name),
+            Callee::Declare(class) => format!("variable of {}", api.classes[*class].spelt),
+            Callee::Fake(fake) => fake.name.clone(),
         };
         if api.unit.is_cpp() { format!("{name}({})", types.join(", ")) } else { name }
     }
 
     /// `member_of` turns the first argument into what goes before a member's name.
     pub fn spell_call(&self, api: &Api, arguments: &[String], member_of: impl Fn(&str) -> String) -> String {
+        let arguments = self.passed(arguments);
         match &self.callee {
+            Callee::Declare(_) => String::new(),
+            Callee::Fake(fake) => format!("new {}()", fake.name),
             Callee::Function(name) => format!("{name}({})", arguments.join(", ")),
             Callee::Method(name) => format!("{}{name}({})", member_of(&arguments[0]), arguments[1..].join(", ")),
             Callee::Constructor => {
@@ -90,6 +125,18 @@ impl Api {
         from == to || self.classes[from].bases.contains(&to)
     }
 
+    /// The place in `structs` of what an argument points to, if its fields are the caller's to read.
+    pub fn fields_shown(&self, shape: &Shape) -> Option<usize> {
+        match shape {
+            Shape::Object { class, role: Role::Changes | Role::Initializes, .. } => self.classes[*class].fields,
+            Shape::Buffer { element, is_const: false, extent: Extent::One } => match element.shape {
+                Shape::Struct(index) if !self.structs[index].spelt.is_empty() => Some(index),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// The classes of the objects that a call must be given.
     pub fn needs(&self, operation: usize) -> Vec<usize> {
         let mut classes = Vec::new();
@@ -104,7 +151,7 @@ impl Api {
             Shape::Object { class, role: Role::Reads | Role::Changes | Role::Destroys, .. } if classes.len() < 6 => {
                 classes.push(*class);
             }
-            Shape::Struct(index) if depth < 2 => {
+            Shape::Struct(index) if depth == 0 => {
                 self.structs[*index].fields.iter().for_each(|it| self.gather_needs(&it.shape, depth + 1, classes));
             }
             _ => shape.element().into_iter().for_each(|it| self.gather_needs(&it.shape, depth, classes)),
@@ -114,7 +161,9 @@ impl Api {
     /// The operation that ends an object which the input leaves: the plainest, and its own class's before a base's.
     pub fn destroyer(&self, class: usize) -> Option<usize> {
         let fitting = self.operations.iter().enumerate().filter_map(|(at, it)| {
-            let destroyed = it.destroys().filter(|&to| self.converts(class, to) && it.makes().next().is_none())?;
+            // What destroys a node need not destroy the rest of its list.
+            let fits = |to| to == class || self.converts(class, to) && !self.classes[class].is_slot;
+            let destroyed = it.destroys().filter(|&to| fits(to) && it.makes().next().is_none())?;
             Some(((destroyed != class, !it.is_public, it.parameters.len()), at))
         });
         fitting.min().map(|best| best.1)
@@ -129,18 +178,11 @@ impl Api {
             };
             let object = |role| Parameter {
                 name: String::new(),
-                spelt: format!("{} *", it.spelt),
+                spelt: it.pointer.clone(),
                 shape: Shape::Object { class, passing: Passing::Pointer, role },
             };
-            let statement = |callee, parameters, is_public| Operation {
-                callee,
-                parameters,
-                is_public,
-                returns: Returns::Nothing,
-                returns_spelt: "void".into(),
-                is_target: false,
-                ..maker.clone()
-            };
+            let statement =
+                |callee, parameters, is_public| Operation { callee, parameters, is_public, ..maker.statement() };
             let mut statements = Vec::new();
             if it.has_destructor {
                 statements.push(statement(Callee::Delete, vec![object(Role::Destroys)], true));
@@ -169,7 +211,12 @@ impl Operation {
 
     /// Whether it is a call of its `function`.
     pub fn is_call(&self) -> bool {
-        !matches!(self.callee, Callee::Delete | Callee::Fields(_) | Callee::Double(_))
+        matches!(self.callee, Callee::Function(_) | Callee::Method(_) | Callee::Constructor)
+    }
+
+    /// The class of the object that it makes up, though the project has makers of it.
+    pub fn forges(&self) -> Option<usize> {
+        if let (Callee::Declare(class), false) = (&self.callee, self.is_public) { Some(*class) } else { None }
     }
 
     /// The place of the double whose result it sets.

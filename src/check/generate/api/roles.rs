@@ -67,15 +67,44 @@ impl<'l> Bodies<'l> {
         }
     }
 
-    fn usage(&self, function: Function) -> Rc<Usage> {
+    pub fn usage(&self, function: Function) -> Rc<Usage> {
         self.read([function]);
         self.usages.borrow().get(&function).cloned().unwrap_or_default()
     }
 
+    /// These, all that they lead to in their own units, and the nearest so many of other units.
+    pub fn reached(&self, functions: &[Function], mut of_other_units: usize) -> Vec<Function> {
+        let (mut all, mut done) = (functions.to_vec(), 0);
+        let mut known: HashSet<_> = all.iter().copied().collect();
+        while done < all.len() {
+            let level = all[done..].to_vec();
+            self.read(level.iter().copied());
+            done = all.len();
+            for callee in level.into_iter().flat_map(|it| self.usage(it).callees.clone()) {
+                let is_near = functions.iter().any(|it| it.unit == callee.unit);
+                if (is_near || of_other_units > 0) && known.insert(callee) {
+                    of_other_units -= usize::from(!is_near);
+                    all.push(callee);
+                }
+            }
+        }
+        all
+    }
+
+    /// The fields that it writes through a parameter, and whether it builds on what one of those held before.
+    pub fn changes(&self, function: &Prototype, at: usize) -> (HashSet<String>, bool) {
+        let (used, mut fate) = (self.use_of(function, at), Fate::default());
+        self.follow(&used.events, 0, &mut fate);
+        let is_update = !used.is_indexed && fate.read_unset.iter().any(|field| fate.written.contains(field));
+        (fate.written, is_update)
+    }
+
     /// `at` counts a method's object, of which nothing is known.
     pub fn use_of(&self, function: &Prototype, at: usize) -> Use {
-        let at = at.checked_sub(matches!(function.form, Form::Method(_)).into());
-        at.and_then(|at| self.usage(function.function).parameters.get(at).cloned()).unwrap_or_default()
+        let offset = usize::from(matches!(function.form, Form::Method(_)));
+        let used = at.checked_sub(offset).and_then(|at| self.usage(function.function).parameters.get(at).cloned());
+        let used = used.unwrap_or_default();
+        Use { bound: used.bound.map(|place| place + offset), ..used }
     }
 
     /// The same, with what its callees do to the parameter that they are handed.

@@ -14,25 +14,57 @@ const MAX_NESTING: usize = 3;
 /// A pointer to characters with such a name is data, which need not end at its terminator.
 const DATA: &str = "buf buffer data ptr bytes mem block dst";
 
+/// A larger struct has only those fields made up that the code names.
+const MAX_FIELDS_UNSIFTED: usize = 16;
+
+const PATHS: &str = "path pathname filepath file filename fname";
+/// How many callees in other units are read to see whether a path is opened.
+const MAX_FAR_OPENERS: usize = 32;
+
 const NULL: &str = "0";
 
-/// Whether it is a function that gives or takes back memory, which a made-up one would not do.
+/// Whether it is a function that gives memory, which a made-up one would not do.
 pub(super) fn is_allocator(variable: &Variable) -> bool {
-    let Kind::Function { returns, .. } = &variable.ty.pointee().unwrap_or(&variable.ty).kind else { return false };
-    let name = format!("{} {}", variable.name, variable.ty.spelt.split('(').next().unwrap_or_default()).to_lowercase();
-    name.contains("alloc")
-        || name.contains("free") && matches!(returns.kind, Kind::Void) && !name.contains("free_value")
+    let name = format!("{} {}", variable.name, variable.ty.spelt.split('(').next().unwrap_or_default());
+    matches!(variable.ty.pointee().unwrap_or(&variable.ty).kind, Kind::Function { .. })
+        && name.to_lowercase().contains("alloc")
 }
 
-/// The C library's function of an allocator's type, or else a null pointer, which most libraries take to mean their own.
-fn allocator(parameters: &[String], returns: &Type) -> &'static str {
-    let takes_pointer = parameters.first().is_some_and(|it| it.replace(' ', "") == "void*");
-    let is_size = |at: usize| parameters[at] == "size_t";
-    match (parameters.len(), returns.pointee().is_some()) {
-        (1, true) if is_size(0) => "malloc",
-        (1, false) if takes_pointer => "free",
-        (2, true) if is_size(0) && is_size(1) => "calloc",
-        _ => NULL,
+/// For each allocator, and the function after it that takes the memory back, the C library's function of its type.
+/// Where there is none it is a null pointer, which most libraries take to mean their own.
+fn allocators(variables: &[Variable]) -> Vec<Option<Shape>> {
+    let (mut shapes, mut needs_deleter) = (Vec::new(), false);
+    for variable in variables {
+        let Some(Kind::Function { parameters, returns }) = variable.ty.pointee().map(|to| &to.kind) else {
+            shapes.push(None);
+            continue;
+        };
+        let types: Vec<_> = parameters.iter().map(|it| it.replace(' ', "")).collect();
+        let gives = !matches!(returns.kind, Kind::Void);
+        let is_deleter =
+            needs_deleter && !gives && (types == ["void*"] || variable.name.to_lowercase().contains("free"));
+        if !is_deleter && !is_allocator(variable) {
+            shapes.push(None);
+            continue;
+        }
+        needs_deleter = gives;
+        let name = match (types.join(",").as_str(), gives) {
+            ("size_t", true) => "malloc",
+            ("size_t,size_t", true) => "calloc",
+            ("void*,size_t", true) => "realloc",
+            ("void*", false) => "free",
+            _ => NULL,
+        };
+        shapes.push(Some(Shape::Fixed(name.into())));
+    }
+    shapes
+}
+
+/// The type of the variable that is passed for it.
+fn spelt_for(ty: &Type) -> String {
+    match &ty.kind {
+        Kind::Iostream if !ty.spelt.contains("stringstream") => "std::stringstream".into(),
+        _ => ty.spelt.clone(),
     }
 }
 
@@ -86,15 +118,6 @@ impl Builder<'_> {
         let variables = &function.parameters;
         let uses: Vec<_> = (0..variables.len()).map(|at| self.lifecycles.bodies.deep_use_of(function, at)).collect();
         let mut shapes = self.shapes(variables, &uses, Some(function), 0);
-        if variables.iter().any(is_allocator) {
-            for (variable, shape) in variables.iter().zip(&mut shapes) {
-                // What an allocator gave is given back through it, whatever it is called.
-                let is_deleter = matches!(shape, Some(Shape::Callback { parameters, returns }) if parameters == &["void*"] && matches!(returns.shape, Shape::Nothing));
-                if is_deleter && variable.ty.pointee().is_some() {
-                    *shape = Some(Shape::Fixed("free".into()));
-                }
-            }
-        }
         let is_format = |it: &Variable| {
             let is_named = words(&it.name).iter().any(|word| listed("fmt format", word));
             it.ty.pointee().is_some_and(Type::is_character) && (is_named || function.is_variadic)
@@ -104,11 +127,22 @@ impl Builder<'_> {
             shapes[at] = Some(Shape::Fixed("\"text\"".into()));
         }
         let parameter = |(variable, shape): (&Variable, Option<Shape>)| {
-            let (name, spelt) = (variable.name.clone(), variable.ty.spelt.clone());
+            let (name, spelt) = (variable.name.clone(), spelt_for(&variable.ty));
             let shape = shape.ok_or_else(|| format!("no value can be made of its parameter `{spelt} {name}`"))?;
             Ok(Parameter { name, spelt, shape })
         };
-        variables.iter().zip(shapes).map(parameter).collect()
+        let mut parameters = variables.iter().zip(shapes).map(parameter).collect::<Result<Vec<_>, String>>()?;
+        let is_path = |it: &Parameter| {
+            matches!(it.shape, Shape::Text | Shape::String) && words(&it.name).iter().any(|word| listed(PATHS, word))
+        };
+        let paths: Vec<_> = (0..parameters.len()).filter(|&at| is_path(&parameters[at])).collect();
+        let bodies = self.lifecycles.bodies;
+        let reached = || bodies.reached(&[function.function], MAX_FAR_OPENERS);
+        if !paths.is_empty() && reached().into_iter().any(|it| bodies.usage(it).uses_paths) {
+            let contents = |of| Parameter { name: String::new(), spelt: String::new(), shape: Shape::Contents { of } };
+            parameters.extend(paths.into_iter().map(contents));
+        }
+        Ok(parameters)
     }
 
     /// Of a function's parameters, or of a struct's fields.
@@ -125,7 +159,10 @@ impl Builder<'_> {
             None | Some(Kind::Function { .. } | Kind::Stream | Kind::Other) => false,
             _ => true,
         };
-        let parts = lengths::pair(variables, uses, &is_buffer);
+        let mut parts = lengths::pair(variables, uses, &is_buffer);
+        for (part, allocator) in parts.iter_mut().zip(allocators(variables)) {
+            *part = allocator.map(Part::Settled).or(part.take());
+        }
         let mut shapes = Vec::new();
         for (at, variable) in variables.iter().enumerate() {
             let (ty, used) = (&variable.ty, uses.get(at));
@@ -140,7 +177,8 @@ impl Builder<'_> {
                 },
                 part => {
                     let extent = if let Some(Part::Buffer(extent)) = part { Some(extent) } else { None };
-                    let object = function.and_then(|function| self.object(function, at));
+                    let is_several = extent.is_some() || used.is_some_and(|it| it.is_indexed);
+                    let object = function.and_then(|function| self.object(function, at, is_several));
                     object.or_else(|| self.shape(variable, used, extent, nesting))
                 }
             });
@@ -156,16 +194,32 @@ impl Builder<'_> {
         shapes
     }
 
+    /// In an array, a field or a copy. A declared struct is an object elsewhere.
     fn is_made_up(&self, named: &Named) -> bool {
-        self.lifecycles.of(named).is_none() && self.lifecycles.record(named).is_some_and(|it| !it.needs_constructor)
+        let is_made = match self.has_all_classes && !self.classes.contains_key(&named.spelt) {
+            true => false,
+            false => self.lifecycles.of(named).is_some_and(|it| !it.is_declared),
+        };
+        !is_made && self.lifecycles.record(named).is_some_and(|it| !it.needs_constructor)
     }
 
-    /// The shape of a parameter whose type the project's functions make.
-    fn object(&mut self, function: &Prototype, at: usize) -> Option<Shape> {
+    /// The shape of a parameter whose type the project's functions make or update.
+    fn object(&mut self, function: &Prototype, at: usize, is_several: bool) -> Option<Shape> {
         let variable = &function.parameters[at];
-        let (named, pointers) = record_in(&variable.ty).filter(|_| !matches!(variable.ty.kind, Kind::Unique(_)))?;
-        self.lifecycles.of(named)?;
+        if let Kind::Unique(to) | Kind::Shared(to) = &variable.ty.kind {
+            let named = to.record().filter(|it| !self.is_made_up(it))?;
+            return Some(Shape::Object { class: self.class(named)?, passing: Passing::Owned, role: Role::Destroys });
+        }
+        let (named, pointers) = record_in(&variable.ty)?;
+        let lifecycle = self.lifecycles.of(named)?;
+        if lifecycle.is_declared && (is_several || pointers == 0 && variable.binding != Binding::Reference) {
+            return None;
+        }
         let role = self.lifecycles.role(function, at, named);
+        if pointers == 2 && lifecycle.has_slots && !is_several && role != Role::Receives {
+            let class = self.class(named)?;
+            return Some(Shape::Object { class: self.slot(class), passing: Passing::Pointer, role });
+        }
         if pointers == 2 && role == Role::Destroys {
             // It takes the pointer's address, to clear it.
             let shape = Shape::Object { class: self.class(named)?, passing: Passing::Pointer, role };
@@ -190,7 +244,33 @@ impl Builder<'_> {
             return Some(byte_of(ty).into());
         }
         let shape = self.shape(&element(ty), None, None, nesting).filter(|_| !ty.spelt.is_empty())?;
-        Some(Parameter { name: String::new(), spelt: ty.spelt.clone(), shape }.into())
+        Some(Parameter { name: String::new(), spelt: spelt_for(ty), shape }.into())
+    }
+
+    /// An element that is made empty and then filled, which an object of a class may not allow.
+    fn value(&mut self, ty: &Type, nesting: usize) -> Option<Box<Parameter>> {
+        let is_object = ty.record().is_some_and(|it| !self.is_made_up(it));
+        let has_default = |it: &Named| {
+            self.lifecycles.record(it).is_some_and(|it| it.constructors.iter().any(|it| it.parameters.is_empty()))
+        };
+        if is_object && !ty.record().is_some_and(has_default) { None } else { self.element(ty, nesting) }
+    }
+
+    /// Its place in `structs`.
+    fn pair(&mut self, spelt: &str, parts: &[Type; 2], nesting: usize) -> Option<usize> {
+        let mut fields = Vec::new();
+        for (name, ty) in ["first", "second"].into_iter().zip(parts) {
+            fields.push(Parameter { name: name.into(), ..*self.value(ty, nesting)? });
+        }
+        self.api.structs.push(Struct { spelt: spelt.into(), fields, written: Vec::new() });
+        Some(self.api.structs.len() - 1)
+    }
+
+    /// One with no pointer can as well be made up.
+    fn initializer(&self, named: &Named) -> Option<String> {
+        let ty = Type { spelt: String::new(), is_const: false, kind: Kind::Record(named.clone()) };
+        let is_declared = !self.has_all_classes && self.is_made_up(named);
+        if is_declared || self.lifecycles.is_plain(&ty, 0) { None } else { self.lifecycles.initializer(named) }
     }
 
     /// `used` is absent for a field or an element.
@@ -212,10 +292,20 @@ impl Builder<'_> {
             Kind::Bool | Kind::Integer(_) | Kind::Real { .. } | Kind::Enum(_) => number(ty),
             Kind::Void => Some(Shape::Nothing),
             Kind::String => Some(Shape::String),
-            Kind::Vector(of) => self.element(of, nesting).map(Shape::Vector).or(empty),
+            Kind::Iostream => Some(Shape::Iostream),
+            Kind::Container(of) => self.value(of, nesting).map(Shape::Container).or(empty),
+            Kind::Pair(parts) => self.pair(&ty.spelt, parts, nesting).map(Shape::Struct).or(empty),
+            Kind::Unique(to) | Kind::Shared(to) => self.value(to, nesting).map(Shape::Owner).or(empty),
             Kind::Optional(of) => self.element(of, nesting).map(Shape::Optional).or(empty),
             Kind::Array(of, length) => Some(Shape::Array { element: self.element(of, nesting)?, length: (*length)? }),
             Kind::Function { parameters, returns } => self.callback(parameters, returns).or(empty),
+            Kind::Record(named)
+                if used.is_none()
+                    && !variable.name.is_empty()
+                    && let Some(initializer) = self.initializer(named) =>
+            {
+                Some(Shape::Initialized(initializer))
+            }
             Kind::Record(named) if self.is_made_up(named) => self.made_up(named, nesting).map(Shape::Struct),
             Kind::Record(named) => {
                 Some(Shape::Object { class: self.class(named)?, passing: Passing::Value, role: Role::Reads })
@@ -223,7 +313,7 @@ impl Builder<'_> {
             Kind::Pointer(to) => {
                 Some(self.pointer(variable, to, used, extent, nesting).unwrap_or(Shape::Fixed(NULL.into())))
             }
-            Kind::Unique(_) | Kind::Other => empty.filter(|_| variable.binding != Binding::Reference || ty.is_const),
+            Kind::Other => empty.filter(|_| variable.binding != Binding::Reference || ty.is_const),
             Kind::Stream => None,
         }
     }
@@ -239,9 +329,6 @@ impl Builder<'_> {
         let has = |is_it: fn(&Event) -> bool| used.is_some_and(|used| used.events.iter().any(is_it));
         match &to.kind {
             Kind::Stream => return Some(Shape::Stream),
-            Kind::Function { parameters, returns } if is_allocator(variable) => {
-                return Some(Shape::Fixed(allocator(parameters, returns).into()));
-            }
             Kind::Function { parameters, returns } => return self.callback(parameters, returns),
             Kind::Record(named) if !self.is_made_up(named) => {
                 let class = self.class(named)?;
@@ -272,12 +359,18 @@ impl Builder<'_> {
         let extent = extent.unwrap_or(if is_several { Extent::Unknown } else { Extent::One });
         let is_only_written = variable.stated.is_output
             || has(|it| matches!(it, Event::Writes(_))) && !has(|it| matches!(it, Event::Reads(_)));
-        let element = match to.kind {
+        let mut element: Box<Parameter> = match to.kind {
             Kind::Pointer(_) if is_only_written && !to.spelt.is_empty() => {
                 Parameter { name: String::new(), spelt: to.spelt.clone(), shape: Shape::Fixed(NULL.into()) }.into()
             }
             _ => self.element(to, nesting + 1)?,
         };
+        // What a cursor points to is seldom alone.
+        if let (Shape::Buffer { extent: inner @ Extent::One, .. }, Extent::One) = (&mut element.shape, extent)
+            && to.pointee().is_some_and(|it| self.lifecycles.is_plain(it, 0))
+        {
+            *inner = Extent::Unknown;
+        }
         Some(Shape::Buffer { element, is_const: to.is_const, extent })
     }
 
@@ -294,14 +387,23 @@ impl Builder<'_> {
     }
 
     /// Its place in `structs`.
-    fn made_up(&mut self, named: &Named, nesting: usize) -> Option<usize> {
+    pub(super) fn made_up(&mut self, named: &Named, nesting: usize) -> Option<usize> {
         if let Some(&known) = self.structs.get(&named.spelt) {
             return Some(known);
         }
         let (record, place) = (self.lifecycles.record(named)?, self.api.structs.len());
         self.structs.insert(named.spelt.clone(), place);
-        self.api.structs.push(Struct { spelt: named.spelt.clone(), fields: Vec::new() });
-        let fields: Vec<_> = record.fields.iter().filter(|it| self.is_assignable(&it.ty)).cloned().collect();
+        let mut fields = record.fields.clone();
+        let written = self.lifecycles.written.borrow().get(&named.spelt).cloned().unwrap_or_default();
+        let written = fields.iter().map(|it| it.name.clone()).filter(|it| written.contains(it)).collect();
+        self.api.structs.push(Struct { spelt: named.spelt.clone(), fields: Vec::new(), written });
+        if fields.len() > MAX_FIELDS_UNSIFTED {
+            let bodies = self.lifecycles.bodies;
+            let makers: Vec<_> = self.api.operations.iter().map(|it| it.function).chain(self.current).collect();
+            let usages: Vec<_> = self.reached.iter().chain(&makers).map(|&it| bodies.usage(it)).collect();
+            fields.retain(|field| usages.iter().any(|usage| usage.members.contains(&field.name)));
+        }
+        fields.retain(|it| self.is_assignable(&it.ty));
         // What a field points to is made, and not changed.
         self.level += 2;
         let shapes = self.shapes(&fields, &[], None, nesting);
@@ -315,14 +417,15 @@ impl Builder<'_> {
         Some(place)
     }
 
-    /// A copy of a made object would share what that owns, so such a field stays zero.
+    /// A copy of a made object would share what that owns, so such a field is set up in place or stays zero.
     fn is_assignable(&self, ty: &Type) -> bool {
         match &ty.kind {
-            Kind::Record(named) => self.is_made_up(named),
+            Kind::Record(named) => self.is_made_up(named) || self.initializer(named).is_some(),
             Kind::Array(of, length) => {
-                length.is_some_and(|it| it > 0) && !of.spelt.is_empty() && self.is_assignable(of)
+                let is_made = of.record().is_some_and(|it| !self.is_made_up(it));
+                length.is_some_and(|it| it > 0) && !of.spelt.is_empty() && !is_made && self.is_assignable(of)
             }
-            Kind::Void | Kind::Stream | Kind::Unique(_) | Kind::Other => false,
+            Kind::Void | Kind::Stream | Kind::Iostream | Kind::Other => false,
             _ => true,
         }
     }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::executor::Target;
 use super::secrets::Secrets;
 use super::symbols::Symbols;
-use super::{ADMISSIONS_LINE, FIRST_LINE, Slots, operation_at, source};
+use super::{ADMISSIONS_LINE, CONVERSIONS_LINE, FIRST_LINE, Slots, operation_at, source};
 use crate::base::error::Result;
 use crate::base::model::FactKind;
 use crate::base::progress::Progress;
@@ -19,24 +19,25 @@ use crate::check::verify::{plan::Plan, scratch::Scratch};
 use crate::compile::{Compilation, diagnostics};
 use crate::lang::Languages;
 
-const SUPPORT: [(&str, &str); 7] = [
+const SUPPORT: [(&str, &str); 8] = [
     ("driver.h", include_str!("../runtime/driver.h")),
     ("runtime.h", include_str!("../runtime/runtime.h")),
     ("allocator.h", include_str!("../runtime/allocator.h")),
     ("heap.c", include_str!("../runtime/heap.c")),
     ("calls.c", include_str!("../runtime/calls.c")),
     ("results.c", include_str!("../runtime/results.c")),
+    ("reset.c", include_str!("../runtime/reset.c")),
     ("server.c", include_str!("../runtime/server.c")),
 ];
 
-/// `runtime/server.c` stands in for these, and for the address sanitizer's reports.
-const WRAPPED: [&str; 8] = ["exit", "sleep", "usleep", "nanosleep", "memcpy", "memmove", "memset", "memcmp"];
+/// The runtime stands in for these, and for the address sanitizer's reports.
+const WRAPPED: &str = "exit sleep usleep nanosleep memcpy memmove memset memcmp __asan_register_globals";
 
 const SANITIZERS: &str = "-fsanitize=address,undefined";
 
 /// With no optimization, so that no fault is optimized away. A null pointer is a fault only where it is followed.
 const COMPILE_FLAGS: &str = "-O0 -g1 -gz=none -w -fno-builtin -fno-omit-frame-pointer -fno-pie -U_FORTIFY_SOURCE \
-    -Wp,-UNDEBUG -DFOCAL_GENERATED -fno-sanitize=vptr,null,nonnull-attribute,pointer-overflow \
+    -Wp,-UNDEBUG -D_GLIBCXX_ASSERTIONS -DFOCAL_GENERATED -fno-sanitize=vptr,null,nonnull-attribute,pointer-overflow \
     -fsanitize-coverage=trace-pc,trace-cmp";
 
 /// A linked driver, and what it was made of.
@@ -141,7 +142,7 @@ impl Builder<'_> {
             link_flags: words(&format!("{SANITIZERS} -no-pie")),
             support: support.map(|(name, text)| (name.into(), text.into())).collect(),
             support_flags: words("-O2 -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls"),
-            wrapped: reports.chain(WRAPPED.map(String::from)).collect(),
+            wrapped: reports.chain(words(WRAPPED)).collect(),
             makefile_template: Some(include_str!("../runtime/Makefile.jinja")),
             doubles: self.replaced.patterns.clone(),
             tested: self.replaced.tested.clone(),
@@ -166,6 +167,11 @@ fn leave_out_uncompilable(api: &mut Api, output: &str) -> bool {
         api.doubles.iter_mut().for_each(|it| it.clauses.clear());
         return true;
     }
+    let mut has_blamed_class = false;
+    for place in errors.iter().flat_map(|error| &error.places) {
+        let class = place.1.checked_sub(CONVERSIONS_LINE).and_then(|at| api.classes.get_mut(at as usize));
+        has_blamed_class |= class.is_some_and(|it| !std::mem::take(&mut it.bases).is_empty());
+    }
     let mut blamed = BTreeMap::new();
     for error in &errors {
         if let Some(at) = error.places.iter().find_map(|place| operation_at(place.1)) {
@@ -173,7 +179,7 @@ fn leave_out_uncompilable(api: &mut Api, output: &str) -> bool {
         }
     }
     blamed.retain(|&at, _| at < api.operations.len());
-    if blamed.is_empty() {
+    if blamed.is_empty() && !has_blamed_class {
         // A header may clash with the unit. Its operations are left out in the next round.
         let is_named = |header: &String| output.contains(header.as_str());
         let Some(at) = api.headers.iter().rposition(is_named).or(api.headers.len().checked_sub(1)) else {
@@ -183,7 +189,8 @@ fn leave_out_uncompilable(api: &mut Api, output: &str) -> bool {
     }
     for (at, message) in blamed.into_iter().rev() {
         let operation = &mut api.operations[at];
-        if api.unit.is_cpp() && !operation.moves_arguments && message.contains("value") {
+        if api.unit.is_cpp() && !operation.moves_arguments && (message.contains("value") || message.contains("deleted"))
+        {
             operation.moves_arguments = true;
             continue;
         }

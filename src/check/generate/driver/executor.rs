@@ -21,6 +21,7 @@ pub(crate) mod mode {
     pub const OBSERVE: u32 = 16;
     pub const SCAN_GLOBALS: u32 = 32;
     pub const RECOVER: u32 = 64;
+    pub const CRASH_FEATURES: u32 = 128;
 }
 
 const MAX_REQUEST_BYTES: usize = 1 << 20;

@@ -12,11 +12,15 @@ pub(crate) mod trace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use crate::check::generate::api::{Api, Callee, Extent, Operation, Parameter, Passing, Returns, Role, Shape, Success};
+use crate::check::generate::api::{
+    Api, Callee, Class, Extent, Operation, Parameter, Passing, Returns, Role, Shape, Struct, Success,
+};
 use crate::check::generate::script::literal;
 use crate::check::generate::search::input::{CALLBACK_RESULTS, leader, reading_order};
 
 pub(crate) const FIRST_LINE: u32 = 8_000_000;
+/// Where the conversions are, a line for each class.
+pub(crate) const CONVERSIONS_LINE: u32 = 6_000_000;
 /// Where the postconditions of doubles are.
 pub(crate) const ADMISSIONS_LINE: u32 = 7_000_000;
 /// Leaves room for the longest operation.
@@ -56,6 +60,9 @@ pub(crate) fn source(api: &Api, slots: &Slots) -> String {
     let is_cpp = api.unit.is_cpp();
     let mut text = String::from("#include \"support/subject.h\"\n");
     text.extend(api.headers.iter().map(|header| format!("#include \"{header}\"\n")));
+    if api.operations.iter().flat_map(|it| &it.parameters).any(|it| it.shape.has_iostream()) {
+        text += "#include <sstream>\n";
+    }
     text += "#include \"support/driver.h\"\n";
     let mut table = String::new();
     for (at, operation) in api.operations.iter().enumerate() {
@@ -77,10 +84,11 @@ pub(crate) fn source(api: &Api, slots: &Slots) -> String {
     let mut conversions = String::new();
     for (from, class) in api.classes.iter().enumerate() {
         for &to in &class.bases {
-            let (derived, base) = (&class.spelt, &api.classes[to].spelt);
-            let _ =
-                writeln!(conversions, "    if (from == {from} && to == {to}) return ({base} *)({derived} *)object;");
+            let (own, base) = (&class.pointer, &api.classes[to].pointer);
+            let converted = if class.is_slot { format!("*({own})object") } else { format!("({base})({own})object") };
+            let _ = write!(conversions, "    if (from == {from} && to == {to}) return {converted};");
         }
+        conversions.push('\n');
     }
     let case =
         |(slot, expr): (_, &String)| format!("    if (slot == {slot}) return {};\n", literal::text(expr.as_bytes()));
@@ -96,7 +104,7 @@ pub(crate) fn source(api: &Api, slots: &Slots) -> String {
         text,
         "\n#line 1\n{open}const struct focal_operation focal_operations[] = {{\n{table}}};\n\
          const int focal_operation_count = {count}, focal_destroyers[] = {{{destroyers}-1}};\n\n\
-         void *focal_convert(void *object, int from, int to) {{\n{conversions}    return from == to ? object : 0;\n}}\n\n\
+         void *focal_convert(void *object, int from, int to) {{\n#line {CONVERSIONS_LINE}\n{conversions}#line 1\n    return from == to ? object : 0;\n}}\n\n\
          const char *focal_postcondition(int slot) {{\n{postconditions}    return 0;\n}}\n\n\
          #line {ADMISSIONS_LINE}\n__attribute__((no_sanitize(\"undefined\")))\n\
          int focal_admits(int focal_which, const void *focal_given_result) {{\n{admissions}    return 1;\n}}\n\n\
@@ -126,7 +134,7 @@ impl Writer<'_> {
         for (parameter, variable) in parameters.iter().zip(&variables) {
             self.declare(parameter, variable);
         }
-        self.read_all(parameters, &variables, !matches!(operation.callee, Callee::Function(_) | Callee::Constructor));
+        self.read_all(parameters, &variables, Some(operation));
         let arguments: Vec<_> =
             parameters.iter().zip(&variables).map(|(it, name)| self.argument(operation, it, name)).collect();
         if let Callee::Fields([field, _]) = &operation.callee {
@@ -139,12 +147,24 @@ impl Writer<'_> {
             return self.line("if (focal_enter()) focal_leave(0);");
         }
         self.line("if (!focal_enter()) return;");
+        match &operation.callee {
+            Callee::Declare(class) => {
+                let kind = match () {
+                    _ if self.api.classes[*class].is_slot => "FOCAL_SLOT",
+                    _ if operation.is_public => "FOCAL_PLAIN",
+                    _ => "FOCAL_FORGED",
+                };
+                return self.line(format!("focal_leave(0); focal_declared(focal_1, {class}, {kind});"));
+            }
+            Callee::Fake(fake) => self.helpers += &fake.definition,
+            _ => {}
+        }
         if self.is_cpp {
             self.line("FOCAL_TRY {");
         }
         let call = match &operation.callee {
             // The parentheses keep a macro of the same name out of it.
-            Callee::Function(name) => format!("({name})({})", arguments.join(", ")),
+            Callee::Function(name) => format!("({name})({})", operation.passed(&arguments).join(", ")),
             _ => operation.spell_call(self.api, &arguments, |object| format!("{object}->")),
         };
         self.keep_result(operation, &call);
@@ -159,7 +179,7 @@ impl Writer<'_> {
     fn declare(&mut self, parameter: &Parameter, variable: &str) {
         let spelt = type_of(&parameter.spelt);
         self.line(match &parameter.shape {
-            Shape::Fixed(_) => return,
+            Shape::Fixed(_) | Shape::Contents { .. } => return,
             Shape::Object { role: Role::Receives, .. } => {
                 format!("void **{variable} = (void **)focal_room(sizeof(void *), FOCAL_SURE);")
             }
@@ -174,20 +194,25 @@ impl Writer<'_> {
             Shape::Fixed(expression) => expression.clone(),
             Shape::Object { role: Role::Receives, .. } => format!("({}){variable}", parameter.spelt),
             Shape::Object { class, passing, role } => {
-                let qualifier = if self.is_cpp && *role == Role::Reads && parameter.is_const() { "const " } else { "" };
-                let pointer = format!("(({qualifier}{} *){variable})", self.api.classes[*class].spelt);
+                let Class { spelt, pointer, is_slot, .. } = &self.api.classes[*class];
+                let is_const = self.is_cpp && *role == Role::Reads && parameter.is_const();
+                let qualifier = if is_const && pointer != spelt && !is_slot { "const " } else { "" };
+                let pointer = format!("(({qualifier}{pointer}){variable})");
                 match passing {
                     Passing::Pointer => pointer,
                     Passing::Value => format!("*{pointer}"),
                     Passing::Moved => format!("focal_driver::moved(*{pointer})"),
+                    Passing::Owned => format!("{}({pointer})", parameter.spelt),
                 }
             }
+            Shape::Owner(_) if parameter.spelt.starts_with("std::unique") => format!("focal_driver::moved({variable})"),
             _ if operation.moves_arguments => format!("focal_driver::moved({variable})"),
             _ => variable.into(),
         }
     }
 
-    fn read_all(&mut self, parameters: &[Parameter], places: &[String], has_receiver: bool) {
+    /// With no operation, they are the fields of a struct.
+    fn read_all(&mut self, parameters: &[Parameter], places: &[String], operation: Option<&Operation>) {
         let counts: Vec<_> = parameters.iter().map(|_| self.name("count")).collect();
         for at in reading_order(parameters) {
             let (parameter, place) = (&parameters[at], &places[at]);
@@ -201,23 +226,43 @@ impl Writer<'_> {
                     let room = format!("focal_room(sizeof({}), FOCAL_SURE)", element.spelt);
                     self.line(format!("{place} = ({}){room}; *{place} = {};", type_of(place), counts[*of]));
                 }
-                Shape::Object { class, role: role @ (Role::Reads | Role::Changes | Role::Destroys), .. } => {
-                    let found =
-                        self.find_object(*class, *role, parameter.shape.may_be_null() && !(has_receiver && at == 0));
-                    self.line(format!("{place} = ({}){found};", type_of(place)));
+                Shape::Contents { of } => {
+                    let data = if matches!(parameters[*of].shape, Shape::String) { ".data()" } else { "" };
+                    self.line(format!("focal_file((const char *){}{data});", places[*of]));
+                }
+                Shape::Object { class, role: role @ (Role::Reads | Role::Changes | Role::Destroys), passing }
+                    if operation.is_some() || *passing == Passing::Pointer =>
+                {
+                    let is_receiver = at == 0
+                        && operation.is_some_and(|it| !matches!(it.callee, Callee::Function(_) | Callee::Constructor));
+                    let need = match operation {
+                        None => "FOCAL_IF_ANY",
+                        Some(_) if parameter.shape.may_be_null() && !is_receiver => "FOCAL_NULLABLE",
+                        Some(_) => "FOCAL_NEEDED",
+                    };
+                    self.line(format!("{place} = ({}){};", type_of(place), self.find_object(*class, *role, need)));
                 }
                 _ => {
                     let shared = leader(parameters, at).map(|leader| counts[leader].as_str());
+                    let alias = operation.and_then(|it| it.alias_of(at));
+                    if let Some(other) = alias {
+                        self.line(format!(
+                            "if (focal_is_alias()) {place} = ({}){}; else {{",
+                            type_of(place),
+                            places[other]
+                        ));
+                    }
                     self.read(parameter, place, &counts[at], shared);
+                    alias.into_iter().for_each(|_| self.line("}"));
                 }
             }
         }
     }
 
-    fn find_object(&self, class: usize, role: Role, may_be_null: bool) -> String {
+    fn find_object(&self, class: usize, role: Role, need: &str) -> String {
         let (role, may_alias) =
             (format!("FOCAL_{role:?}").to_uppercase(), self.api.operations[self.operation].may_alias);
-        format!("focal_object({class}, {role}, {}, {})", u8::from(may_be_null), u8::from(may_alias))
+        format!("focal_object({class}, {role}, {need}, {})", u8::from(may_alias))
     }
 
     /// Sets `place`, and for a list declares `count`.
@@ -245,29 +290,44 @@ impl Writer<'_> {
             Shape::Text => self.line(cast("focal_text()")),
             Shape::Stream => self.line(cast("focal_stream()")),
             Shape::String => self.line(format!("focal_driver::read_string({place});")),
+            Shape::Iostream => self.line(format!(
+                "{{ std::string focal_text; focal_driver::read_string(focal_text); {place}.str(focal_text); }}"
+            )),
+            Shape::Initialized(function) => self.line(format!("{function}(&{place});")),
             Shape::Object { class, role: Role::Initializes, .. } => {
-                self.line(cast(&format!("focal_room(sizeof({}), FOCAL_SURE)", self.api.classes[*class].spelt)));
+                let spelt = &self.api.classes[*class].spelt;
+                self.line(cast(&match self.is_cpp {
+                    true => format!("focal_driver::room<{spelt}>()"),
+                    false => format!("focal_room(sizeof({spelt}), FOCAL_SURE)"),
+                }));
             }
             Shape::Object { role: Role::Receives, .. } => {}
             Shape::Object { class, passing, role } => {
-                let found = self.find_object(*class, *role, *passing == Passing::Pointer);
+                let found = self.find_object(
+                    *class,
+                    *role,
+                    if *passing == Passing::Pointer { "FOCAL_NULLABLE" } else { "FOCAL_NEEDED" },
+                );
                 let spelt = &self.api.classes[*class].spelt;
                 self.line(match passing {
                     Passing::Pointer => cast(&found),
-                    _ => format!("{{ void *focal_it = {found}; if (focal_it) {place} = *({spelt} *)focal_it; }}"),
+                    _ => format!(
+                        "{{ void *focal_found = {found}; if (focal_found) {place} = *({spelt} *)focal_found; }}"
+                    ),
                 });
             }
             Shape::Struct(index) => self.read_struct(*index, place),
             Shape::Callback { parameters, returns } => self.read_callback(parameters, returns, place),
             // A parameter's is written in the call.
-            Shape::Fixed(expression) if place.contains(['.', '[']) => {
+            Shape::Fixed(expression) if place.contains(['.', '[', '*']) => {
                 self.line(format!("{place} = {expression};"));
             }
-            Shape::Buffer { .. } | Shape::Array { .. } | Shape::Vector(_) | Shape::Optional(_) => {
+            Shape::Buffer { .. } | Shape::Array { .. } | Shape::Container(_) | Shape::Optional(_) | Shape::Owner(_) => {
                 self.read_list(&parameter.shape, place, count, shared);
             }
             Shape::Fixed(_)
             | Shape::Nothing
+            | Shape::Contents { .. }
             | Shape::Length { .. }
             | Shape::LengthPointer { .. }
             | Shape::End { .. } => {}
@@ -295,9 +355,10 @@ impl Writer<'_> {
                 self.line(format!("{place} = ({}){items};", type_of(place)));
                 format!("{items}[{at}]")
             }
-            Shape::Vector(_) => {
-                self.line(format!("{place}.resize({count});"));
-                format!("{place}[{at}]")
+            Shape::Container(_) => format!("(*{items})"),
+            Shape::Owner(_) => {
+                self.line(format!("auto *{items} = new {}(); {place}.reset({items});", element.spelt));
+                format!("(*{items})")
             }
             Shape::Optional(_) => {
                 self.line(format!("{place}.emplace();"));
@@ -313,8 +374,14 @@ impl Writer<'_> {
             self.line(format!("focal_fill((void *)&{item}, {given});"));
         } else {
             self.line(format!("for (; {at} < {given}; {at}++) {{"));
-            let count = self.name("count");
+            let (count, is_inserted) = (self.name("count"), matches!(shape, Shape::Container(_)));
+            if is_inserted {
+                self.line(format!("{} {items}[1] = {{}};", type_of(&element.spelt)));
+            }
             self.read(element, &item, &count, None);
+            if is_inserted {
+                self.line(format!("{place}.insert({place}.end(), focal_driver::moved({item}));"));
+            }
             self.line("}");
         }
         self.line("}");
@@ -325,7 +392,7 @@ impl Writer<'_> {
         let it = &self.api.structs[index];
         let fields = |of: &str| it.fields.iter().map(|field| format!("{of}.{}", field.name)).collect::<Vec<_>>();
         if it.spelt.is_empty() {
-            return self.read_all(&it.fields, &fields(place), false);
+            return self.read_all(&it.fields, &fields(place), None);
         }
         let reader = format!("focal_read_{}_{index}", self.operation);
         self.line(format!("{reader}(({} *)&{place});", it.spelt));
@@ -335,7 +402,7 @@ impl Writer<'_> {
         let head = format!("static void {reader}({} *focal_it)", it.spelt);
         let _ = writeln!(self.helpers, "{head};");
         let outer = std::mem::take(&mut self.body);
-        self.read_all(&it.fields, &fields("(*focal_it)"), false);
+        self.read_all(&it.fields, &fields("(*focal_it)"), None);
         let body = std::mem::replace(&mut self.body, outer);
         let _ = writeln!(self.helpers, "{head} {{\n{body}}}");
     }
@@ -356,7 +423,12 @@ impl Writer<'_> {
     fn keep_result(&mut self, operation: &Operation, call: &str) {
         let class_spelt = |class: &usize| &self.api.classes[*class].spelt;
         let made = |class: &usize| {
-            format!("focal_made(0, focal_result, {class}, {}, 1);", u8::from(operation.returns_const()))
+            let size = if self.api.classes[*class].is_complete {
+                format!("sizeof({})", class_spelt(class))
+            } else {
+                "1".into()
+            };
+            format!("focal_made(0, focal_result, {size}, {class}, {}, 1);", u8::from(operation.returns_const()))
         };
         let pointer = |value: &str| format!("const void *focal_result = (const void *)({value});");
         let (keep, see) = match &operation.returns {
@@ -401,12 +473,15 @@ impl Writer<'_> {
             Returns::Number { success: Success::NotNegative, .. } => "focal_result >= 0",
             _ => "1",
         };
+        if let Some(index) = self.api.fields_shown(&parameter.shape) {
+            self.see_fields(index, place, variable);
+        }
         let see = match &parameter.shape {
             Shape::Object { class, role: Role::Initializes, .. } => {
-                return self.line(format!("focal_made({place}, {variable}, {class}, 0, {has_succeeded});"));
+                return self.line(format!("focal_made({place}, {variable}, 1, {class}, 0, {has_succeeded});"));
             }
             Shape::Object { class, role: Role::Receives, .. } => {
-                return self.line(format!("focal_made({place}, *{variable}, {class}, 0, {has_succeeded});"));
+                return self.line(format!("focal_made({place}, *{variable}, 1, {class}, 0, {has_succeeded});"));
             }
             Shape::LengthPointer { .. } => format!("focal_see_number({place}, *{variable});"),
             Shape::Buffer { element, is_const: false, extent: Extent::One } => match element.shape {
@@ -415,20 +490,6 @@ impl Writer<'_> {
                 }
                 Shape::Real { .. } => format!("focal_see_real({place}, *{variable});"),
                 Shape::String => format!("focal_driver::see_string({place}, *{variable});"),
-                Shape::Struct(index) if !self.api.structs[index].spelt.is_empty() => {
-                    let spelt = &self.api.structs[index].spelt;
-                    let fields = self.api.structs[index].fields.iter().zip(1..);
-                    let numbers = fields
-                        .filter(|it| matches!(it.0.shape, Shape::Integer(_) | Shape::Choice { .. } | Shape::Bool));
-                    let see = |(field, nth): (&Parameter, usize)| {
-                        format!(
-                            "focal_see_number({}, (focal_number)(({spelt} *){variable})->{}); ",
-                            place + nth * FIELD_STRIDE,
-                            field.name
-                        )
-                    };
-                    format!("{{ {}}}", numbers.take(MAX_FIELDS_SEEN).map(see).collect::<String>())
-                }
                 _ => return,
             },
             shape @ Shape::Buffer { is_const: false, .. } if shape.holds_bytes() => {
@@ -437,5 +498,17 @@ impl Writer<'_> {
             _ => return,
         };
         self.line(format!("if (focal_is_readable({variable})) {see}"));
+    }
+
+    fn see_fields(&mut self, index: usize, place: usize, variable: &str) {
+        let Struct { spelt, fields, .. } = &self.api.structs[index];
+        let is_number =
+            |it: &(&Parameter, usize)| matches!(it.0.shape, Shape::Integer(_) | Shape::Choice { .. } | Shape::Bool);
+        let see = |(field, nth): (&Parameter, usize)| {
+            let place = place + nth * FIELD_STRIDE;
+            format!("focal_see_number({place}, (focal_number)(({spelt} *){variable})->{}); ", field.name)
+        };
+        let all: String = fields.iter().zip(1..).filter(is_number).take(MAX_FIELDS_SEEN).map(see).collect();
+        self.line(format!("if (focal_is_readable({variable})) {{ {all}}}"));
     }
 }

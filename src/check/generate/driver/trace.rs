@@ -118,6 +118,8 @@ pub(crate) struct Trace {
     pub steps: Vec<Step>,
     /// The slot of the precondition, for each call that was turned back.
     pub rejected: Vec<u32>,
+    /// The place of the first of those calls.
+    pub first_rejected: Option<usize>,
     pub features: Vec<Feature>,
     pub numbers_compared: Vec<(u64, u64)>,
     pub bytes_compared: Vec<Vec<u8>>,
@@ -166,7 +168,8 @@ impl Trace {
                 (step.has_returned, step.has_thrown, step.allocations) = (true, has_thrown != 0, allocations);
             }
             (3, &[slot]) => {
-                self.steps.pop();
+                let step = self.steps.pop()?;
+                self.first_rejected.get_or_insert(step.call);
                 self.rejected.push(slot as u32);
             }
             (4, &[slot]) => {

@@ -10,13 +10,15 @@
 #include <string.h>
 
 enum { MAX_CALLS = 320, MAX_OBJECTS = 64, MAX_ARGUMENTS = 16, MAX_DEFERRED = 4096, MAX_COUNT = 4096, MAX_SEEN = 256 };
-enum { NULL_COUNT = 0xffff, NULL_OBJECT = 0xff, FIRST_FAILING = 224, PLACES = 32, STREAM_ROOM = 4096 };
+enum { NULL_COUNT = 0xffff, ALIAS_COUNT = 0xfffe, NULL_OBJECT = 0xff, FIRST_FAILING = 224, PLACES = 32, STREAM_ROOM = 4096 };
 
 void *__asan_region_is_poisoned(const void *, size_t) FOCAL_OPTIONAL;
 
 struct object {
     char *address;
     int type, id, is_live, is_owned, is_const;
+    /* Set if the caller declared it. */
+    enum focal_variable kind;
 };
 
 static struct state {
@@ -112,6 +114,26 @@ void *focal_stream(void) {
     return stream;
 }
 
+int focal_is_alias(void) {
+    int is_alias = end - next >= 2 && (next[0] | next[1] << 8) == ALIAS_COUNT;
+    next += 2 * is_alias;
+    return is_alias;
+}
+
+void focal_file(const char *path) {
+    int count = focal_count();
+    if (count >= 0) count = focal_given(count);
+    if (count > end - next) count = end - next;
+    const unsigned char *bytes = next;
+    if (count > 0) next += count;
+    if (path && (*path == '/' || strstr(path, ".."))) is_impossible = 1;
+    if (count <= 0 || is_impossible) return;
+    FILE *file = path && !strchr(path, '/') ? fopen(path, "wb") : 0;
+    if (!file) return (void)(is_impossible = 1);
+    fwrite(bytes, 1, count, file);
+    fclose(file);
+}
+
 int focal_is_window(const void *field) {
     struct focal_block *block = focal_block_around(field);
     return !field || (block && block->serial > 0);
@@ -145,18 +167,22 @@ static int is_argument(const struct object *object) {
 }
 
 /* The selector counts back from the newest object that fits. */
-void *focal_object(int type, enum focal_role role, int may_be_null, int may_alias) {
+void *focal_object(int type, enum focal_role role, enum focal_need need, int may_alias) {
     int selector = focal_integer(1, 0), count = 0;
     struct object *fitting[MAX_OBJECTS], *object = 0;
     if (announced_count == 2 + MAX_ARGUMENTS) return is_impossible = 1, NULL;
-    if (selector == NULL_OBJECT && may_be_null) return state->announced[announced_count++] = -1, NULL;
+    if (selector == NULL_OBJECT && need != FOCAL_NEEDED) return state->announced[announced_count++] = -1, NULL;
     for (struct object *it = state->objects + object_count; it-- > state->objects;)
         if (it->is_live && focal_convert(it->address, it->type, type) && (may_alias || !is_argument(it)) &&
             !(it->is_const && role == FOCAL_CHANGES))
             fitting[count++] = it;
     if (count) object = fitting[selector % count];
     if (role == FOCAL_DESTROYS && state->doomed) object = state->doomed;
+    if (!object && need == FOCAL_IF_ANY) return state->announced[announced_count++] = -1, NULL;
     if (!object) return is_impossible = 1, NULL;
+    /* The first node belongs to its list. */
+    if (object->kind == FOCAL_SLOT && object->type != type && (role == FOCAL_DESTROYS || (argument_count && role == FOCAL_CHANGES)))
+        is_doubtful = 1;
     state->announced[announced_count++] = object->id;
     state->roles[argument_count] = role;
     state->arguments[argument_count++] = object;
@@ -215,7 +241,7 @@ void focal_leave(int threw) {
     }
 }
 
-void focal_made(int place, const void *address, int type, int is_const, int has_succeeded) {
+void focal_made(int place, const void *address, size_t size, int type, int is_const, int has_succeeded) {
     struct focal_block *block = focal_block_around(address);
     int has_starved = focal_failing && focal_allocations >= focal_failing;
     if (!place) focal_see_pointer(0, address);
@@ -228,8 +254,19 @@ void focal_made(int place, const void *address, int type, int is_const, int has_
         if (it->is_live && it->address == address && it->type == type) return;
     if (object_count == MAX_OBJECTS) return focal_see_pointer(-1, address);
     int is_owned = block && block->call == focal_call && block->serial <= 0 && !is_kept(0, address);
-    state->objects[object_count++] = (struct object){(char *)address, type, focal_call * PLACES + place, 1, is_owned, is_const};
+    /* A pointer to what a field is a part of is wild if the field stood alone. */
+    if (!is_owned && __asan_region_is_poisoned && __asan_region_is_poisoned(address, size)) return;
+    state->objects[object_count++] = (struct object){(char *)address, type, focal_call * PLACES + place, 1, is_owned, is_const, 0};
     EMIT(EVENT_MADE, place);
+}
+
+void focal_declared(const void *variable, int type, enum focal_variable kind) {
+    if (!variable || object_count == MAX_OBJECTS) return;
+    struct focal_block *block = focal_block_at(variable);
+    /* It ends with its destroyer, as the room of any other object does. */
+    if (block && block->serial > 0 && kind == FOCAL_PLAIN) block->serial = -1;
+    state->objects[object_count++] = (struct object){(char *)variable, type, focal_call * PLACES + 1, 1, 1, 0, kind};
+    EMIT(EVENT_MADE, 1);
 }
 
 void focal_see_number(int place, focal_number value) {
@@ -316,7 +353,7 @@ static void destroy_objects(void) {
     failing = 0;
     for (int has_destroyed = 1; has_destroyed--;)
         for (struct object *it = state->objects + object_count; it-- > state->objects;) {
-            if (!it->is_live || !it->is_owned || focal_destroyers[it->type] < 0) continue;
+            if (!it->is_live || !it->is_owned || it->kind == FOCAL_FORGED || focal_destroyers[it->type] < 0) continue;
             state->doomed = it;
             call(focal_destroyers[it->type]);
             has_destroyed |= !it->is_live;

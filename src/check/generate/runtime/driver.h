@@ -11,6 +11,10 @@ typedef __SIZE_TYPE__ focal_size;
 __extension__ typedef long long focal_number;
 
 enum focal_role { FOCAL_READS, FOCAL_CHANGES, FOCAL_DESTROYS };
+/* Whether an object may be null: never, if the input says so, or also if there is none. */
+enum focal_need { FOCAL_NEEDED, FOCAL_NULLABLE, FOCAL_IF_ANY };
+/* What a declared variable is: the head of a list, a plain struct, or a stand-in for an object that has makers. */
+enum focal_variable { FOCAL_SLOT = 1, FOCAL_PLAIN, FOCAL_FORGED };
 /* Whether the size of a buffer is known to be enough. */
 enum focal_fit { FOCAL_SURE = 1, FOCAL_GUESSED };
 
@@ -41,7 +45,11 @@ void *focal_room(focal_size size, enum focal_fit fit);
 void *focal_buffer(focal_size size, enum focal_fit fit);
 char *focal_text(void);
 void *focal_stream(void);
-void *focal_object(int type, enum focal_role role, int may_be_null, int may_alias);
+void *focal_object(int type, enum focal_role role, enum focal_need need, int may_alias);
+/* Whether the next buffer is the same as another argument. */
+int focal_is_alias(void);
+/* Writes the file, if the input has bytes for it. A path that leaves the folder is never passed. */
+void focal_file(const char *path);
 void focal_defer(void (*destroy)(void *), void *value);
 /* Whether an object's buffer field is free for the caller to set. */
 int focal_is_window(const void *field);
@@ -52,7 +60,8 @@ int focal_enter(void);
 void focal_leave(int threw);
 
 /* What a call gave. `place` is 0 for the result, and else counts the parameters from 1. */
-void focal_made(int place, const void *object, int type, int is_const, int has_succeeded);
+void focal_made(int place, const void *object, focal_size size, int type, int is_const, int has_succeeded);
+void focal_declared(const void *variable, int type, enum focal_variable kind);
 /* The caller may own all that the call allocated, through a result that cannot be read. */
 void focal_adopt_blocks(void);
 void focal_see_number(int place, focal_number value);
@@ -94,6 +103,10 @@ template <class T> typename bare<T>::type *values(focal_size count) {
 template <class T> typename bare<T>::type *buffer(focal_size count, focal_fit fit) {
     if (!__is_trivial(T)) return values<T>(count);
     return static_cast<typename bare<T>::type *>(focal_buffer(count * sizeof(T), fit));
+}
+
+template <class T> T *room() {
+    return __is_trivial(T) ? static_cast<T *>(focal_room(sizeof(T), FOCAL_SURE)) : values<T>(1);
 }
 
 template <class T> void read_string(T &into) {

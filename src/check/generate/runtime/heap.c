@@ -127,7 +127,7 @@ static void mark(const void *pointer) {
     heap->pending[pending_count++] = block;
 }
 
-static void mark_words(const char *start, size_t size) {
+void focal_mark_words(const char *start, size_t size) {
     void *const *word = (void *const *)(((uintptr_t)start + sizeof *word - 1) & -sizeof *word);
     for (; (const char *)(word + 1) <= start + size; word++)
         if (*word) mark(*word);
@@ -137,7 +137,7 @@ void focal_mark_from(const void *pointer) {
     mark(pointer);
     while (pending_count) {
         struct focal_block *block = heap->pending[--pending_count];
-        mark_words(block->start, block->size);
+        focal_mark_words(block->start, block->size);
     }
 }
 
@@ -156,8 +156,8 @@ static int mark_globals(struct dl_phdr_info *object, size_t size, void *unused) 
     if (strstr(object->dlpi_name, "san.so")) return 0;
     for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
         if (part->p_type == PT_LOAD && part->p_flags & PF_W)
-            mark_words((const char *)(object->dlpi_addr + part->p_vaddr), part->p_memsz);
-        if (part->p_type == PT_TLS && object->dlpi_tls_data) mark_words(object->dlpi_tls_data, part->p_memsz);
+            focal_mark_words((const char *)(object->dlpi_addr + part->p_vaddr), part->p_memsz);
+        if (part->p_type == PT_TLS && object->dlpi_tls_data) focal_mark_words(object->dlpi_tls_data, part->p_memsz);
     }
     focal_mark_from(0);
     return 0;
@@ -169,8 +169,9 @@ static struct focal_block *first_unmarked(void) {
     return 0;
 }
 
-/* The caller has marked its roots. Globals are many, so the search looks at them only to confirm a leak. */
+/* The caller has marked its roots. Globals are many, so the search looks at most only to confirm a leak. */
 void focal_report_leak(void) {
+    if (focal_mark_globals && first_unmarked()) focal_mark_globals();
     if (first_unmarked() && focal_mode & MODE_SCAN_GLOBALS) dl_iterate_phdr(mark_globals, 0);
     struct focal_block *block = first_unmarked();
     if (!block) return;

@@ -22,7 +22,7 @@ enum focal_fault { FAULT_MEMORY, FAULT_UNDEFINED, FAULT_ASSERT, FAULT_SIGNAL, FA
 /* src/check/generate/driver/executor.rs sets these. */
 enum focal_mode {
     MODE_QUIT = 1, MODE_TAME = 2, MODE_ALL_FEATURES = 4, MODE_COMPARES = 8, MODE_OBSERVE = 16, MODE_SCAN_GLOBALS = 32,
-    MODE_RECOVER = 64
+    MODE_RECOVER = 64, MODE_CRASH_FEATURES = 128
 };
 
 struct focal_block {
@@ -53,12 +53,20 @@ struct focal_block *focal_block_at(const void *start);
 struct focal_block *focal_block_around(const void *address);
 void focal_clear_marks(void);
 void focal_mark_from(const void *pointer);
+void focal_mark_words(const char *start, size_t size);
 void focal_mark_driver_blocks(void);
 void focal_report_leak(void);
 void focal_excuse_leaks(void);
 void focal_free_driver_blocks(void);
 void focal_forget_objects_in(const struct focal_block *block);
 void focal_forget_results(void);
+
+/* reset.c has these. Under another engine there is none. */
+void focal_make_folder(void);
+void focal_save_globals(void);
+void focal_mark_globals(void) FOCAL_OPTIONAL;
+/* Undoes what the last input left. Says whether that could be done, and adds to its steps what its files cost. */
+int focal_reset(uint32_t *steps);
 
 /* server.c has these. Under another engine they do nothing. */
 void focal_emit(enum focal_event event, const uint64_t *words, size_t count);

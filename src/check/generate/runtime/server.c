@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,7 +22,7 @@
 
 enum { REQUESTS = 200, REPLIES, HAS_REPLIED = 77, MAX_REQUEST = 1 << 20, MAX_REPLY = 1 << 17, ROOM_FOR_THE_END = 1024 };
 enum { EDGES = 1 << 16, COMPARES = 512, MAX_TEXT_COMPARES = 32, MAX_COMPARED = 48, MAX_FRAMES = 24 };
-enum { MAX_STEPS = 2000000, TICK_MICROSECONDS = 250000, TICKS_TO_HANG = 6, SIGNAL_STACK = 1 << 17 };
+enum { MAX_STEPS = 2000000, TICK_MICROSECONDS = 20000, TICKS_TO_HANG = 75, TICKS_ASLEEP = 5, SIGNAL_STACK = 1 << 17 };
 enum { MAX_ABANDONED_BYTES = 64 << 20, RECOVERED_STACK = 1 << 18, WHOLE_STACK = 1 << 24, WILD_SIZE = 1 << 28 };
 
 const char *__asan_get_report_description(void);
@@ -52,6 +53,8 @@ static struct tables {
 static size_t reply_length;
 static uint32_t touched_count, steps, text_compares;
 static size_t abandoned_bytes;
+/* Stands for the last two sizes that were compared. */
+static uint64_t last_sizes;
 static int is_in_signal, is_deliberate, last_check;
 /* Only the thread that runs the input can go back to its start. */
 static __thread jmp_buf *recovery;
@@ -147,9 +150,13 @@ static inline void compared(uint64_t left, uint64_t right, void *place) {
 
 #define COMPARISON(name, type) \
     void __sanitizer_cov_trace_##name(type left, type right) { compared(left, right, __builtin_return_address(0)); }
-COMPARISON(cmp1, uint8_t) COMPARISON(cmp2, uint16_t) COMPARISON(cmp4, uint32_t) COMPARISON(cmp8, uint64_t)
+COMPARISON(cmp1, uint8_t) COMPARISON(cmp2, uint16_t) COMPARISON(cmp4, uint32_t)
 COMPARISON(const_cmp1, uint8_t) COMPARISON(const_cmp2, uint16_t)
 COMPARISON(const_cmp4, uint32_t) COMPARISON(const_cmp8, uint64_t)
+void __sanitizer_cov_trace_cmp8(uint64_t left, uint64_t right) {
+    last_sizes = is_address(left) ? 0 : left * 0x9e3779b1u + right;
+    compared(left, right, __builtin_return_address(0));
+}
 void __sanitizer_cov_trace_cmpf(float left, float right) { (void)left, (void)right; }
 void __sanitizer_cov_trace_cmpd(double left, double right) { (void)left, (void)right; }
 
@@ -178,7 +185,7 @@ TEXT_COMPARISON(strcasecmp, MAX_COMPARED, 1, int) TEXT_COMPARISON(strstr, MAX_CO
 
 /* An abort may be the project's way to refuse an argument, and the way to it then leads further. */
 static void emit_features(enum focal_ending ending) {
-    int has_aborted = ending == END_EXITED || (ending == END_CRASHED && is_deliberate);
+    int has_aborted = ending == END_EXITED || (ending == END_CRASHED && (is_deliberate || focal_mode & MODE_CRASH_FEATURES));
     unsigned char *told = tables->told[has_aborted ? 2 : !!(focal_mode & MODE_TAME)];
     size_t count = 0;
     for (uint32_t at = 0; at < touched_count; at++) {
@@ -259,6 +266,15 @@ void __assert_fail(const char *expression, const char *file, unsigned line, cons
     abort();
 }
 
+/* `std::__glibcxx_assert_fail`. A vector has room beyond its size, so the sanitizer misses what this sees. */
+void _ZSt21__glibcxx_assert_failPKciS0_S0_(const char *file, int line, const char *function, const char *expression) {
+    char message[256];
+    (void)file, (void)line, (void)function;
+    snprintf(message, sizeof message, "the standard library's check `%s` fails", expression ? expression : "");
+    crash(FAULT_MEMORY, last_sizes, message);
+    abort();
+}
+
 /* The compiler's own checks come here, before the sanitizer has taken a lock. */
 #define BAD_ACCESS(name)                                                                             \
     void __real___asan_report_##name(uintptr_t, size_t);                                             \
@@ -327,6 +343,8 @@ static void serve(void) {
     if (focal_lock_down && focal_lock_down()) syscall(SYS_exit_group, 0);
     if (focal_attach) focal_check = focal_attach();
     focal_watch_stubs();
+    focal_save_globals();
+    focal_reset(&steps);
     for (;;) {
         uint32_t head[2];
         transfer(SYS_read, REQUESTS, head, sizeof head);
@@ -340,20 +358,31 @@ static void serve(void) {
         enum focal_ending ending = run(head[1]);
         emit_features(ending);
         abandoned_bytes += focal_stop_tracking();
-        reply(ending, abandoned_bytes > MAX_ABANDONED_BYTES);
-        if (abandoned_bytes > MAX_ABANDONED_BYTES) syscall(SYS_exit_group, HAS_REPLIED);
+        int is_last = !focal_reset(&steps) || abandoned_bytes > MAX_ABANDONED_BYTES;
+        reply(ending, is_last);
+        if (is_last) syscall(SYS_exit_group, HAS_REPLIED);
     }
 }
 
 static void on_tick(int number) { (void)number; }
 
+/* One that only waits for a core is not. */
+static int is_asleep(pid_t child) {
+    char text[128] = {0};
+    snprintf(text, sizeof text, "/proc/%d/stat", child);
+    int file = open(text, O_RDONLY), is_read = file >= 0 && read(file, text, sizeof text - 1) > 0;
+    if (file >= 0) close(file);
+    return is_read && strstr(text, ") S ");
+}
+
 /* Gives the child's status. A child that hangs dies with the server, which focal then starts again. */
 static int wait_for(pid_t child) {
     uint64_t last = 0;
-    for (int status, ticks = 0;; last = shared->requests) {
+    for (int status, ticks = 0, asleep = 0;; last = shared->requests) {
         if (waitpid(child, &status, 0) == child) return status;
         ticks = shared->is_running && shared->requests == last ? ticks + 1 : 0;
-        if (ticks == TICKS_TO_HANG) syscall(SYS_exit_group, 0);
+        asleep = ticks && is_asleep(child) ? asleep + 1 : 0;
+        if (ticks == TICKS_TO_HANG || asleep == TICKS_ASLEEP) syscall(SYS_exit_group, 0);
     }
 }
 
@@ -367,6 +396,7 @@ int focal_main(int count, char **arguments) {
     dup2(nothing, 0), dup2(nothing, 1), dup2(nothing, 2);
     shared = mmap(0, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     tables = focal_hidden(sizeof *tables);
+    focal_make_folder();
 
     void *frame;
     backtrace(&frame, 1); /* The first call loads the unwinder. */

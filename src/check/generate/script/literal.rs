@@ -1,30 +1,7 @@
 //! Values as C and C++ spell them.
 
 use crate::check::generate::api::{Integer, Parameter, Shape};
-
-/// A string literal. An octal escape cannot run into the next character, and a question mark could start a trigraph.
-pub(crate) fn text(bytes: &[u8]) -> String {
-    let mut spelt = String::from('"');
-    for (at, &byte) in bytes.iter().enumerate() {
-        let next = bytes.get(at + 1);
-        match byte {
-            b'"' | b'\\' => spelt.extend(['\\', byte.into()]),
-            b'?' if next == Some(&b'?') || at > 0 && bytes[at - 1] == b'?' => spelt += "\\?",
-            b'\n' => spelt += "\\n",
-            b'\t' => spelt += "\\t",
-            b'\r' => spelt += "\\r",
-            b' '..=b'~' => spelt.push(byte.into()),
-            _ if next.is_some_and(u8::is_ascii_digit) => spelt += &format!("\\{byte:03o}"),
-            _ => spelt += &format!("\\{byte:o}"),
-        }
-    }
-    spelt + "\""
-}
-
-/// Text that cannot end or start a comment.
-pub(crate) fn comment(text: &str) -> String {
-    text.replace(char::is_control, " ").replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?")
-}
+pub(crate) use crate::check::program::text::{comment, literal as text};
 
 /// A limit goes by its name in `<stdint.h>`.
 pub(crate) fn integer(value: i128, kind: Integer) -> String {
@@ -107,15 +84,4 @@ pub(crate) fn callback(name: &str, parameters: &[String], returns: &Parameter, r
     };
     let spelt = if matches!(returns.shape, Shape::Nothing) { "void" } else { &returns.spelt };
     format!("static {}({list}) {{ {}{body}}}\n", declaration(spelt, name), used.collect::<String>())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_cannot_leave_its_literal_or_comment() {
-        assert_eq!(text(b"\"); a\\\x011 ??/ \xff"), r#""\"); a\\\0011 \?\?/ \377""#);
-        assert_eq!(comment("a */ b\n/* c"), "a * / b / * c");
-    }
 }

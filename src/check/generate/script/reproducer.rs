@@ -24,7 +24,7 @@ pub(crate) fn file_name(driver: &Driver) -> &'static str {
 }
 
 /// Builds and runs it from the project's folder. Without `shows_flags`, the strings in flags are left out.
-pub(crate) fn command(driver: &Driver, shows_flags: bool) -> String {
+pub(crate) fn command(driver: &Driver, script: &Script, shows_flags: bool) -> String {
     if !driver.doubles.is_empty() {
         return command_with_doubles(driver);
     }
@@ -39,7 +39,7 @@ pub(crate) fn command(driver: &Driver, shows_flags: bool) -> String {
         "-fno-sanitize-recover=all",
         "-I.",
     ];
-    words.extend(unit.is_cpp().then_some("-fno-access-control"));
+    words.extend(["-fno-access-control", "-D_GLIBCXX_ASSERTIONS"].into_iter().filter(|_| unit.is_cpp()));
     words.extend(unit.flags.iter().map(String::as_str));
     // One command serves all, so the other files add only what cannot clash.
     for flag in driver.units.iter().flat_map(|it| &it.flags).map(String::as_str) {
@@ -67,7 +67,12 @@ pub(crate) fn command(driver: &Driver, shows_flags: bool) -> String {
         ]);
     }
     words.extend(["-pthread", "-lm", "-o", "reproducer"]);
-    format!("{} && ./reproducer", quoted(&words))
+    // Its made-up names must not meet the user's files.
+    let run = match script.uses_paths(&driver.target.api) {
+        true => r#"(program=$PWD/reproducer && cd "$(mktemp -d)" && "$program")"#,
+        false => "./reproducer",
+    };
+    format!("{} && {run}", quoted(&words))
 }
 
 /// Only focal can put doubles in, so that reproducer takes the place of a harness's tests. The second round links it.
@@ -97,6 +102,9 @@ pub(crate) fn source(driver: &Driver, title: &str, command: &str, script: &Scrip
     let mut text = format!("/* {}\n * From the project's folder:\n *     {}\n */\n", comment(title), comment(command));
     let unit = format!("#include \"{}\"\n", api.unit.unit);
     let is_test = !driver.doubles.is_empty();
+    if api.unit.is_cpp() && !is_test {
+        text += "#undef _GLIBCXX_ASSERTIONS\n#define _GLIBCXX_ASSERTIONS 1\n";
+    }
     text += &match (is_test, driver.has_main) {
         (true, _) => "#include \"support/test_subject.h\"\n".into(),
         (false, true) => format!("#define main project_main\n{unit}#undef main\n"),

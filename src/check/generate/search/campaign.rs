@@ -161,6 +161,11 @@ fn final_log(
 ) -> Result<Vec<Slot>> {
     for case in cases {
         let Sign::Violation(slot) = case.sign else { continue };
+        // The object may be one that the project could never make, so the condition is neither refuted nor held.
+        if case.input.is_forged(&workers.executors[0].target.api) {
+            checks[slot as usize] = Slot::default();
+            continue;
+        }
         workers.begin(&plan.is_on())?;
         workers.executors[0].run(&case.input, 0)?;
         let shown = workers.log()?.swap_remove(slot as usize);

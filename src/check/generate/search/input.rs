@@ -9,6 +9,7 @@ pub(crate) const MAX_CALLS: usize = 320;
 pub(crate) const MAX_COUNT: usize = 4096;
 pub(crate) const MAX_FAILING: u8 = 32;
 const NULL_COUNT: u16 = 0xffff;
+const ALIAS_COUNT: u16 = 0xfffe;
 const NULL_OBJECT: u8 = 0xff;
 
 /// How many elements a buffer of unknown size is given.
@@ -47,6 +48,8 @@ pub(crate) enum Value {
     List { count: usize, items: Vec<Value> },
     /// Counts back from the newest live object that fits.
     Object(u8),
+    /// The same buffer as another argument.
+    Alias,
 }
 
 impl Integer {
@@ -94,18 +97,22 @@ impl Shape {
     pub fn element(&self) -> Option<&Parameter> {
         match self {
             Self::Buffer { element, .. } | Self::Array { element, .. } => Some(element),
-            Self::Vector(element) | Self::Optional(element) => Some(element),
+            Self::Container(element) | Self::Optional(element) | Self::Owner(element) => Some(element),
             _ => None,
         }
     }
 
     pub fn holds_bytes(&self) -> bool {
         match self {
-            Self::Text | Self::String | Self::Stream => true,
+            Self::Text | Self::String | Self::Stream | Self::Iostream | Self::Contents { .. } => true,
             Self::Buffer { extent: Extent::One, .. } => false,
             Self::Buffer { element, .. } | Self::Array { element, .. } => element.is_byte(),
             _ => false,
         }
+    }
+
+    pub fn has_iostream(&self) -> bool {
+        matches!(self, Self::Iostream) || self.element().is_some_and(|it| it.shape.has_iostream())
     }
 
     /// Such as the `T **` of a function that destroys an object and clears the pointer. It always has its element.
@@ -116,7 +123,7 @@ impl Shape {
     /// The number of elements, if the input does not choose it.
     pub fn fixed_count(&self) -> Option<usize> {
         match self {
-            Self::Buffer { extent: Extent::One, .. } | Self::Optional(_) => Some(1),
+            Self::Buffer { extent: Extent::One, .. } | Self::Optional(_) | Self::Owner(_) => Some(1),
             Self::Buffer { extent: Extent::Exactly(count), .. } | Self::Array { length: count, .. } => Some(*count),
             Self::Buffer { extent: Extent::Unknown, .. } => Some(PLENTY),
             _ => None,
@@ -128,7 +135,7 @@ impl Shape {
         matches!(self, Self::Buffer { element, is_const: true, extent: Extent::Counted { is_stated: false } } if element.is_character())
     }
 
-    /// What a driver reads from bytes that are all zeros.
+    /// The plainest value. But for the null pointers in a struct, a driver reads it from bytes that are all zeros.
     pub fn zero(&self, api: &Api) -> Value {
         let count = self.fixed_count().unwrap_or(0);
         match self {
@@ -140,7 +147,7 @@ impl Shape {
             Self::Real { .. } => Value::Real(0),
             Self::Object { role: Role::Reads | Role::Changes | Role::Destroys, .. } => Value::Object(0),
             Self::Struct(index) => {
-                let items: Vec<_> = api.structs[*index].fields.iter().map(|field| field.shape.zero(api)).collect();
+                let items: Vec<_> = api.structs[*index].fields.iter().map(|field| field.shape.blank(api)).collect();
                 Value::List { count: items.len(), items }
             }
             _ if self.holds_one_object() => Value::List { count, items: vec![Value::Object(0)] },
@@ -148,6 +155,11 @@ impl Shape {
             _ if self.element().is_some() => Value::List { count, items: Vec::new() },
             _ => Value::Implied,
         }
+    }
+
+    /// What a field holds that was never set.
+    pub fn blank(&self, api: &Api) -> Value {
+        if self.may_be_null() { Value::Null } else { self.zero(api) }
     }
 
     /// Whether a stored value is still one of this shape.
@@ -180,7 +192,8 @@ impl Shape {
                 *passing == crate::check::generate::api::Passing::Pointer
                     && !matches!(role, Role::Initializes | Role::Receives)
             }
-            Self::Text | Self::Buffer { .. } | Self::Stream | Self::Callback { .. } | Self::Optional(_) => true,
+            Self::Text | Self::Buffer { .. } | Self::Stream | Self::Callback { .. } => true,
+            Self::Optional(_) | Self::Owner(_) => true,
             _ => false,
         }
     }
@@ -193,7 +206,7 @@ impl Api {
     }
 }
 
-pub(crate) fn all_admitted(parameters: &[Parameter], values: &[Value], api: &Api) -> bool {
+fn all_admitted(parameters: &[Parameter], values: &[Value], api: &Api) -> bool {
     parameters.len() == values.len() && parameters.iter().zip(values).all(|(it, value)| it.shape.admits(value, api))
 }
 
@@ -228,7 +241,7 @@ impl Value {
         let magnitude = |number: u128| u64::from(128 - number.leading_zeros()) * 2 + number.min(40) as u64;
         match self {
             Self::Implied => 0,
-            Self::Null => 60,
+            Self::Null | Self::Alias => 60,
             Self::Integer(number) => magnitude(number.unsigned_abs()) + 2 * u64::from(*number < 0),
             Self::Real(bits) => f64::from_bits(*bits).to_string().len().min(30) as u64 * 4 - 4 + u64::from(*bits != 0),
             Self::Object(back) => (*back).min(8).into(),
@@ -236,7 +249,10 @@ impl Value {
                 let odd = data.iter().filter(|byte| !matches!(byte, 0 | b'a')).count();
                 (count + data.len() + odd) as u64
             }
-            Self::List { count, items } => *count as u64 + items.iter().map(|it| 2 + it.weight()).sum::<u64>(),
+            // A field that is null need not be written.
+            Self::List { count, items } => {
+                *count as u64 + items.iter().map(|it| if *it == Self::Null { 1 } else { 2 + it.weight() }).sum::<u64>()
+            }
         }
     }
 
@@ -251,6 +267,17 @@ impl Call {
         let arguments = api.operations[operation].parameters.iter().map(|it| it.shape.zero(api)).collect();
         Self { operation, arguments, failing: None }
     }
+
+    /// Whether a stored call still fits its operation.
+    pub fn is_admitted(&self, api: &Api) -> bool {
+        let operation = &api.operations[self.operation];
+        let fits = |(at, (parameter, value)): (usize, (&Parameter, &Value))| match value {
+            Value::Alias => operation.alias_of(at).is_some(),
+            _ => parameter.shape.admits(value, api),
+        };
+        operation.parameters.len() == self.arguments.len()
+            && operation.parameters.iter().zip(&self.arguments).enumerate().all(fits)
+    }
 }
 
 impl Input {
@@ -260,12 +287,6 @@ impl Input {
                 + call.arguments.iter().map(Value::weight).sum::<u64>()
         };
         self.calls.iter().map(of_call).sum()
-    }
-
-    /// Whether it does only what any user of the project could: public calls, with no null pointer.
-    pub fn is_tame(&self, api: &Api) -> bool {
-        let has_null = |call: &Call| call.arguments.contains(&Value::Null);
-        self.calls.iter().all(|call| api.operations[call.operation].is_tame() && !has_null(call))
     }
 
     pub fn encode(&self, api: &Api, out: &mut Vec<u8>) {
@@ -297,6 +318,7 @@ fn encode(api: &Api, shape: &Shape, value: &Value, shared_count: Option<usize>, 
         (Shape::Integer(integer), Value::Integer(number)) => out.extend(&number.to_le_bytes()[..integer.bytes()]),
         (Shape::Bool | Shape::Callback { .. }, Value::Integer(number)) => out.push(*number as u8),
         (Shape::Object { .. } | Shape::Callback { .. }, Value::Null) => out.push(NULL_OBJECT),
+        (_, Value::Alias) => out.extend(ALIAS_COUNT.to_le_bytes()),
         (_, Value::Null) => out.extend(NULL_COUNT.to_le_bytes()),
         (_, Value::Integer(number)) => out.extend((*number as u64).to_le_bytes()),
         (_, Value::Real(bits)) => out.extend(bits.to_le_bytes()),

@@ -8,6 +8,7 @@ pub(crate) mod campaign;
 pub(crate) mod input;
 pub(crate) mod mutate;
 pub(crate) mod stored;
+pub(crate) mod tame;
 mod task;
 pub(crate) mod values;
 
@@ -31,6 +32,8 @@ const TASK_RUNS: u64 = 2000;
 const TASK_COST: u64 = 10_000_000;
 const RUN_COST: u64 = 2000;
 const RESTART_COST: u64 = 150_000;
+/// The work after which a class that no maker has made is made up.
+const PATIENCE: u64 = 10_000_000;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Entry {
@@ -59,6 +62,8 @@ pub(crate) struct Tally {
     pub crashes_in_checks: BTreeMap<u32, u64>,
     /// The operations that have ever returned.
     pub returned: BTreeSet<usize>,
+    /// The classes that the project's makers have made.
+    made: BTreeSet<usize>,
     pub stubs: BTreeSet<String>,
     /// The lightest input of each symptom.
     pub suspects: BTreeMap<Symptom, Input>,
@@ -80,6 +85,7 @@ impl Tally {
         sum(&mut self.crashes_in_checks, other.crashes_in_checks);
         sum(&mut self.waste, other.waste);
         self.returned.extend(other.returned);
+        self.made.extend(other.made);
         self.stubs.extend(other.stubs);
         (self.runs, self.work) = (self.runs + other.runs, self.work + other.work);
         (self.rechecks, self.unrepeatable) = (self.rechecks + other.rechecks, self.unrepeatable + other.unrepeatable);
@@ -138,9 +144,14 @@ impl<'s> Search<'s> {
     ) -> Result<()> {
         let jobs: Vec<_> = (self.tasks_begun..).zip(jobs).collect();
         self.tasks_begun += jobs.len() as u64;
+        let api = &executors[0].target.api;
+        let has_maker = |class| api.operations.iter().any(|it| it.is_call() && it.makes().any(|made| made == class));
+        let is_unmade =
+            |&class: &usize| !self.tally.made.contains(&class) && (self.tally.work > PATIENCE || !has_maker(class));
+        let unmade = (0..api.classes.len()).filter(is_unmade).collect();
         let results = in_parallel(executors, &jobs, |executor, (number, job)| {
             let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(*number).u64(..);
-            let mutator = Mutator::new(&executor.target.api, seed);
+            let mutator = Mutator::forging(&executor.target.api, seed, &unmade);
             executor.refresh();
             let (found, seen, tally, picks) = Default::default();
             let mut task = Task { search: self, executor, mutator, found, seen, tally, picks };
@@ -208,7 +219,8 @@ impl<'s> Search<'s> {
 
     /// Calls each operation a few times.
     pub fn start(&mut self, executors: &mut [Executor], limit: Limit) -> Result<()> {
-        let operations: Vec<_> = (0..executors[0].target.api.operations.len()).collect();
+        let all = &executors[0].target.api.operations;
+        let operations: Vec<_> = (0..all.len()).filter(|&at| all[at].forges().is_none()).collect();
         self.run_tasks(executors, operations.chunks(8).collect(), |task, operations| {
             for &operation in operations.iter().cycle().take(3 * operations.len()).take_while(|_| !limit.has_passed()) {
                 let input = task.mutator.start(operation);

@@ -1,14 +1,23 @@
 //! Makes a new input from an old one: adds, repeats, drops or changes calls, or meets a comparison that the old one missed.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 
 use super::input::{Call, Input, MAX_CALLS, MAX_COUNT, MAX_FAILING, Value};
 use super::values::{Source, resized, settled};
-use crate::check::generate::api::{Api, Shape};
+use crate::check::generate::api::{Api, Shape, Stage};
 use crate::check::generate::driver::trace::Trace;
 
 /// How many makers deep the arguments of a call are made.
 const MAX_MAKING_DEPTH: u32 = 4;
+
+/// Of the bytes after a buffer's data.
+const MAX_MARKED: usize = 256;
+
+/// A chosen function is called once more often for so many of its lines, up to a limit.
+const LINES_FOR_A_SHARE: u32 = 25;
+const MAX_SHARES: u32 = 8;
 
 /// What was changed. The search tries less of those changes that keep ending the process.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,6 +64,8 @@ pub(crate) struct Mutator<'m> {
     /// For each class, the operations that make one.
     makers: Vec<Vec<usize>>,
     targets: Vec<usize>,
+    /// The operations that may be added.
+    usable: Vec<usize>,
     numbers: Vec<i128>,
     texts: Vec<Vec<u8>>,
     /// Whether the input must stay as any user could write it.
@@ -88,12 +99,26 @@ pub(crate) fn visit<'a>(api: &'a Api, shape: &'a Shape, value: &mut Value, act: 
 
 impl<'m> Mutator<'m> {
     pub fn new(api: &'m Api, seed: u64) -> Self {
-        let all = 0..api.operations.len();
-        let makers_of =
-            |class| all.clone().filter(|&at| api.operations[at].makes().any(|it| api.converts(it, class))).collect();
+        Self::forging(api, seed, &BTreeSet::new())
+    }
+
+    /// Objects of these classes may be made up.
+    pub fn forging(api: &'m Api, seed: u64, classes: &BTreeSet<usize>) -> Self {
+        let is_usable = |&at: &usize| api.operations[at].forges().is_none_or(|class| classes.contains(&class));
+        let usable: Vec<_> = (0..api.operations.len()).filter(is_usable).collect();
+        let makers_of = |class| {
+            let makes = |&at: &usize| api.operations[at].makes().any(|it| api.converts(it, class));
+            let forger = usable.iter().find(|&&at| api.operations[at].forges() == Some(class));
+            forger.map_or_else(|| usable.iter().copied().filter(makes).collect(), |&at| vec![at])
+        };
         let makers = (0..api.classes.len()).map(makers_of).collect();
-        let targets = all.clone().filter(|&at| api.operations[at].is_target).collect();
-        Self { api, rng: Rng::with_seed(seed), makers, targets, numbers: Vec::new(), texts: Vec::new(), is_tame: false }
+        let mut targets = Vec::new();
+        for (at, operation) in api.operations.iter().enumerate().filter(|it| it.1.is_target) {
+            let lines = operation.place.end_line.saturating_sub(operation.place.start_line);
+            targets.extend(std::iter::repeat_n(at, (1 + lines / LINES_FOR_A_SHARE).min(MAX_SHARES) as usize));
+        }
+        let (rng, (numbers, texts, is_tame)) = (Rng::with_seed(seed), Default::default());
+        Self { api, rng, makers, targets, usable, numbers, texts, is_tame }
     }
 
     fn source(&mut self, operation: usize, is_wild: bool) -> Source<'_> {
@@ -103,7 +128,13 @@ impl<'m> Mutator<'m> {
 
     fn new_call(&mut self, operation: usize) -> Call {
         let parameters = &self.api.operations[operation].parameters;
-        Call { operation, arguments: self.source(operation, false).all(parameters, 0), failing: None }
+        let (api, mut arguments) = (self.api, self.source(operation, false).all(parameters, 0));
+        if self.is_tame && api.operations[operation].is_public && self.rng.u32(..4) > 0 {
+            for (parameter, value) in parameters.iter().zip(&mut arguments) {
+                visit(api, &parameter.shape, value, &mut |shape, value| api.tame(shape, value));
+            }
+        }
+        Call { operation, arguments, failing: None }
     }
 
     /// A tame input takes a public one if a few tries find it.
@@ -122,6 +153,13 @@ impl<'m> Mutator<'m> {
         let api = self.api;
         if depth == 0 && api.operations[operation].is_call() {
             at = self.set_doubles(input, at);
+        }
+        if depth == 0 && input.calls.is_empty() {
+            for first in (0..api.operations.len()).filter(|&it| api.operations[it].stage == Some(Stage::SetsUp)) {
+                if first != operation && self.rng.u32(..3) > 0 {
+                    at = self.insert(input, at, first, 1);
+                }
+            }
         }
         let needs = api.needs(operation);
         for (place, &class) in needs.iter().enumerate() {
@@ -226,7 +264,7 @@ impl<'m> Mutator<'m> {
                 input.calls[at].failing = Some(self.rng.u8(1..=parent.allocations[at].min(MAX_FAILING.into()) as u8));
                 Change::Failed(input.calls[at].operation)
             }
-            40..58 if self.meet_comparison(input, parent) => {
+            40..58 if self.meet_comparison(input, parent, None) => {
                 Change::Called(input.calls[input.calls.len() - 1].operation)
             }
             _ => self.change_argument(input, at),
@@ -236,7 +274,7 @@ impl<'m> Mutator<'m> {
     fn add(&mut self, input: &mut Input) -> Change {
         let any = |it: &mut Self| match it.rng.u32(..5) {
             0..2 => it.rng.choice(&it.targets).copied(),
-            _ => Some(it.rng.usize(..it.api.operations.len())),
+            _ => it.rng.choice(&it.usable).copied(),
         };
         let Some(operation) = self.choose(any) else { return Change::Other };
         let count = input.calls.len();
@@ -302,15 +340,38 @@ impl<'m> Mutator<'m> {
             *value = Value::Null;
             return Change::Nulled(*operation, place);
         }
+        if called.alias_of(place).is_some() && self.rng.u32(..3) == 0 {
+            *value = Value::Alias;
+            return Change::Called(*operation);
+        }
         let is_wild = self.rng.u32(..if called.is_target || called.double().is_some() { 4 } else { 12 }) == 0;
         self.source(*operation, is_wild).change(shape, value, 0);
         if is_wild { Change::Stretched(*operation, place) } else { Change::Called(*operation) }
     }
 
-    /// Puts one side of a comparison where the input has the other. Says whether it found a place.
-    fn meet_comparison(&mut self, input: &mut Input, parent: &Parent) -> bool {
+    /// Makes the runs of like bytes random in one buffer, or its room after the data. Gives the place of its call.
+    pub fn mark(&mut self, input: &mut Input) -> Option<usize> {
+        let is_long = |value: &Value| matches!(value, Value::Bytes { count: 4.., .. });
+        let places = input.calls.iter().enumerate().flat_map(|(at, call)| {
+            (0..call.arguments.len()).filter(|&place| is_long(&call.arguments[place])).map(move |place| (at, place))
+        });
+        let &(at, place) = self.rng.choice(&places.collect::<Vec<_>>())?;
+        let Call { operation, arguments, .. } = &mut input.calls[at];
+        let Value::Bytes { count, data } = &arguments[place] else { return None };
+        let (mut marked, keeps_runs) = (Vec::new(), self.rng.bool() && data.len() < *count);
+        for run in data.chunk_by(u8::eq) {
+            let is_kept = run.len() < 4 || keeps_runs;
+            marked.extend(run.iter().map(|&byte| if is_kept { byte } else { self.rng.u8(1..) }));
+        }
+        marked.resize_with((*count).min(data.len() + MAX_MARKED), || self.rng.u8(1..));
+        arguments[place] = settled(&self.api.operations[*operation].parameters[place].shape, *count, marked);
+        Some(at)
+    }
+
+    /// Puts one side of a comparison where the input, or one call of it, has the other. Says whether it found a place.
+    pub fn meet_comparison(&mut self, input: &mut Input, parent: &Parent, call: Option<usize>) -> bool {
         for attempt in 0..12 {
-            let at = self.place(input);
+            let at = call.unwrap_or_else(|| self.place(input));
             let Call { operation, arguments, .. } = &mut input.calls[at];
             let (rng, mut has_changed) = (&mut self.rng, false);
             let Some(place) = rng.choice(0..arguments.len()) else { continue };
@@ -399,7 +460,7 @@ fn with_number(
             data.truncate(data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
             Some(settled(shape, *count, data))
         }
-        (Shape::Buffer { .. } | Shape::Vector(_), Value::List { count, items })
+        (Shape::Buffer { .. } | Shape::Container(_), Value::List { count, items })
             if *count as u64 == from && to <= 256 =>
         {
             Some(Value::List { count: to as usize, items: items.iter().cycle().take(to as usize).cloned().collect() })

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::input::{Call, Input, MAX_CALLS, MAX_FAILING, Value, all_admitted};
+use super::input::{Call, Input, MAX_CALLS, MAX_FAILING, Value};
 use crate::base::error::Result;
 use crate::check::generate::api::Api;
 use crate::store::Store;
@@ -36,11 +36,8 @@ impl Stored {
         let call = |StoredCall { function, arguments, failing_allocation }| {
             let operation = *places.get(&function)?;
             let failing = failing_allocation.filter(|nth| (1..=MAX_FAILING).contains(nth));
-            all_admitted(&api.operations[operation].parameters, &arguments, api).then_some(Call {
-                operation,
-                arguments,
-                failing,
-            })
+            let call = Call { operation, arguments, failing };
+            call.is_admitted(api).then_some(call)
         };
         let mut stored = Self { inputs: Vec::new(), others: Vec::new() };
         for text in texts {

@@ -8,11 +8,20 @@ use super::{Entry, Limit, RESTART_COST, RUN_COST, Search, TASK_COST, Tally};
 use crate::base::error::Result;
 use crate::check::generate::driver::executor::{Executor, Isolation, mode};
 use crate::check::generate::driver::trace::{Ending, Feature, Trace};
-use crate::check::generate::triage::{shrink::without_calls, symptom::Symptom};
+use crate::check::generate::triage::{
+    shrink::without_calls,
+    symptom::{Sign, Symptom},
+};
 
 const HANG_COST: u64 = 50_000_000;
 const MAX_FALSE_ALARMS: u64 = 8;
 const TRIMMING_RUNS: usize = 8;
+/// How many times the arguments of a call are changed to meet its preconditions, and how seldom once some call has.
+const SATISFYING_RUNS: usize = 12;
+const SATISFY_EVERY: u32 = 64;
+/// How seldom an input's bytes are marked, and how many comparisons are then tried.
+const MARK_EVERY: u32 = 48;
+const MARKED_RUNS: usize = 6;
 /// One in so many new inputs is run again alone, to see whether the code keeps state.
 const RECHECK_EVERY: u32 = 24;
 
@@ -42,6 +51,11 @@ impl Task<'_, '_> {
                 }
                 _ => &empty,
             };
+            if rng.u32(..MARK_EVERY) == 0 {
+                let input = parent.input.clone();
+                self.mark_and_meet(input)?;
+                continue;
+            }
             let other = rng.choice(&search.corpus).map_or(&empty, |entry| &entry.parent);
             let (input, change) = self.mutator.mutate(parent, &other.input);
             refusals += 1;
@@ -55,6 +69,8 @@ impl Task<'_, '_> {
     }
 
     fn run(&mut self, input: &Input, mode: u32) -> Result<Trace> {
+        // Each pointer of a made-up object that is set right lets the code go a little further.
+        let mode = if input.is_forged(self.mutator.api) { mode | mode::CRASH_FEATURES } else { mode };
         let trace = self.executor.run_apart(input, mode, self.search.isolation)?;
         self.tally.work +=
             trace.cost + if self.search.isolation == Isolation::Always { RESTART_COST } else { RUN_COST };
@@ -80,6 +96,14 @@ impl Task<'_, '_> {
         let is_tame = input.is_tame(self.mutator.api);
         let mut trace = self.run(&input, if is_tame { mode::TAME } else { 0 })?;
         self.note(&input, &trace, change);
+        if let Some(at) = trace.first_rejected.filter(|&at| at < input.calls.len())
+            && (!self.has_returned(input.calls[at].operation) || self.mutator.rng.u32(..SATISFY_EVERY) == 0)
+            && let Some(satisfying) = self.satisfy(&input, at)?
+        {
+            input = satisfying;
+            trace = self.run(&input, mode::ALL_FEATURES)?;
+            self.note(&input, &trace, change);
+        }
         // The start of a call that was turned back counts for nothing.
         if !trace.rejected.is_empty() && trace.features.iter().any(|it| self.is_new(it, is_tame)) {
             input = trace.calls_made(&input);
@@ -111,6 +135,44 @@ impl Task<'_, '_> {
         Ok(())
     }
 
+    /// A comparison with one of many zeros does not say where that zero is, so the runs of a buffer become random first.
+    fn mark_and_meet(&mut self, mut input: Input) -> Result<()> {
+        let Some(at) = self.mutator.mark(&mut input) else { return Ok(()) };
+        let change = Change::Called(input.calls[at].operation);
+        let trace = self.run(&input, mode::ALL_FEATURES | mode::COMPARES)?;
+        if trace.ending != Ending::Returned {
+            return self.attempt(input, change);
+        }
+        let parent = Parent::new(Input::default(), &trace);
+        for _ in 0..MARKED_RUNS {
+            let mut met = input.clone();
+            if self.mutator.meet_comparison(&mut met, &parent, Some(at)) {
+                self.attempt(met, change)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn has_returned(&self, operation: usize) -> bool {
+        self.search.tally.returned.contains(&operation) || self.tally.returned.contains(&operation)
+    }
+
+    /// Changes a call that was turned back by what its preconditions compare, until it is made.
+    fn satisfy(&mut self, input: &Input, at: usize) -> Result<Option<Input>> {
+        let mut input = Input { calls: input.calls[..=at].to_vec() };
+        for _ in 0..SATISFYING_RUNS {
+            let trace = self.run(&input, mode::ALL_FEATURES | mode::COMPARES)?;
+            if trace.first_rejected.is_none() {
+                return Ok(Some(input));
+            }
+            let parent = Parent::new(Input::default(), &trace);
+            if !self.mutator.meet_comparison(&mut input, &parent, Some(at)) || self.search.secrets.are_in(&input) {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
     pub fn keep(&mut self, input: Input, trace: &Trace) {
         let (is_tame, has_aborted) = (input.is_tame(self.mutator.api), trace.ending != Ending::Returned);
         if trace.features.is_empty() {
@@ -137,6 +199,10 @@ impl Task<'_, '_> {
         tally.runs += 1;
         trace.rejected.iter().for_each(|&slot| *tally.rejected.entry(slot).or_default() += 1);
         tally.returned.extend(trace.steps.iter().filter(|step| step.has_returned).map(|step| step.operation));
+        let (api, is_forged) = (self.mutator.api, input.is_forged(self.mutator.api));
+        for step in trace.steps.iter().filter(|step| !step.made.is_empty() && !is_forged) {
+            tally.made.extend(api.operations[step.operation].makes());
+        }
         match trace.ending {
             Ending::CrashedInCheck => *tally.crashes_in_checks.entry(trace.check).or_default() += 1,
             Ending::ReachedStub => drop(tally.stubs.insert(trace.message.clone())),
@@ -154,6 +220,10 @@ impl Task<'_, '_> {
         }
         let calls_target = trace.steps.iter().any(|step| self.mutator.api.operations[step.operation].is_target);
         for symptom in Symptom::all_of(self.mutator.api, self.search.symbols, self.search.slots, input, trace) {
+            // A crash on such an object says nothing of the code.
+            if is_forged && matches!(symptom.sign, Sign::Fault { .. }) {
+                continue;
+            }
             let (known, made) = (&self.search.tally, trace.calls_made(input));
             let is_given_up = known.false_alarms.get(&symptom.sign) >= Some(&MAX_FALSE_ALARMS);
             let is_central = calls_target || symptom.sign.may_be_in(&self.search.files);

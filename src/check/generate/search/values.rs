@@ -9,57 +9,9 @@ use crate::check::generate::api::{Api, Constant, Extent, Integer, Literal, Param
 const MAX_DEPTH: u32 = 3;
 const MAX_ITEMS: usize = 80;
 
-const WORDS: &[&str] = &[
-    "a",
-    "b",
-    "abc",
-    "key",
-    "0",
-    "1",
-    "-1",
-    "42",
-    "0x1f",
-    "3.5",
-    "1e9",
-    "4294967296",
-    " ",
-    "\n",
-    "\r\n",
-    "\t",
-    ",",
-    ".",
-    "/",
-    "..",
-    ":",
-    "=",
-    ";",
-    "\"",
-    "'",
-    "\\",
-    "%",
-    "#",
-    "-",
-    "_",
-    "*",
-    "[",
-    "]",
-    "{",
-    "}",
-    "(",
-    ")",
-    "<",
-    ">",
-    "A",
-    "Z",
-    "true",
-    "\u{e9}",
-    "\u{20ac}",
-    "\u{1f600}",
-    "r",
-    "w",
-    "rb",
-    "wb",
-];
+/// With a bar between each two.
+const WORDS: &str = "a|b|abc|key|0|1|-1|42|0x1f|3.5|1e9|4294967296| |\n|\r\n|\t|,|.|/|..|:|=|;|\"|'|\\|%|#|-|_|*|[|]|{|}|(|)|<|>|\
+    A|Z|true|\u{e9}|\u{20ac}|\u{1f600}|r|w|rb|wb|\"a\"|[]|{}";
 
 const REALS: &[f64] = &[0.0, 1.0, -1.0, 0.5, 2.0, 10.0, -2.5, 100.0, 1e-3, 1e6];
 const WILD_REALS: &[f64] =
@@ -142,7 +94,10 @@ impl Source<'_> {
             (0..=2, Some(Literal::Integer(value @ 1..256))) => vec![value as u8],
             (0, Some(Literal::Integer(value))) => value.to_string().into(),
             (3, _) if !texts.is_empty() => texts[self.rng.usize(..texts.len())].clone(),
-            _ => WORDS[self.rng.usize(..WORDS.len())].into(),
+            _ => {
+                let nth = self.rng.usize(..=WORDS.matches('|').count());
+                WORDS.split('|').nth(nth).unwrap_or_default().into()
+            }
         }
     }
 
@@ -178,10 +133,10 @@ impl Source<'_> {
             Shape::Struct(index) => {
                 let fields = &self.api.structs[*index].fields;
                 // In a large struct most fields stay zero, so that those which matter can be told.
-                let field = |it: &Parameter| match self.rng.usize(..fields.len()) < 8 {
-                    true => self.value(&it.shape, depth + 1),
-                    false if it.shape.may_be_null() => Value::Null,
-                    false => it.shape.zero(self.api),
+                let field = |it: &Parameter| {
+                    let is_set =
+                        self.rng.usize(..fields.len()) < 8 || it.shape.may_be_null() && depth == 0 && !self.one_in(4);
+                    if is_set { self.value(&it.shape, depth + 1) } else { it.shape.blank(self.api) }
                 };
                 Value::List { count: fields.len(), items: fields.iter().map(field).collect() }
             }
@@ -193,7 +148,7 @@ impl Source<'_> {
     fn bytes(&mut self, shape: &Shape) -> Value {
         let is_output = matches!(shape, Shape::Buffer { is_const: false, .. }) && !self.one_in(3);
         let data = match self.rng.u32(..4) {
-            _ if is_output => Vec::new(),
+            _ if is_output || matches!(shape, Shape::Contents { .. }) && self.one_in(3) => Vec::new(),
             0 => vec![b'a'; self.length()],
             1 if !is_text(shape) => (0..self.length()).map(|_| self.rng.u8(..)).collect(),
             _ => (0..self.rng.u32(1..4)).flat_map(|_| self.word()).collect(),

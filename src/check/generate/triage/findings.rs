@@ -49,7 +49,9 @@ fn kind_of(fault: &Fault) -> FindingKind {
         _ if says(&["null pointer"]) => FindingKind::NullDereference,
         _ if says(&["use-after"]) => FindingKind::UseAfterFree,
         _ if says(&["double-free", "bad-free", "mismatch"]) => FindingKind::BadFree,
-        _ if says(&["buffer-overflow", "buffer-underflow", "negative-size"]) => FindingKind::Overflow,
+        _ if says(&["buffer-overflow", "buffer-underflow", "negative-size", "size()`", "empty()`"]) => {
+            FindingKind::Overflow
+        }
         _ => FindingKind::Crash,
     }
 }
@@ -65,6 +67,7 @@ impl Reporter<'_> {
     pub fn report(&self, cases: &[Case], functions: &mut [VerifiedFunction], found: &mut Found) {
         for case in cases {
             match (&case.sign, &case.fault) {
+                _ if case.input.is_forged(&self.driver.target.api) => {}
                 (Sign::Violation(slot), _) => found.findings.extend(self.violation(case, *slot, functions)),
                 (_, Some(fault)) => {
                     let doubt = case.doubt.or_else(|| self.unchecked_precondition(case));
@@ -160,7 +163,7 @@ impl Reporter<'_> {
         script: &Script,
         lines: Vec<String>,
     ) -> Finding {
-        let command = reproducer::command(self.driver, self.shows_flags);
+        let command = reproducer::command(self.driver, script, self.shows_flags);
         let title = format!("{}:{}: {cause}", frame.file, frame.line);
         Finding {
             kind,

@@ -130,7 +130,9 @@ impl Shrinker<'_, '_> {
                     &mut self.best.calls[call].arguments[place].clone(),
                     &mut |shape, value| {
                         if count == part {
-                            lighter = Some(lighter_values(api, shape, value));
+                            let unset =
+                                (part > 0 && shape.may_be_null() && *value != Value::Null).then_some(Value::Null);
+                            lighter = Some(unset.into_iter().chain(lighter_values(api, shape, value)));
                         }
                         count += 1;
                     },

@@ -28,6 +28,7 @@ pub(crate) struct Symptom {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Oddness {
+    pub is_forged: bool,
     pub is_wild: bool,
     pub has_extreme: bool,
     pub fails_allocation: bool,
@@ -45,9 +46,10 @@ impl Oddness {
     pub fn of(api: &Api, input: &Input, trace: &Trace) -> Self {
         let made = || trace.steps.iter().filter_map(|step| Some((step, input.calls.get(step.call)?)));
         let is_wild = made().any(|(step, call)| {
-            step.is_doubtful || !api.operations[call.operation].is_public || call.arguments.contains(&Value::Null)
+            step.is_doubtful || !api.operations[call.operation].is_public || !call.has_tame_arguments(api)
         });
         Self {
+            is_forged: input.is_forged(api),
             is_wild,
             has_extreme: made().any(|(_, call)| call.arguments.iter().any(|it| it.any(&is_extreme))),
             fails_allocation: made().any(|(_, call)| call.failing.is_some()),
@@ -55,7 +57,8 @@ impl Oddness {
     }
 
     pub fn is_within(self, other: Self) -> bool {
-        self.is_wild <= other.is_wild
+        self.is_forged <= other.is_forged
+            && self.is_wild <= other.is_wild
             && self.has_extreme <= other.has_extreme
             && self.fails_allocation <= other.fails_allocation
     }

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::super::constants::{Constants, split};
+use super::super::ir::{Entity, Traits};
 use super::super::lex::Class;
 use super::super::lower::Origins;
 use super::super::parse::{after_group, body_start};
@@ -12,7 +13,7 @@ use super::super::script::Action;
 use super::super::workspace::Workspace;
 use super::{Subject, examine};
 use crate::base::model::{ConnectionType, Incidental};
-use crate::base::words::listed;
+use crate::base::words::{listed, words};
 use crate::lang::types::{Constant, Event, Literal, Usage, Use};
 use crate::lang::{Function, incidental};
 
@@ -22,6 +23,9 @@ const MAX_FAMILY: usize = 32;
 
 /// Those that write all of what their first argument points to.
 const FILLING: &str = "memset memcpy memmove bzero explicit_bzero ZeroMemory RtlZeroMemory";
+
+const TAKING_PATHS: &str = "fopen fopen64 freopen open open64 openat creat remove rename unlink mkdir rmdir \
+    ifstream ofstream fstream filesystem";
 
 pub(crate) fn usages<'w>(workspace: &'w Workspace<'w>, functions: &[Function]) -> Vec<Usage> {
     examine(workspace, functions, |subject| {
@@ -72,7 +76,59 @@ impl<'s> Reading<'s, '_> {
             returned: places("return").map(returned).collect(),
             has_goto: places("goto").next().is_some(),
             callees: self.callees.iter().map(|callee| callee.1).collect(),
+            members: self.names(true).into_iter().map(Into::into).collect(),
+            globals: self.names(false).into_iter().filter(|name| self.is_global(name)).map(Into::into).collect(),
+            uses_paths: self.uses_paths(),
         }
+    }
+
+    /// The words that are members, or the others, each once.
+    fn names(&self, are_members: bool) -> Vec<&'s str> {
+        let is_wanted =
+            |&at: &usize| self.tokens[at].class == Class::Word && matches!(self.before(at), "." | "->") == are_members;
+        let mut names: Vec<_> = (0..self.tokens.len()).filter(is_wanted).map(|at| self.text(at)).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    fn is_global(&self, name: &str) -> bool {
+        let subject = self.subject;
+        if subject.is_local(name) || subject.is_parameter(name) {
+            return false;
+        }
+        subject.data_named(name, &Scope::of(subject.item), Want::Any).next().is_some_and(|item| {
+            let is_field = item.parent().is_some_and(|it| it.is_class()) && !item.traits.has(Traits::STATIC);
+            let Entity::Variable { ty, .. } = &item.decl().entity else { return false };
+            !is_field && !item.traits.has(Traits::CONST) && (!ty.is_const || ty.pointers > ty.dimensions)
+        })
+    }
+
+    /// A method such as `NewFile` may be virtual, so that its body cannot be followed.
+    fn uses_paths(&self) -> bool {
+        let opens_file = |name: &str| {
+            let all = words(name);
+            all.iter().any(|it| it == "file") && all.iter().any(|it| listed("new open create remove delete", it))
+        };
+        self.names(false).into_iter().any(|name| listed(TAKING_PATHS, name) && !self.subject.is_local(name))
+            || self.names(true).into_iter().any(opens_file)
+    }
+
+    /// The parameter that the subscripts at these places stay below. A product may go far beyond it.
+    fn bound(&self, subscripts: &[usize]) -> Option<usize> {
+        let is_scaled =
+            |&open: &usize| (open..after_group(self.tokens, open)).any(|at| matches!(self.text(at), "*" | "<<"));
+        if subscripts.iter().any(is_scaled) {
+            return None;
+        }
+        let params = &self.subject.item.decl().function()?.params;
+        let is_index =
+            |name: &str| subscripts.iter().any(|&open| self.text(open + 1) == name && self.text(open + 2) == "]");
+        let is_test = |&at: &usize| {
+            self.text(at) == "<" && self.text(at.wrapping_sub(2)) == ";" && matches!(self.text(at + 2), ";" | "&&")
+        };
+        let mut tests = (0..self.tokens.len()).filter(is_test).filter(|&at| is_index(self.before(at)));
+        tests.find_map(|at| params.iter().position(|param| param.name == self.text(at + 1)))
     }
 
     /// Empty outside the body.
@@ -127,6 +183,7 @@ impl<'s> Reading<'s, '_> {
 
     fn use_of(&self, parameter: &'s str) -> Use {
         let (mut found, mut names, mut compared) = (Use::default(), vec![parameter], Vec::new());
+        let mut subscripts = Vec::new();
         for at in 0..self.tokens.len() {
             if !names.contains(&self.text(at)) || matches!(self.before(at), "." | "->" | "::") {
                 continue;
@@ -137,6 +194,7 @@ impl<'s> Reading<'s, '_> {
             if is_sized || self.is_incidental(at).is_some() {
                 continue;
             }
+            subscripts.extend((after == "[").then_some(end));
             found.is_indexed |= matches!(after, "[" | "++" | "--")
                 || matches!(after, "+" | "+=") && before != "*"
                 || matches!(before, "++" | "--") && !matches!(after, "->" | ".");
@@ -152,6 +210,7 @@ impl<'s> Reading<'s, '_> {
             }
             self.add_events(start, end, &mut found.events);
         }
+        found.bound = self.bound(&subscripts);
         found.choices = self.choices(&compared, found.is_masked);
         found
     }
@@ -186,6 +245,9 @@ impl<'s> Reading<'s, '_> {
             if is_element || after == "=" && self.is_used_in_value(field, last) {
                 events.push(Event::Reads(field.into()));
             }
+            events.push(Event::Writes(field.into()));
+        }
+        if !is_beyond && (matches!(before, "++" | "--") || listed("++ -- += -= *= /= %= |= &= ^= <<= >>=", after)) {
             events.push(Event::Writes(field.into()));
         }
         events.extend(passed);

@@ -72,6 +72,11 @@ impl Types for Reader<'_, '_> {
         self.classes_below(named)
     }
 
+    fn pure_methods(&self, named: &Named) -> Option<Vec<Prototype>> {
+        let class = self.workspace.item(named.definition?);
+        self.left_pure(class).into_iter().map(|method| self.prototype_of(method).ok()).collect()
+    }
+
     fn value(&self, function: Function, expression: &str) -> Option<i128> {
         self.constants.evaluate(&self.constants.expand(expression), self.workspace.item(function))
     }
@@ -108,7 +113,7 @@ impl<'w> Reader<'_, 'w> {
             let site = Site { at: item, text: &param.spelt, name: "" };
             let mut it = variable(&param.name, self.type_of(&param.ty, site), param.ty.reference);
             match it.ty.kind.clone() {
-                Kind::Array(element, length) => {
+                Kind::Array(element, length) if !it.ty.is_standard() => {
                     let bound =
                         param.spelt.split(['[', ']']).nth(1).map(|it| it.trim_start_matches("static ").to_owned());
                     it.stated.capacity = length.map(|it| it.to_string()).or(bound.filter(|it| !it.is_empty()));
@@ -233,17 +238,21 @@ impl<'w> Reader<'_, 'w> {
     }
 
     fn is_abstract(&self, class: Item<'w>) -> bool {
-        let mut defined = Vec::new();
+        !self.left_pure(class).is_empty()
+    }
+
+    fn left_pure(&self, class: Item<'w>) -> Vec<Item<'w>> {
+        let (mut defined, mut pure) = (Vec::new(), Vec::new());
         for method in self.ancestry(class).into_iter().flat_map(Item::children) {
             let Some(function) = method.function().filter(|it| it.role != Role::Destructor) else { continue };
             let signature = (method.name, function.params.len());
             if !method.traits.has(Traits::PURE) {
                 defined.push(signature);
             } else if !defined.contains(&signature) {
-                return true;
+                pure.push(method);
             }
         }
-        false
+        pure
     }
 
     fn constructors(&self, class: Item<'w>) -> Vec<Prototype> {

@@ -37,7 +37,7 @@ const SYSTEM_INTEGERS: &[(Builtin, &str)] = &[
     ),
     (
         Builtin::UnsignedLong,
-        "u_long ulong u_int64_t uint_least64_t uint_fast16_t uint_fast32_t uint_fast64_t ino_t dev_t __u64",
+        "size_type u_long ulong u_int64_t uint_least64_t uint_fast16_t uint_fast32_t uint_fast64_t ino_t dev_t __u64",
     ),
 ];
 
@@ -232,14 +232,29 @@ impl<'s, 'w> Reader<'s, 'w> {
         let name = path.last().name.as_str();
         let system = || SYSTEM_INTEGERS.iter().find(|row| listed(row.1, name)).map(|row| row.0);
         if let Some(integer) = standard_integer(name).or_else(system) {
-            return Type { spelt: path.spelt(), ..builtin(integer) };
+            let spelt = if name == "size_type" { "size_t".into() } else { path.spelt() };
+            return Type { spelt, ..builtin(integer) };
         }
         let first = || arguments.first().cloned().map(Box::new);
+        let pair = || {
+            let [first, second, ..] = &arguments[..] else { return None };
+            let spelt = format!("std::pair<{}, {}>", first.spelt, second.spelt);
+            Some(plain(spelt, Kind::Pair([first.clone(), second.clone()].into())))
+        };
         let kind = match name {
             "FILE" => Some(Kind::Stream),
             _ if !self.unit.view.cpp => None,
             "string" | "string_view" => Some(Kind::String),
-            "vector" => first().map(Kind::Vector),
+            "istream" | "ostream" | "iostream" | "stringstream" | "istringstream" | "ostringstream" => {
+                Some(Kind::Iostream)
+            }
+            "vector" | "deque" | "list" | "set" | "multiset" | "unordered_set" => first().map(Kind::Container),
+            "map" | "multimap" | "unordered_map" => pair().map(|pair| Kind::Container(pair.into())),
+            "pair" => pair().map(|pair| pair.kind),
+            "array" => {
+                first().zip(arguments.get(1)).and_then(|(of, it)| Some(Kind::Array(of, Some(it.spelt.parse().ok()?))))
+            }
+            "shared_ptr" => first().map(Kind::Shared),
             "optional" => first().map(Kind::Optional),
             "unique_ptr" if arguments.len() == 1 => first().map(Kind::Unique),
             "function" => first().map(|it| it.kind),
