@@ -14,8 +14,7 @@ fn main() -> anyhow::Result<()> {
     open.project = Some(folder.into());
     let project = Project::open(&open)?;
 
-    let mut options = BriefOptions::default();
-    options.budget_tokens = Some(8000);
+    let options = BriefOptions::default();
     for changed in project.build_changed(&revision, &BuildOptions::default(), &Silent)?.focals {
         // A position tells apart overloads and statics of one name.
         let function = Selector::new(format!("{}:{}", changed.file, changed.start_line));

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Uses the pages of `focal report` in headless Chromium or Firefox. A console error or any request fails the check."""
+"""Uses the pages of `focal report` in headless Chromium. A console error or any request fails the check."""
 
 import argparse
 import itertools
@@ -319,17 +319,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the focal binary")
     parser.add_argument("--screenshot", type=Path, metavar="FILE.png", help="also save a picture of the ring's page")
-    parser.add_argument("--firefox", action="store_true", help="use Firefox, through WebDriver BiDi")
     args = parser.parse_args()
-    name = "firefox" if args.firefox else "chromium"
-    program = shutil.which(os.environ.get(name.upper()) or name)
-    if not program:
-        sys.exit(f"{name} was not found; install it, or set {name.upper()} to its path")
+    chromium = shutil.which(os.environ.get("CHROMIUM") or "chromium")
+    if not chromium:
+        sys.exit("Chromium was not found; install it, or set CHROMIUM to its path")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        if args.firefox:
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-        else:
-            browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         wide = wide_project(args.binary.resolve(), Path(scratch)).report("top")
         ring = verified_ring(args.binary.resolve(), Path(scratch)).report()
         rolled_up = Project(args.binary.resolve(), FIXTURES / "range", Path(scratch))

@@ -128,7 +128,7 @@ fn find_rollup(workspace: &Workspace, selector: &Selector) -> Result<Option<Roll
         Some([only]) => Ok(Some((*only).clone())),
         Some(several) => Err(ambiguous(text, several)),
         None if text.contains(['.', '/']) && workspace.root.join(text).exists() => {
-            let why = if rollups.is_empty() {
+            let why = if rollups.iter().all(|it| it.kind != RollupKind::Project) {
                 " yet; run `focal summarize --all`"
             } else {
                 ", since the index has no source there; check the path, and `focal doctor`"
