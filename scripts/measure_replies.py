@@ -32,12 +32,13 @@ async def compare(command: list[str], place: str, name: str, sizes: dict[str, li
     """Adds the bytes of the command's text, of the tool's first page, and of that as JSON."""
     query = "SELECT name, file FROM symbols LIMIT 50"
     questions: list[tuple[str, dict[str, object], list[str]]] = [
-        *((tool, {"function": place}, [tool, place]) for tool in ("brief", "callers", "callees", "show")),
         ("find_symbols", {"pattern": f"{name[:6]}*", "limit": 20}, ["list", f"{name[:6]}*", "--limit", "20"]),
         ("search", {"query": name}, ["search", name]),
         ("sql", {"query": query}, ["sql", query]),
         ("build", {"functions": [place]}, ["build", place]),
     ]
+    for tool in ("brief", "callers", "callees", "show"):
+        questions.append((tool, {"function": place}, [tool, place]))
     async with Client(StdioServerParameters(command=command[0], args=[*command[1:], "mcp"])) as client:
         for tool, arguments, words in questions:
             text = output_of(*command, *words)

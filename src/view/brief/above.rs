@@ -77,7 +77,7 @@ fn add_call_sites(analyser: &Analyser, function: &Place, draft: &mut Draft) -> R
     for (at, CallSite { caller, call_line: line, .. }) in (0..MAX_CALL_SITES).zip(calls.by_ref()) {
         let first = line.saturating_sub(LINES_AROUND).max(caller.start_line);
         let text = analyser.lines(&caller.file, first, (line + LINES_AROUND).min(caller.end_line));
-        let rank = 5 + 3 * at + 3 * u32::from(languages.is_test(&caller.file));
+        let rank = 4 + 3 * at + 3 * u32::from(languages.is_test(&caller.file));
         draft.add(rank, Piece::CallSite(Excerpt { function: caller, line, text }));
     }
     draft.pass_over("call sites", "callers", calls.map(|call| format!("{}:{}", call.caller.file, call.call_line)));

@@ -4,7 +4,7 @@
 //! give the others, and all of them outside C and C++.
 
 use super::definitions::Definitions;
-use super::draft::{Draft, FAR, Piece, penalty};
+use super::draft::{Draft, ESSENTIAL, FAR, Piece, penalty};
 use super::report::{Argument, Helper};
 use crate::base::error::Result;
 use crate::base::model::Place;
@@ -94,6 +94,7 @@ pub(super) fn add(
     definitions: &mut Definitions,
 ) -> Result<()> {
     let Some(head) = analyser.store.head(function.function_id)? else { return Ok(()) };
+    definitions.mention(ESSENTIAL, &analyser.spell(function, &head.signature)?);
     let (made, mut found) = (made_for(analyser, function)?, Vec::new());
     let mut wanted = Vec::from_iter(argument_types(analyser, &head)?.into_iter().map(|it| (it, None)));
     for level in 0..2 {
@@ -121,7 +122,11 @@ pub(super) fn add(
     let details = analyser.run(|languages| index::examine(languages, &places, |_, unit| languages.describe(unit)))?;
     for (argument, level, (role, at, Head { place, signature, .. })) in &found {
         let detail = details.get(&place.function_id).cloned().unwrap_or_default();
-        let rank = level + if *role == Role::Operation { 4 + at * 2 / 3 } else { 2 + 2 * at };
+        let rank = match role {
+            Role::Maker => level + 2 + 2 * at,
+            Role::Destroyer => level + 2 + 5 * at,
+            Role::Operation => 4 + at * 2 / 3,
+        };
         let helper = Helper {
             function: place.clone(),
             signature: analyser.spell(place, signature)?,
@@ -130,7 +135,7 @@ pub(super) fn add(
             example: if *role == Role::Maker && *at < 2 { example(analyser, place)? } else { None },
             source: None,
         };
-        definitions.mention(rank + 2, &helper.signature);
+        definitions.mention(rank + if *role == Role::Maker { 1 } else { 4 }, &helper.signature);
         draft.add(rank, Piece::Helper(*argument, *role, helper));
         if *role != Role::Operation {
             // A maker's body says what state a test starts from.

@@ -12,13 +12,14 @@ use super::definitions::Definitions;
 use super::draft::{Draft, ESSENTIAL, FAR, Piece, penalty};
 use super::report::{Branches, Callee, FailurePoint, Step, Unresolved};
 use crate::base::error::Result;
-use crate::base::model::{FactKind, Outcome, Place, SymbolId};
+use crate::base::model::{ConnectionType, FactKind, Outcome, Place, SymbolId};
 use crate::index::Analyser;
 use crate::lang::{Anatomy, CallUse, incidental};
 use crate::view::show::{Call, ClosureFunction};
 
-/// How many of the nearest functions are taken apart, and how many failure points are followed.
+/// How many of the nearest functions are taken apart, with a budget and with none, and how many failure points are followed.
 const MAX_FUNCTIONS: usize = 120;
+const MAX_DEFAULT_FUNCTIONS: usize = 48;
 const MAX_FAILURE_POINTS: usize = 40;
 
 /// No budget has room for a longer chain to a failure point.
@@ -43,7 +44,7 @@ pub(super) fn add(
     let is_listed = |it: &&ClosureFunction| !chains.to(it).is_empty() || loggers.contains(&it.function.function_id);
     let (mut near, aside): (Vec<_>, Vec<_>) = closure.iter().partition(is_listed);
     near.sort_by_key(|member| chains.to(member).first().copied().unwrap_or(1));
-    let far = near.split_off(near.len().min(MAX_FUNCTIONS));
+    let far = near.split_off(near.len().min(if draft.has_budget() { MAX_FUNCTIONS } else { MAX_DEFAULT_FUNCTIONS }));
     draft.pass_over("callees", "show", far.iter().map(|it| it.function.qualified_name.clone()));
     draft.pass_over(
         "callees of asserts and logging",
@@ -59,7 +60,7 @@ pub(super) fn add(
     let mut anatomies = analyser.dissect(&places)?;
     for (at, (kind, chain)) in (0..).zip(&failures) {
         let chain: Vec<_> = chain.iter().map(|link| step(*link, &anatomies, true)).collect();
-        draft.add(2 + 2 * at + chain.len() as u32, Piece::Failure(FailurePoint { kind: (*kind).into(), chain }));
+        draft.add(1 + 2 * at + chain.len() as u32 / 2, Piece::Failure(FailurePoint { kind: (*kind).into(), chain }));
     }
 
     let writers = writers(analyser, &near)?;
@@ -72,7 +73,13 @@ pub(super) fn add(
         if at > 0 {
             let above = chain.last().and_then(|link| ranks.get(&link.0.function_id));
             let rank = above.map_or(6, |rank| rank + (at / CALLEES_PER_RANK) as u32);
+            // The text spells few of these calls, and an overrider says little more than its base.
+            let is_minor = function.name.starts_with('~')
+                || function.name == "operator="
+                || chain.last().is_some_and(|link| link.1.connection_type == ConnectionType::Override);
+            let rank = rank + if is_minor { 4 } else { 0 };
             let (detail, record) = (analyser.store.detail(id)?, super::contract(analyser, member)?);
+            definitions.add_record(rank, &record);
             let has_record = !record.summary.is_empty() && record.stale_callee.is_none();
             let shows = chain
                 .last()
@@ -88,7 +95,8 @@ pub(super) fn add(
             draft.add(body_rank, source);
             body_rank += penalty(2 * detail.source.len());
             below_rank = if has_record { rank + 6 } else { body_rank + 2 };
-            definitions.add_slice(body_rank, &detail);
+            // A body says little without its constants.
+            definitions.add_slice(body_rank - 1, &detail);
         }
         ranks.insert(id, below_rank);
         add_branches(function, &chain, if at == 0 { ESSENTIAL } else { body_rank + 5 }, &anatomies, draft);
@@ -150,12 +158,11 @@ fn add_unresolved(analyser: &Analyser, member: &ClosureFunction, rank: u32, draf
         let reason = match call.outcome {
             Outcome::Unresolved => "its target is not known",
             Outcome::TooManyTargets => "it has too many possible targets to follow",
-            Outcome::TestOnly => "a possible target is only in tests",
             Outcome::Depth | Outcome::StopAt => "the closure was built to stop here",
             _ => continue,
         };
         if open.last().is_none_or(|last| (last.0, last.2.as_str()) != (call.call_line, reason)) {
-            open.push((call.call_line, call.callee_name.clone(), reason.into()));
+            open.push((call.call_line, last_name(&call.callee_name).into(), reason.into()));
         }
     }
     let mut seen = HashSet::default();

@@ -18,7 +18,7 @@ pub(super) const ESSENTIAL: u32 = 1;
 /// From this rank on, a piece is shown only to a reader who gives a budget.
 pub(super) const FAR: u32 = 12;
 
-const MIN_CONTEXT_TOKENS: u32 = 2400;
+const MIN_CONTEXT_TOKENS: u32 = 2000;
 const MAX_DEFAULT_TOKENS: u32 = 8000;
 
 /// The function's own source is cut in steps of this many lines, and loses one rank for each `STEPS_PER_RANK`.
@@ -125,6 +125,10 @@ impl Draft {
         Self { core, pieces: Vec::new(), options: options.clone() }
     }
 
+    pub fn has_budget(&self) -> bool {
+        self.options.budget_tokens.is_some()
+    }
+
     pub fn add(&mut self, rank: u32, piece: Piece) {
         let bulk = if let Piece::Source(_, _, text) = &piece { 2 * text.len() } else { 0 };
         self.pieces.push((rank + penalty(bulk), piece));
@@ -150,7 +154,7 @@ impl Draft {
             let count = order.partition_point(|&at| self.pieces[at].0 < rank);
             Selection { draft: &self, order: &order, count }
         };
-        let as_json = self.options.fit_json && self.options.budget_tokens.is_some();
+        let as_json = self.options.fit_json && self.has_budget();
         let tokens = |selection: &Selection| {
             let brief = selection.brief();
             let text = if as_json {

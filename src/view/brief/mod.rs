@@ -89,6 +89,7 @@ fn write(analyser: &Analyser, shown: FunctionReport, options: &BriefOptions) -> 
         draft.add(ESSENTIAL, Piece::Measured(measured));
     }
     definitions.add_slice(ESSENTIAL, &detail);
+    definitions.add_record(ESSENTIAL, &draft.core.record);
     below::add(analyser, &shown.closure, &mut draft, &mut definitions)?;
     arguments::add(analyser, function, &mut draft, &mut definitions)?;
     definitions.add_to(&mut draft);
