@@ -11,6 +11,36 @@ fn facts(source: &str, kind: &str, columns: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_comment_that_follows_a_prototype_is_its_own() {
+    let checkout = Checkout::new(
+        "-- a.h --
+        #pragma once
+        void open_it(void);
+        /* Opens it. */
+
+        void bare(void);
+
+        void close_it(void);
+        // Closes it.
+
+        /* Uses it. */
+        void use_it(void);
+        /* Runs it. */
+        void run(void);
+        -- a.c --
+        #include \"a.h\"
+        void open_it(void) {}
+        void bare(void) {}
+        void close_it(void) {}
+        void use_it(void) {}
+        void run(void) { open_it(); bare(); use_it(); close_it(); }",
+    );
+    checkout.run("build run");
+    let comments = checkout.rows("SELECT name, comment FROM built_functions");
+    assert_eq!(comments, ["bare ", "close_it Closes it.", "open_it Opens it.", "run Runs it.", "use_it Uses it."]);
+}
+
+#[test]
 fn a_comment_comes_from_the_definition_or_its_prototype() {
     let checkout = Checkout::new(
         "-- a.h --

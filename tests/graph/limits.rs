@@ -136,6 +136,51 @@ fn one_of_many_overloads_is_found_by_class_base_or_conversion() {
 }
 
 #[test]
+fn one_of_many_members_is_found_with_its_definition() {
+    let each = |text: &str| (0..50).map(|at| text.replace('#', &at.to_string())).collect::<String>();
+    let (classes, members) = (each("struct T# { int get(); };"), each("virtual int put(T# &);"));
+    let checkout = Checkout::new(&format!(
+        "-- a.cpp --\n{classes} struct Sink {{ {members} int own(T3 &t) {{ return put(t); }} }};\n{}
+        typedef T9 Nine; int Nine::get() {{ return 9; }}
+        int all(Sink &sink, T5 &t, T9 &nine) {{ return sink.put(t) + t.get() + nine.get(); }}",
+        each("int Sink::put(T# &) { return #; } int T#::get() { return #; }\n").replace("T9::get", "unused")
+    ));
+    checkout.run("index");
+    let callees = "SELECT qualified_name, line_start FROM calls JOIN symbols ON symbols.id = callee_id";
+    assert_eq!(checkout.rows(callees), ["Nine::get 53", "Sink::put 5", "Sink::put 7", "T5::get 7"]);
+}
+
+#[test]
+fn a_test_may_define_a_class_with_its_suites_name() {
+    let checkout = Checkout::new(
+        "-- a.cpp --\nstruct Set { void add() {} };\nTEST(Table, Adds) { struct Table : Set {}; Table t; t.add(); }",
+    );
+    checkout.run("index");
+    assert_eq!(checkout.rows("SELECT callee_name FROM calls"), ["add"]);
+}
+
+#[test]
+fn rare_syntax_parses() {
+    let checkout = Checkout::new(
+        "-- a.cpp --
+        template <class... T> struct All : T... { using T::operator()...; };
+        template class All<int>;
+        template <class T, class U> auto member(T U::*) -> decltype(void()) {}
+        struct Point { int x, y; } origin;
+        struct Other : decltype(origin) {};
+        const Registrar registrar(Make(&origin), Name(), Tags{\"a\", \"b\"});
+        Task<Point> run(Lambda f) {
+            Point p{.x{1}, .y = 2};
+            auto q = decltype(origin)(p);
+            if (typeid(int) == typeid(Point *)) f.template operator()<int>(q);
+            co_return {1, 2};
+        }",
+    );
+    checkout.run("index");
+    assert_eq!(checkout.status_of("a.cpp"), "done");
+}
+
+#[test]
 fn a_template_follows_its_users_and_is_a_hint_once_they_are_too_many() {
     let user =
         |at: u32| format!("struct S{at} {{ int get() {{ return 1; }} }};\nint u{at}(S{at} s) {{ return read(s); }}\n");

@@ -53,6 +53,8 @@ pub(super) enum Builtin {
     UnsignedLong,
     LongLong,
     UnsignedLongLong,
+    Int128,
+    UnsignedInt128,
     Float,
     Double,
     LongDouble,
@@ -370,6 +372,8 @@ impl std::ops::BitOr for Traits {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct TemplateParam {
     pub name: Name,
+    /// If it stands for a value.
+    pub ty: Option<Type>,
     pub default: Option<Type>,
     pub is_pack: bool,
 }

@@ -4,6 +4,7 @@
 //! `preprocess`, `parse` and `lower`, into the declarations of `ir`. `resolve` answers questions from those,
 //! and `describe` and `symbols` put the answers in the form that all languages share.
 
+mod arms;
 mod compilation;
 mod constants;
 mod describe;

@@ -3,10 +3,12 @@
 use std::sync::OnceLock;
 
 use bumpalo::Bump;
+use foldhash::HashMap;
 
+use super::arms::Arms;
 use super::digest::{self, Digests};
 use super::files::Files;
-use super::ir::{Decl, Entity, Name, Span, Traits};
+use super::ir::{Decl, Entity, Name, Traits};
 use super::keywords;
 use super::lex::{Class, Lexer};
 use super::lower::{Context, Lowerer, Origins};
@@ -14,7 +16,7 @@ use super::outline::Topic;
 use super::parse::{self, Kind};
 use super::platform::{self, Fit};
 use super::preprocess::{self, Arm, Invocation, Job, Output, Preprocessor, Token};
-use super::resolve::Stores;
+use super::resolve::{Spellings, Stores};
 use super::script::Script;
 use crate::base::source::FileId;
 use crate::lang::questions;
@@ -57,6 +59,7 @@ pub(super) struct Unit {
     pub digests: Digests,
     /// The indexes of `decls`, by the hash of their names.
     by_name: OnceLock<Box<[(u32, u32)]>>,
+    pub spellings: OnceLock<Spellings>,
     pub stores: Stores,
 }
 
@@ -75,6 +78,7 @@ impl Unit {
             directives: 0,
             digests: Digests::default(),
             by_name: OnceLock::new(),
+            spellings: OnceLock::new(),
             stores: Stores::default(),
         }
     }
@@ -153,7 +157,8 @@ pub(super) fn preprocessed<T>(
         let job = Job { unit: view.host, unit_script, subject: view.subject, cpp: view.cpp, force: view.forced, trace };
         let mut preprocessor = preprocess::run(files, &arena, job);
         let inactive = inactive_arms(&mut preprocessor);
-        work(&Source { files, view, unit_script, arena: &arena, output: preprocessor.finish(), inactive })
+        let output = preprocessor.finish();
+        work(&Source { files, view, unit_script, arena: &arena, arms: Arms::new(&output.arms), output, inactive })
     })
 }
 
@@ -164,7 +169,15 @@ pub(super) fn with_macros<T>(files: &Files, view: View, work: impl FnOnce(&Sourc
     let (subject, force) = if view.subject == view.host { (NO_FILE, false) } else { (view.subject, view.forced) };
     let job = Job { unit: view.host, unit_script, subject, cpp: view.cpp, force, trace: false };
     let output = preprocess::run(files, &arena, job).finish();
-    Ok(work(&Source { files, view, unit_script, arena: &arena, output, inactive: Vec::new() }))
+    Ok(work(&Source {
+        files,
+        view,
+        unit_script,
+        arena: &arena,
+        arms: Arms::new(&output.arms),
+        output,
+        inactive: Vec::new(),
+    }))
 }
 
 /// The tokens of each arm that was skipped, by the arm's index.
@@ -189,6 +202,7 @@ pub(super) struct Source<'a> {
     unit_script: &'a Script,
     pub arena: &'a Bump,
     pub output: Output<'a>,
+    pub arms: Arms<'a>,
     pub inactive: Vec<(usize, Vec<Token<'a>>)>,
 }
 
@@ -202,8 +216,7 @@ impl Origins for Source<'_> {
     }
 
     fn identity(&self, file: FileId, offset: u32) -> (&str, String) {
-        let around = self.output.arms.iter().filter(|arm| arm.text.contains(&offset) && arm.file == file);
-        (self.files.tree.path(file), around.max_by_key(|arm| arm.text.start).map(Arm::condition).unwrap_or_default())
+        (self.files.tree.path(file), self.arms.around(file, offset).next().map(Arm::condition).unwrap_or_default())
     }
 }
 
@@ -214,8 +227,12 @@ impl<'a> Source<'a> {
 
     /// Whether an arm is C++, which it may be in a C header.
     pub fn is_cpp(&self, arm: &Arm) -> bool {
-        let around = |outer: &&Arm| outer.file == arm.file && outer.text.contains(&arm.text.start) && !outer.active;
-        self.view.cpp || self.output.arms.iter().filter(around).any(|outer| outer.condition().contains("__cplusplus"))
+        self.view.cpp || self.skipping(arm).any(|condition| condition.contains("__cplusplus"))
+    }
+
+    /// The conditions of the arm, and of those around it, that are not compiled.
+    fn skipping(&self, arm: &Arm) -> impl Iterator<Item = String> {
+        self.arms.around(arm.file, arm.text.start).filter(|outer| !outer.active).map(Arm::condition)
     }
 
     fn lower(&self) -> Unit {
@@ -230,8 +247,24 @@ impl<'a> Source<'a> {
             &mut unit,
             true,
         );
+        // The innermost declaration around each arm, by where the arm starts.
+        let (mut holders, mut placed) = (HashMap::default(), 0);
         for (arm, tokens) in &self.inactive {
-            self.lower_inactive(&self.output.arms[*arm], tokens, &mut lowerer, &mut unit);
+            let new = lowerer.decls.iter().enumerate().skip(placed);
+            for (at, Decl { span, .. }) in new.filter(|(_, decl)| !matches!(decl.entity, Entity::Lambda)) {
+                let inside = self.arms.starting_in(span.file, span.start + 1..span.end).iter();
+                holders
+                    .extend(inside.filter(|arm| arm.text.end < span.end).map(|arm| ((arm.file, arm.text.start), at)));
+            }
+            placed = lowerer.decls.len();
+            let arm = &self.output.arms[*arm];
+            self.lower_inactive(
+                arm,
+                holders.get(&(arm.file, arm.text.start)).copied(),
+                tokens,
+                &mut lowerer,
+                &mut unit,
+            );
         }
         unit.digests = std::mem::take(&mut unit.digests).finish(self, &lowerer.decls);
         unit.directives = digest::of_directives(self.script(self.view.subject));
@@ -336,13 +369,16 @@ impl<'a> Source<'a> {
     }
 
     /// In a function an inactive arm gives the names that it calls, and elsewhere declarations.
-    fn lower_inactive(&self, arm: &Arm, tokens: &[Token<'a>], lowerer: &mut Lowerer, unit: &mut Unit) {
-        let holds = |span: &Span| span.file == arm.file && span.start < arm.text.start && arm.text.end < span.end;
-        let innermost = (0..lowerer.decls.len())
-            .rev()
-            .find(|&at| holds(&lowerer.decls[at].span) && !matches!(lowerer.decls[at].entity, Entity::Lambda));
+    fn lower_inactive(
+        &self,
+        arm: &Arm,
+        holder: Option<usize>,
+        tokens: &[Token<'a>],
+        lowerer: &mut Lowerer,
+        unit: &mut Unit,
+    ) {
         let foreign = self.is_foreign(arm);
-        let (namespace, parent, inherited) = match innermost.map(|at| (at as u32, &mut lowerer.decls[at])) {
+        let (namespace, parent, inherited) = match holder.map(|at| (at as u32, &mut lowerer.decls[at])) {
             None => (Name::default(), None, Traits::default()),
             Some((_, Decl { entity: Entity::Function(function), .. })) => {
                 let is_name = |token: &Token| {
@@ -393,12 +429,7 @@ impl<'a> Source<'a> {
 
     /// Whether the arm, or one around it, is skipped for want of another platform's macro.
     fn is_foreign(&self, arm: &Arm) -> bool {
-        let around = self
-            .output
-            .arms
-            .iter()
-            .filter(|outer| outer.file == arm.file && outer.text.contains(&arm.text.start) && !outer.active);
-        around.map(Arm::condition).any(|condition| {
+        self.skipping(arm).any(|condition| {
             let own = condition.rsplit('#').next().unwrap_or_default();
             let fits = |text: &str| {
                 Lexer::new(text).map(|token| platform::fit(token.text, self.files.target)).collect::<Vec<_>>()

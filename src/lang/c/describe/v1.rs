@@ -32,7 +32,8 @@ fn detail(subject: &Subject, hashes: &Hashes) -> Detail {
     let (span, prototypes) = (subject.item.span, subject.resolver.prototypes(subject.item));
     let mut hasher = blake3::Hasher::new();
     hasher.update(&joined(subject.script.slice(span.start, span.end)));
-    for word in subject.comment(&prototypes).split_whitespace() {
+    let comment = subject.comment_by(&prototypes, |script, item| super::comments::above(script, item.span.start));
+    for word in comment.split_whitespace() {
         hasher.update(word.as_bytes());
     }
     let context = context(subject, hashes, &mut hasher);

@@ -250,7 +250,11 @@ impl<'l> Lowerer<'l> {
         };
         let is_pack =
             matches!(node.kind(), Kind::VariadicParameterDeclaration | Kind::VariadicTypeParameterDeclaration);
-        TemplateParam { name: name.map_or("", Node::text).into(), default, is_pack }
+        let ty = node.field(Field::Declarator).map(|declarator| {
+            let base = self.specified_type(node, &context.inside_same());
+            self.declarator(Some(declarator), base, context).ty
+        });
+        TemplateParam { name: name.map_or("", Node::text).into(), ty, default, is_pack }
     }
 
     fn declaration(&mut self, node: Node, context: &Context) {

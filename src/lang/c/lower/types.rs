@@ -25,6 +25,8 @@ pub(crate) fn standard_integer(name: &str) -> Option<Builtin> {
         "uint32_t" | "char32_t" => Builtin::Unsigned,
         "int64_t" | "ssize_t" | "ptrdiff_t" | "intptr_t" | "intmax_t" | "off_t" | "time_t" => Builtin::Long,
         "uint64_t" | "size_t" | "uintptr_t" | "uintmax_t" => Builtin::UnsignedLong,
+        "__int128_t" => Builtin::Int128,
+        "__uint128_t" => Builtin::UnsignedInt128,
         "_Bool" => Builtin::Bool,
         _ => return None,
     })
@@ -49,6 +51,7 @@ fn builtin(node: Node) -> Base {
         None if has("char") => {
             by_sign(if has("signed") { Builtin::SignedChar } else { Builtin::Char }, Builtin::UnsignedChar)
         }
+        None if has("__int128") => by_sign(Builtin::Int128, Builtin::UnsignedInt128),
         None if has("short") => by_sign(Builtin::Short, Builtin::UnsignedShort),
         None if count("long") == 1 => by_sign(Builtin::Long, Builtin::UnsignedLong),
         None if has("long") => by_sign(Builtin::LongLong, Builtin::UnsignedLongLong),

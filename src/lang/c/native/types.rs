@@ -112,6 +112,8 @@ fn builtin(builtin: Builtin) -> Type {
         Builtin::UnsignedLong => integer("unsigned long", long, false),
         Builtin::LongLong => integer("long long", 64, true),
         Builtin::UnsignedLongLong => integer("unsigned long long", 64, false),
+        Builtin::Int128 => plain("__int128", Kind::Other),
+        Builtin::UnsignedInt128 => plain("unsigned __int128", Kind::Other),
         Builtin::Float => plain("float", Kind::Real { bits: 32 }),
         Builtin::Double => plain("double", Kind::Real { bits: 64 }),
         Builtin::LongDouble => plain("long double", Kind::Real { bits: 64 }),

@@ -101,6 +101,11 @@ fn statement(tokens: &[Token], start: usize, cpp: bool) -> Statement {
             "template" if cpp && text_at(tokens, at + 1) == "<" => {
                 at = after_angles(tokens, at + 1).map_or(at, |end| end - 1)
             }
+            "requires" if cpp && let Some(end) = super::respell::after_requirements(tokens, at) => at = end - 1,
+            // The parentheses in `class Function<R(A)> {` are no parameters.
+            "<" if cpp && !assigned && !has_parameters && at > start && super::noise::is_name(tokens[at - 1]) => {
+                at = after_angles(&tokens[..tokens.len().min(at + 1024)], at).map_or(at, |end| end - 1)
+            }
             "=" if before != "operator" => assigned = true,
             ":" if has_parameters => initializers = true,
             word if keywords::is_tag_word(word) && before != "->" && (cpp || word != "class") => {

@@ -9,7 +9,7 @@ pub(crate) const TYPEOF: &str = "__typeof__";
 /// A first argument that makes `Type name(a);` a variable to the parser, not a prototype. Lowering drops it.
 pub(crate) const FILLER: &str = "0x0p0";
 
-/// Names the parameter in `T* = nullptr`, which the grammar lacks. Lowering drops it.
+/// Names the parameter in `T* = nullptr` and the type in `co_return {}`, which the grammar lacks. Lowering drops it.
 pub(crate) const UNNAMED: &str = "focal_unnamed";
 
 /// How far back the start of a parameter list is looked for, so that a long table costs linear time.
@@ -146,6 +146,7 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
             "__inline" | "__inline__" | "__forceinline" => kept.push(respell("inline")),
             "__const" | "__const__" => kept.push(respell("const")),
             "__signed__" | "__signed" => kept.push(respell("signed")),
+            "__int128" if cpp => kept.push(token),
             "__int128" | "__int64" => kept.push(respell("long")),
             "__label__" => kept.push(respell("int")),
             "__auto_type" => kept.push(respell(TYPEOF)),
@@ -209,12 +210,22 @@ fn is_specification(tokens: &[Token], open: usize) -> bool {
 
 /// Appends a function's body, with a filler in each `Type name(arguments);`.
 pub(super) fn append_cpp_body<'a>(body: &[Token<'a>], out: &mut Vec<Token<'a>>) {
+    // Where the next token to copy is, and the next declarator of `Type a(x), b(y);`.
+    let (mut resumed, mut listed) = (0, 0);
     for (at, &token) in body.iter().enumerate() {
+        if at < resumed {
+            continue;
+        }
+        if let Some(end) = respell::in_body(body, at, out) {
+            resumed = end;
+            continue;
+        }
         out.push(token);
         let (Some([kind, name]), "(") = (at.checked_sub(2).map(|from| [body[from], body[from + 1]]), token.text) else {
             continue;
         };
         let ends_type = is_name(kind)
+            || at - 1 == listed
             || matches!(kind.text, ">" | ">>" | "}" | "auto" | "&" | "&&" | "*" | "const")
             || keywords::is_type_word(kind.text) && kind.text != "void";
         if !is_name(name) || !ends_type {
@@ -229,6 +240,9 @@ pub(super) fn append_cpp_body<'a>(body: &[Token<'a>], out: &mut Vec<Token<'a>>) 
             out.insert(out.len() - 1, token.respelt("=", Class::Punct));
         } else if !declares && kind.text != "&&" && matches!(text_at(body, end), ";" | ",") {
             out.extend([token.respelt(FILLER, Class::Number), token.respelt(",", Class::Punct)]);
+            if text_at(body, end) == "," && end >= listed {
+                listed = end + 1;
+            }
         }
     }
 }

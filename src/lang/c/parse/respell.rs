@@ -1,8 +1,11 @@
 //! Syntax that the grammars lack or misread, in other words that make the same calls.
 
-use super::super::{keywords, lex::Class, preprocess::Token};
-use super::noise::{self, TYPEOF, UNNAMED, is_name};
-use super::{after_angles, after_group, text_at};
+use ustr::Ustr;
+
+use super::super::lex::{Class, in_word};
+use super::super::{keywords, preprocess::Token};
+use super::noise::{self, FILLER, TYPEOF, UNNAMED, is_name};
+use super::{after_angles, after_group, spell, text_at};
 
 /// How far one construct is followed, so that a long body costs linear time.
 const MAX_LOOKAHEAD: usize = 4096;
@@ -25,6 +28,48 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
         _ if !cpp => None,
         "export" | "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__" => {
             Some(at + 1)
+        }
+        "co_return" | "co_yield" if next == "{" => {
+            kept.extend([token, token.respelt(UNNAMED, Class::Word)]);
+            Some(at + 1)
+        }
+        "requires" if let Some(end) = after_requirements(tokens, at) => {
+            kept.push(token.respelt("true", Class::Word));
+            Some(end)
+        }
+        // The grammar has no `decltype` as a base or before a value, and no type after `typeid`.
+        "decltype" if next == "(" && is_converted_to(tokens, at) => {
+            let (end, punct) = (after_group(tokens, at + 1), |text| token.respelt(text, Class::Punct));
+            kept.extend([token.respelt("type_identity_t", Class::Word), punct("<"), token]);
+            kept.extend(noise::remove(&tokens[at + 1..end], true));
+            kept.push(tokens[end - 1].respelt(">", Class::Punct));
+            Some(end)
+        }
+        "typeid" if next == "(" => {
+            let end = after_group(tokens, at + 1);
+            let first = text_at(tokens, at + 2);
+            let is_type = keywords::is_keyword(first) || matches!(text_at(tokens, end - 2), "*" | "&" | "const");
+            kept.extend([token, tokens[at + 1], tokens[end - 1]].into_iter().filter(|_| is_type));
+            is_type.then_some(end)
+        }
+        "void" if next == "(" && text_at(tokens, at + 2) == ")" && is_void_value(tokens, at) => {
+            kept.extend([token, tokens[at + 1], tokens[at + 1].respelt(FILLER, Class::Number)]);
+            Some(at + 2)
+        }
+        // `using Bases::operator()...;`
+        "..." if next == ";" => Some(at + 1),
+        // `{.name{value}}`
+        "." if text_at(tokens, at + 2) == "{" && matches!(kept.last()?.text, "{" | ",") => {
+            kept.extend([token, tokens[at + 1], tokens[at + 1].respelt("=", Class::Punct)]);
+            Some(at + 2)
+        }
+        // A pointer to a member that has no name, as in `f(T Class::*)`.
+        _ if next == "::"
+            && text_at(tokens, at + 2) == "*"
+            && matches!(text_at(tokens, at + 3), ")" | "," | ">")
+            && kept.last()?.class == Class::Word =>
+        {
+            Some(at + 2)
         }
         "__launch_bounds__" if next == "(" => Some(after_group(tokens, at + 1)),
         "<<" if next == "<" && kept.last()?.text != "operator" => kernel_launch(tokens, at, kept),
@@ -66,11 +111,130 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
     }
 }
 
+/// The index after a `requires` at `at` that is an expression, with its braces. Nothing in those is evaluated.
+pub(super) fn after_requirements(tokens: &[Token], at: usize) -> Option<usize> {
+    let is_expression = match text_at(tokens, at.wrapping_sub(1)) {
+        // In `f() && requires (a) {` the braces are a body.
+        "&&" => {
+            let mut head = tokens[..at].iter().rev().take(128).take_while(|it| !matches!(it.text, ";" | "{" | "}"));
+            text_at(tokens, at.wrapping_sub(2)) == "}"
+                || head.any(|it| matches!(it.text, "requires" | "concept" | "if"))
+        }
+        before => matches!(before, "requires" | "||" | "=" | "(" | "," | "!" | "return" | "and" | "or" | "not"),
+    };
+    let open = if text_at(tokens, at + 1) == "(" { after_group(tokens, at + 1) } else { at + 1 };
+    (is_expression && text_at(tokens, open) == "{").then(|| after_group(tokens, open))
+}
+
+/// Whether the `decltype` at `at` is a base, or the type of a temporary.
+fn is_converted_to(tokens: &[Token], at: usize) -> bool {
+    let (before, after) = (text_at(tokens, at.wrapping_sub(1)), text_at(tokens, after_group(tokens, at + 1)));
+    matches!(after, "(" | "{")
+        && matches!(before, "=" | "return" | "(" | "," | ":" | "?" | "public" | "protected" | "private")
+}
+
+/// Whether the `void()` at `at` is no function's type.
+fn is_void_value(tokens: &[Token], at: usize) -> bool {
+    match text_at(tokens, at.wrapping_sub(1)) {
+        "," | "(" => text_at(tokens, at + 3) == ")",
+        before => matches!(before, "return" | "?" | ":"),
+    }
+}
+
+/// The same for what is misread only in a C++ function's body.
+pub(super) fn in_body<'a>(body: &[Token<'a>], at: usize, out: &mut Vec<Token<'a>>) -> Option<usize> {
+    let (token, before) = (body[at], |back: usize| text_at(body, at.wrapping_sub(back)));
+    let punct = |text| token.respelt(text, Class::Punct);
+    match token.text {
+        "operator" => {
+            let end = after_called_operator(body, at)?;
+            out.push(token.respelt(Ustr::from(&spell(&body[at..end])).as_str(), Class::Word));
+            return Some(end);
+        }
+        // `size() = 0;` would be a pure virtual.
+        _ if token.class == Class::Number && [before(2), before(1), text_at(body, at + 1)] == [")", "=", ";"] => {
+            let statement = body[..at].iter().rev().take(64).take_while(|it| !matches!(it.text, ";" | "{" | "}"));
+            if statement.into_iter().any(|it| it.text == "virtual") {
+                return None;
+            }
+            out.extend([punct("("), token, punct(")")]);
+        }
+        // A local class's `void f() {};` would be a field with an initializer.
+        "{" if [text_at(body, at + 1), text_at(body, at + 2)] == ["}", ";"] && ends_in_head(&body[..at]) => {
+            out.extend([token, punct(";")]);
+        }
+        // `ready && run(a);` would be a prototype.
+        "&&" if text_at(body, at + 2) == "("
+            && is_name(body[at + 1])
+            && ends_in_name(&body[..at])
+            && text_at(body, after_group(body, at + 2)) == ";"
+            && !initializes_pointer(body, at + 2) =>
+        {
+            out.extend([token, punct("!")]);
+        }
+        // `(a = b, c)` would be a fold.
+        "(" if is_assigning_sequence(body, at) => out.extend([token, token.respelt(FILLER, Class::Number), punct(",")]),
+        _ => return None,
+    }
+    Some(at + 1)
+}
+
+/// Where the arguments start, if the `operator` at `at` is called by name.
+fn after_called_operator(body: &[Token], at: usize) -> Option<usize> {
+    let start = at + if text_at(body, at + 1) == "(" { 3 } else { 2 };
+    let open = (start..body.len().min(start + 8)).find(|&open| matches!(body[open].text, "(" | ";" | ")" | ","))?;
+    if text_at(body, at + 1) == "(" && text_at(body, start) == "<" {
+        return Some(start);
+    }
+    let is_conversion =
+        body[at + 1].class == Class::Word && !matches!(body[at + 1].text, "new" | "delete" | "co_await");
+    let is_member = matches!(text_at(body, at.wrapping_sub(1)), "." | "->");
+    // A local class's definition is read as well under one word, unless it is a conversion's, which has no type.
+    let is_defined = matches!(text_at(body, after_group(body, open)), "{" | "const" | "noexcept");
+    (body[open].text == "(" && (is_member || !is_conversion || !is_defined)).then_some(open)
+}
+
+/// Whether the tokens end in a function's name, parameters and qualifiers.
+fn ends_in_head(tokens: &[Token]) -> bool {
+    let is_qualifier = |it: &&Token| matches!(it.text, "const" | "noexcept" | "override" | "final");
+    let mut depth = 0;
+    let mut before = tokens.iter().rev().take(256).skip_while(is_qualifier).skip_while(|it| {
+        depth += i32::from(it.text == ")") - i32::from(it.text == "(");
+        depth > 0
+    });
+    before.next().is_some_and(|it| it.text == "(") && before.next().is_some_and(|it| is_name(*it))
+}
+
+/// Whether the parentheses at `open` only group, and hold an assignment and then a comma.
+fn is_assigning_sequence(body: &[Token], open: usize) -> bool {
+    let Some(before) = body.get(open.wrapping_sub(1)) else { return false };
+    let groups = match before.text {
+        "return" => true,
+        ")" => text_at(body, open.wrapping_sub(2)) == "void",
+        ">" | ">>" | "]" => false,
+        _ => before.class == Class::Punct,
+    };
+    let (near, mut at, mut assigns) = (&body[..body.len().min(open + 256)], open + 1, false);
+    while let Some(token) = near.get(at).filter(|_| groups) {
+        match token.text {
+            "(" | "[" | "{" => at = after_group(near, at) - 1,
+            "," => return assigns,
+            ")" | ";" => return false,
+            "==" | "!=" | "<=" | ">=" => {}
+            text => assigns |= token.class == Class::Punct && text.ends_with('='),
+        }
+        at += 1;
+    }
+    false
+}
+
 /// What the parser is shown for a C++ token, if not its text. Lowering still sees the token.
 pub(super) fn shown(tokens: &[Token], at: usize) -> Option<&'static str> {
     let before = |back: usize| text_at(tokens, at.wrapping_sub(back));
     match tokens[at].text {
         ".*" => Some("%"),
+        "__int128" => Some("long"),
+        name if name.strip_prefix("operator").is_some_and(|rest| !rest.bytes().all(in_word)) => Some("x"),
         "this" if before(1) == "(" && tokens.get(at + 1).is_some_and(starts_type) => Some("const"),
         "consteval" if before(1) == "if" => Some("(x)"),
         "!" | "not" if before(1) == "if" => Some("(!"),
@@ -184,13 +348,15 @@ pub(super) fn initializes_pointer(body: &[Token], open: usize) -> bool {
     if marks == 0 || text_at(body, end) != ";" || !is_one_value(&body[open + 1..end - 1]) {
         return false;
     }
-    if !ends_in_type(&body[..open - 1 - marks]) {
+    let specified = &body[..open - 1 - marks];
+    let has_keyword = has_only_a_type(specified);
+    if !has_keyword && !ends_in_name(specified) {
         return false;
     }
     // `archive & named(value);` is an expression.
     match body[end..].iter().take(MAX_LOOKAHEAD).position(|it| it.text == name) {
         Some(used) => text_at(body, end + used + 1) != "(",
-        None => body[open - 2].text == "*",
+        None => has_keyword || body[open - 2].text == "*",
     }
 }
 
@@ -207,8 +373,17 @@ fn is_one_value(tokens: &[Token]) -> bool {
     !tokens.is_empty()
 }
 
+/// Whether the last statement so far is a type that starts with `const`, `auto` or the like.
+fn has_only_a_type(tokens: &[Token]) -> bool {
+    let is_part = |it: &&Token| it.class == Class::Word || matches!(it.text, "::" | "<" | ">" | ">>" | "," | "*");
+    let start = tokens.len() - tokens.iter().rev().take(64).take_while(is_part).count();
+    let first = text_at(tokens, start);
+    matches!(text_at(tokens, start.wrapping_sub(1)), ";" | "{" | "}")
+        && (matches!(first, "const" | "static") || keywords::is_type_word(first) && first != "void")
+}
+
 /// Whether the last statement so far is one name, which may be qualified or have template arguments.
-fn ends_in_type(tokens: &[Token]) -> bool {
+fn ends_in_name(tokens: &[Token]) -> bool {
     let (mut angles, mut wants_name) = (0, true);
     for (at, token) in tokens.iter().enumerate().rev().take(64) {
         match token.text {

@@ -153,7 +153,7 @@ impl<'w> Evaluation<'_, 'w> {
         }
         let (object, mut found) = match is_member {
             true => {
-                let (object, found) = self.member(callee);
+                let (object, found) = self.member_for(callee, &types);
                 (Some(object), found)
             }
             false => (self.this(), resolver.find_for(&prefix, name, &types, &self.scope, Want::Any)),
@@ -244,6 +244,10 @@ impl<'w> Evaluation<'_, 'w> {
             return (Callee::External(format!("{owner}::{name}").into()), result);
         }
         let as_type = self.resolver.library_type(path.last(), &self.scope);
+        if name == "type_identity_t" {
+            self.construct(at, 1, types, &as_type);
+            return (Callee::None, as_type.returned());
+        }
         if matches!(as_type.sort, Sort::Builtin(_)) || library::is_known(name) || self.op(at) == Op::CallOrCast {
             return (Callee::None, as_type.returned());
         }
@@ -271,7 +275,7 @@ impl<'w> Evaluation<'_, 'w> {
             let callee = if matches!(value.sort, Sort::Lambda(_)) { Callee::None } else { Callee::Pointer(at + 1) };
             return (callee, result_of(value));
         };
-        let operators = self.resolver.members(&class, "operator()".into(), Want::Any);
+        let operators = self.resolver.members_for(&class, "operator()".into(), types, Want::Any);
         match self.resolver.choose_anyway(&operators, Arguments { object: Some(value), ..Arguments::new(types) }) {
             Choice::One(found) => {
                 self.convert_arguments(at, 1, types, &found);

@@ -31,10 +31,15 @@ impl<'w> Resolver<'w> {
     }
 
     pub(crate) fn members(&self, class: &Found<'w>, name: Name, want: Want) -> Finds<'w> {
+        self.members_for(class, name, &[], want)
+    }
+
+    /// As `members`, but it may leave out overloads that cannot take `arguments`.
+    pub(super) fn members_for(&self, class: &Found<'w>, name: Name, arguments: &[Ty<'w>], want: Want) -> Finds<'w> {
         if name == class.item.name && class.item.unit.view.cpp {
             return [class.clone()].into_iter().collect();
         }
-        let own = self.through_usings(self.declared_in(class, name, want), want);
+        let own = self.through_usings(self.declared_for(class, name, arguments, want), want);
         if !own.is_empty() {
             return own;
         }
@@ -45,7 +50,8 @@ impl<'w> Resolver<'w> {
             let unnamed = unnamed.map(|item| self.type_of_value(&Found { item, bindings: class.bindings.clone() }));
             let bases = self.bases(class);
             let parts = unnamed.chain(bases.iter().cloned()).filter_map(|part| part.class());
-            let found = parts.map(|part| self.members(&part, name, want)).find(|found| !found.is_empty());
+            let found =
+                parts.map(|part| self.members_for(&part, name, arguments, want)).find(|found| !found.is_empty());
             found.or_else(|| self.nested_elsewhere(class, name, want)).unwrap_or_default()
         })
     }
@@ -95,6 +101,9 @@ impl<'w> Resolver<'w> {
     /// The member of `class` that has the signature of `method`.
     fn counterpart(&self, class: Item<'w>, method: Item<'w>) -> Option<Item<'w>> {
         let role = method.function()?.role;
+        if let Some(member) = self.member_spelt_as(class, method) {
+            return Some(member);
+        }
         let namesakes = if role == Role::Destructor {
             self.special_members(&class.into(), role)
         } else {

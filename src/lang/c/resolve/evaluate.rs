@@ -319,9 +319,8 @@ impl<'r, 'w> Evaluation<'r, 'w> {
     fn name(&mut self, at: usize) -> Ty<'w> {
         let found = self.named(at);
         let Some(value) = found.iter().find(|found| !found.item.is_type()) else {
-            let is_parameter =
-                self.body.name_at(at).is_some_and(|name| self.resolver.template_parameter(name, &self.scope).is_some());
-            return if is_parameter { Builtin::Int.into() } else { Ty::default() };
+            let name = self.body.name_at(at);
+            return name.and_then(|name| self.resolver.type_of_parameter(name, &self.scope)).unwrap_or_default();
         };
         if self.cpp && value.item.function().is_some() {
             self.note_reference(at, value.item);
@@ -331,6 +330,11 @@ impl<'r, 'w> Evaluation<'r, 'w> {
 
     /// The object of a `Dot` or `Arrow`, and the members of it that are named.
     pub fn member(&mut self, at: usize) -> (Ty<'w>, Finds<'w>) {
+        self.member_for(at, &[])
+    }
+
+    /// As `member`, but it may leave out overloads that cannot take `arguments`.
+    pub fn member_for(&mut self, at: usize, arguments: &[Ty<'w>]) -> (Ty<'w>, Finds<'w>) {
         let mut object = self.operand_type(at, 0);
         if self.op(at) == Op::Arrow {
             for _ in 0..8 {
@@ -357,7 +361,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 self.resolver.special_members(&class, Role::Destructor)
             }
             (Some(path), Some(class)) if path.segments.len() == 1 => {
-                self.resolver.members(&class, path.last().name, Want::Any)
+                self.resolver.members_for(&class, path.last().name, arguments, Want::Any)
             }
             (Some(path), Some(class)) => {
                 let in_class = self.resolver.find_path(&path, &Scope { in_head: false, ..class.scope() }, Want::Any);

@@ -159,6 +159,7 @@ pub(super) fn method<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
         (Family::Text, "append" | "assign" | "insert" | "erase" | "replace") => {
             Ty { reference: Reference::Lvalue, ..object.clone() }
         }
+        (Family::Sequence, "subspan" | "first" | "last") if template == "span" => object.clone().decayed(),
         (Family::Text, "compare") => Builtin::Int.into(),
         (Family::Other, "min" | "max" | "lowest" | "epsilon" | "infinity" | "quiet_NaN") => arguments.first()?.clone(),
         (Family::Other, "str") => library("string", []),

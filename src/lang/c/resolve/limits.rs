@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 /// Types may be defined in terms of themselves, so resolution stops at this depth.
 const MAX_DEPTH: u32 = 64;
@@ -17,6 +18,9 @@ const MAX_STEPS: u64 = 20_000;
 
 /// What it costs to reach the depth limit. A type that does so once usually does on every branch.
 const DESCENT_STEPS: usize = 4_000;
+
+/// How many answers to one question are kept, for the places where it was cut.
+const MAX_KEPT: usize = 8;
 
 thread_local! {
     /// How often any limit has been met. A question may go through the resolvers of several units.
@@ -39,16 +43,23 @@ pub(super) fn watching<T>(work: impl FnOnce() -> T) -> (T, bool) {
     (answer, MET.get() != before)
 }
 
+/// How far into an outermost question another is asked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Place {
+    depth: u32,
+    steps_left: u64,
+}
+
 pub(super) struct Kept<V> {
     value: V,
     steps: u64,
     levels: u32,
-    /// The budget ran out, so it holds only for an outermost question.
-    is_cut: bool,
+    /// The budget ran out, so it holds only at the place where it was asked.
+    cut_at: Option<Place>,
     has_met_limit: bool,
 }
 
-pub(super) type Cache<K, V> = RefCell<HashMap<K, Kept<V>>>;
+pub(super) type Cache<K, V> = RefCell<HashMap<K, SmallVec<[Kept<V>; 1]>>>;
 
 #[derive(Default)]
 pub(super) struct Budget {
@@ -88,14 +99,17 @@ impl Budget {
 
     pub fn cached<K: Hash + Eq, V: Clone>(&self, cache: &Cache<K, V>, key: K, compute: impl FnOnce() -> V) -> V {
         let (depth, steps, cuts) = (self.depth.get(), self.steps.get(), self.cuts.get());
-        let fits = |kept: &&Kept<V>| {
-            let is_paid = steps + kept.steps <= self.last_step.get() || kept.levels == 0;
-            depth == 0 || !kept.is_cut && is_paid && depth + kept.levels <= MAX_DEPTH
+        let here = Place { depth, steps_left: if depth == 0 { 0 } else { self.last_step.get().saturating_sub(steps) } };
+        let holds = |kept: &&Kept<V>| match kept.cut_at {
+            Some(place) => place == here,
+            None => {
+                depth == 0 || (kept.steps <= here.steps_left || kept.levels == 0) && depth + kept.levels <= MAX_DEPTH
+            }
         };
-        if let Some(kept) = cache.borrow().get(&key).filter(fits) {
+        if let Some(kept) = cache.borrow().get(&key).and_then(|all| all.iter().find(holds)) {
             self.steps.set(steps + kept.steps);
             self.deepest.update(|deepest| deepest.max(depth + kept.levels));
-            self.cuts.set(cuts + u64::from(kept.is_cut));
+            self.cuts.set(cuts + u64::from(kept.cut_at.is_some()));
             if kept.has_met_limit {
                 meet();
             }
@@ -103,12 +117,14 @@ impl Budget {
         }
         let deepest = self.deepest.replace(depth);
         let (value, has_met_limit) = watching(compute);
-        let (levels, is_cut) = (self.deepest.get() - depth, self.cuts.get() != cuts);
+        let (levels, cut_at) = (self.deepest.get() - depth, (self.cuts.get() != cuts).then_some(here));
         self.deepest.update(|inner| inner.max(deepest));
-        if depth == 0 || !is_cut {
-            let kept = Kept { value: value.clone(), steps: self.steps.get() - steps, levels, is_cut, has_met_limit };
-            cache.borrow_mut().insert(key, kept);
-        }
+        let mut cache = cache.borrow_mut();
+        let all = cache.entry(key).or_default();
+        all.push(Kept { value: value.clone(), steps: self.steps.get() - steps, levels, cut_at, has_met_limit });
+        // The shallowest places are the likeliest to be met again.
+        all.sort_by_key(|kept| kept.cut_at.map(|place| place.depth));
+        all.truncate(MAX_KEPT);
         value
     }
 }

@@ -3,7 +3,7 @@
 use super::super::ir::{Base, Name, Traits, Type};
 use super::super::workspace::{Item, Workspace};
 use super::super::{describe::is_library_function, outline::Topic};
-use super::{Resolver, Scope, Want, limits, lookup::Found};
+use super::{Resolver, Scope, Want, limits, lookup::Found, narrowing};
 use crate::base::source::FileId;
 use crate::compile::Choice;
 use crate::lang::catalog::Key;
@@ -17,8 +17,15 @@ const MAX_DEFINING_FILES: usize = 24;
 /// How long a chain of `alias` attributes is followed.
 const MAX_ALIASES: usize = 8;
 
-/// How far a definition is from what is looked for, if it can be that at all.
-type Distance<'d, 'w> = &'d dyn Fn(Item<'w>) -> Option<u32>;
+/// A definition that is looked for.
+#[derive(Clone, Copy)]
+struct Sought<'s, 'w> {
+    name: Name,
+    /// Its class's name, if it has one, and its declaration.
+    declared: Option<(Name, Item<'w>)>,
+    /// How far a definition is from it, if it can be that at all.
+    distance: &'s dyn Fn(Item<'w>) -> Option<u32>,
+}
 
 /// The places where a macro could have pasted a name together: at `_`, and where the case changes.
 fn name_parts(name: &str) -> Vec<&str> {
@@ -76,9 +83,22 @@ fn aliased(mut item: Item<'_>) -> Option<Item<'_>> {
 }
 
 impl<'w> Resolver<'w> {
-    /// The best definition of `name` among `files` for which `distance` has a value.
-    fn best_definition(&self, name: Name, files: Vec<FileId>, distance: Distance<'_, 'w>) -> Option<Item<'w>> {
+    /// The functions that may be it in a file, or else in the unit: first those that are spelt alike, then all namesakes.
+    fn candidates(&self, sought: Sought<'_, 'w>, file: Option<FileId>) -> impl Iterator<Item = Vec<Item<'w>>> {
         let (workspace, unit) = (self.workspace, self.unit);
+        let alike = sought.declared.map(|(class, declared)| {
+            let holder = file.and_then(|file| workspace.views(file).next()).unwrap_or(unit);
+            let alike = narrowing::spelt_as(holder, class, declared);
+            alike.filter(|item| file.is_none_or(|file| item.span.file == file)).collect()
+        });
+        alike.into_iter().chain(std::iter::once_with(move || match file {
+            Some(file) => workspace.named_in(file, sought.name).into_vec(),
+            None => unit.named(sought.name).map(|at| Item { unit, at }).collect(),
+        }))
+    }
+
+    fn best_definition(&self, sought: Sought<'_, 'w>, files: Vec<FileId>) -> Option<Item<'w>> {
+        let (workspace, unit, Sought { name, distance, .. }) = (self.workspace, self.unit, sought);
         let own = workspace.files.standing(unit.view.subject);
         let (is_library, is_contested) = (is_library_function(&name), files.len() > 1);
         // Most definitions are in the unit or its headers, and ranking the other files is the costly part.
@@ -92,10 +112,9 @@ impl<'w> Resolver<'w> {
             files
         };
         let mut files = [true, false].into_iter().flat_map(ranked);
-        let in_unit = unit.named(name).map(|at| Item { unit, at }).collect();
         let mut best: Option<(_, Item)> = None;
         let tried = files.by_ref().take(MAX_DEFINING_FILES);
-        for items in std::iter::once(in_unit).chain(tried.map(|file| workspace.named_in(file, name))) {
+        for items in [None].into_iter().chain(tried.map(Some)).flat_map(|file| self.candidates(sought, file)) {
             for item in items
                 .into_iter()
                 .filter(|item: &Item| item.function().is_some() && item.body().is_some() || item.alias_of().is_some())
@@ -152,13 +171,13 @@ impl<'w> Resolver<'w> {
         });
     }
 
-    fn search(&self, name: Name, keys: &[Key], generated: bool, distance: Distance<'_, 'w>) -> Option<Item<'w>> {
-        let catalog = &self.workspace.files.catalog;
-        let written = keys.iter().find_map(|&key| self.best_definition(name, catalog.files(&[key]), distance));
+    fn search(&self, sought: Sought<'_, 'w>, keys: &[Key], generated: bool) -> Option<Item<'w>> {
+        let (catalog, name) = (&self.workspace.files.catalog, sought.name);
+        let written = keys.iter().find_map(|&key| self.best_definition(sought, catalog.files(&[key])));
         if written.is_some_and(|item| !item.traits.has(Traits::INACTIVE)) || !generated || is_library_function(&name) {
             return written;
         }
-        let generated = self.best_definition(name, files_generating(self.workspace, &name), distance);
+        let generated = self.best_definition(sought, files_generating(self.workspace, &name));
         generated.filter(|item| written.is_none() || !item.traits.has(Traits::INACTIVE)).or(written)
     }
 
@@ -168,7 +187,7 @@ impl<'w> Resolver<'w> {
             let is_free = |item: Item| {
                 (item.parent.is_none() && item.qualifier().is_none()).then_some(u32::from(!item.namespace.is_empty()))
             };
-            self.search(name, &[Topic::Defines.key(&name)], generated, &is_free)
+            self.search(Sought { name, declared: None, distance: &is_free }, &[Topic::Defines.key(&name)], generated)
         })
     }
 
@@ -210,9 +229,9 @@ impl<'w> Resolver<'w> {
                 Topic::Defines.key(&declared.name),
             ];
             let keys = if declared.traits.has(Traits::PURE) { &keys[..1] } else { &keys[..] };
-            let generated =
-                || resolver.best_definition(declared.name, files_generating(workspace, &class.name), &distance);
-            resolver.search(declared.name, keys, false, &distance).or_else(generated).map(Item::handle)
+            let sought = Sought { name: declared.name, declared: Some((class.name, declared)), distance: &distance };
+            let generated = || resolver.best_definition(sought, files_generating(workspace, &class.name));
+            resolver.search(sought, keys, false).or_else(generated).map(Item::handle)
         });
         definition
             .map(|handle| workspace.item(handle))
@@ -221,7 +240,7 @@ impl<'w> Resolver<'w> {
 
     fn free_definition(&self, declared: Item<'w>) -> Option<Item<'w>> {
         let namespace = self.owner(declared).namespace;
-        self.search(declared.name, &[Topic::Defines.key(&declared.name)], true, &|item| {
+        let distance = |item: Item<'w>| {
             if !item.unit.view.cpp {
                 return item.parent.is_none().then_some(0);
             }
@@ -234,7 +253,9 @@ impl<'w> Resolver<'w> {
                 return is_home.then_some(0);
             }
             (owner.class.is_none() && is_home).then(|| theirs.signature_distance(declared, item))?
-        })
+        };
+        let sought = Sought { name: declared.name, declared: Some((Name::default(), declared)), distance: &distance };
+        self.search(sought, &[Topic::Defines.key(&declared.name)], true)
     }
 
     /// 0 if two functions have the same parameters, more the less that is known of them, and none if they differ.
@@ -263,6 +284,9 @@ impl<'w> Resolver<'w> {
     /// The declaration in its class of a member that is defined outside it.
     pub(crate) fn member_declaration(&self, definition: Item<'w>) -> Option<Item<'w>> {
         let class = self.owner(definition).class?;
+        if let Some(member) = self.member_spelt_as(class, definition) {
+            return Some(member);
+        }
         let namesakes = class.children().filter(|member| member.name == definition.name);
         let scored = namesakes.filter_map(|member| Some((self.signature_distance(member, definition)?, member)));
         scored.min_by_key(|scored| scored.0).map(|scored| scored.1)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::super::ir::{Entity, Name, Path, Segment, Traits};
+use super::super::ir::{Builtin, Entity, Name, Path, Segment, Traits};
 use super::super::outline::Topic;
 use super::super::workspace::Item;
 use super::Resolver;
@@ -311,18 +311,28 @@ impl<'w> Resolver<'w> {
         is_parameter.then(|| scope.bindings.get(name).cloned().unwrap_or_else(|| Sort::Dependent.into()))
     }
 
+    /// The type that a template's parameter for a value is declared with.
+    pub(super) fn type_of_parameter(&self, name: Name, scope: &Scope<'w>) -> Option<Ty<'w>> {
+        let around = std::iter::successors(Some(scope.at), |item| item.parent());
+        let param = around.flat_map(|item| item.decl().template_params()).find(|param| param.name == name)?;
+        let ty = param.ty.as_ref().map(|ty| self.resolve(ty, scope));
+        Some(ty.filter(Ty::is_known).unwrap_or_else(|| Builtin::Int.into()))
+    }
+
     pub(crate) fn find_name(&self, name: Name, scope: &Scope<'w>, want: Want) -> Finds<'w> {
         self.find(&Prefix::None, name, scope, want)
     }
 
     /// What the functions and classes around `scope` have under `name`, or else the namespace that they are in.
-    fn in_scopes(&self, name: Name, scope: &Scope<'w>, want: Want) -> Result<Finds<'w>, Name> {
+    fn in_scopes(&self, name: Name, arguments: &[Ty<'w>], scope: &Scope<'w>, want: Want) -> Result<Finds<'w>, Name> {
         let (mut current, mut in_head) = (scope.at, scope.in_head);
         loop {
             let here = Found { item: current, bindings: scope.bindings.clone() };
             let found = match current.entity {
                 Entity::Class { .. } if !current.unit.view.cpp => Finds::new(),
-                Entity::Class { .. } if !in_head => self.members(&here, name, want),
+                Entity::Class { .. } if !in_head => self.members_for(&here, name, arguments, want),
+                // The `A` of `void A::f() { struct A {}; }` is not the one in the body.
+                Entity::Function(_) if in_head && self.is_finding_owner(current) => Finds::new(),
                 Entity::Function(_) | Entity::Variable { .. } | Entity::Enum => {
                     self.through_usings(self.declared_in(&here, name, want), want)
                 }
@@ -393,11 +403,15 @@ impl<'w> Resolver<'w> {
             self.cached(&self.lookups, (scope.at, [namespace.into(), path.into(), name], want), find)
         };
         match prefix {
-            Prefix::None => self.in_scopes(name, scope, want).unwrap_or_else(|namespace| from(&namespace, "")),
+            Prefix::None => {
+                self.in_scopes(name, arguments, scope, want).unwrap_or_else(|namespace| from(&namespace, ""))
+            }
             Prefix::Namespace { rooted: true, path } => from("", path),
             Prefix::Namespace { path, .. } => from(&self.namespace_around(scope), path),
             Prefix::Type(Ty { sort: Sort::Enum(item), .. }) => self.declared_in(&(*item).into(), name, want),
-            Prefix::Type(ty) => ty.class().map(|class| self.members(&class, name, want)).unwrap_or_default(),
+            Prefix::Type(ty) => {
+                ty.class().map(|class| self.members_for(&class, name, arguments, want)).unwrap_or_default()
+            }
         }
     }
 

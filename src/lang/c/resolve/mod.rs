@@ -34,6 +34,7 @@ use foldhash::HashMap;
 pub(super) use library::is_known as is_library_type;
 pub(super) use link::files_generating;
 pub(super) use lookup::{Found, Want};
+pub(super) use narrowing::Spellings;
 pub(super) use pointers::Stores;
 pub(super) use reach::{Reach, is_reader, is_writing_operator};
 pub(super) use touched::Touched;
@@ -95,7 +96,8 @@ pub(super) struct Resolver<'w> {
     directives: Cache<(), Rc<[Item<'w>]>>,
     generating_files: Cache<(), Rc<[FileId]>>,
     imports: Cache<(), Rc<[modules::Import]>>,
-    overload_sets: Cache<(Name, usize), Rc<narrowing::OverloadSet>>,
+    declared: Cache<(Item<'w>, Name), Rc<[Item<'w>]>>,
+    overload_sets: Cache<(Option<Item<'w>>, Name, usize), Rc<narrowing::OverloadSet>>,
     /// The declarations whose qualifiers are being resolved, which are looked up from where they are written.
     finding_owners: RefCell<Vec<Item<'w>>>,
     /// Those of the units that give its templates their arguments.
@@ -121,6 +123,7 @@ impl<'w> Resolver<'w> {
             directives: Cache::default(),
             generating_files: Cache::default(),
             imports: Cache::default(),
+            declared: Cache::default(),
             overload_sets: Cache::default(),
             finding_owners: RefCell::default(),
             others: RefCell::default(),

@@ -1,16 +1,17 @@
-//! Finds the few of a name's many overloads that could take an argument, so that a call need not try them all.
+//! Finds the few of a name's many overloads that could take an argument or match a declaration, so that not all are tried.
 
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::super::ir::{Name, Role, Traits};
+use super::super::ir::{Decl, Name, Role, Traits};
+use super::super::unit::Unit;
 use super::super::workspace::Item;
 use super::Resolver;
-use super::lookup::Found;
+use super::lookup::{Finds, Found, Want};
 use super::overload::{Arguments, Choice};
 use super::types::{Sort, Ty};
-use crate::base::model::SymbolId;
+use crate::base::{hash, model::SymbolId};
 
 /// So many overloads are simply tried.
 const FEW: usize = 32;
@@ -24,16 +25,78 @@ pub(super) struct OverloadSet {
     others: Vec<usize>,
 }
 
+/// A unit's functions, by the hash of how they are spelt.
+pub(crate) type Spellings = HashMap<u64, Vec<u32>>;
+
+/// `class` is empty for a free function.
+fn spelling(class: Name, function: &Decl) -> u64 {
+    let params = function.function().into_iter().flat_map(|it| &it.params);
+    hash((class.as_str(), function.name.as_str(), params.map(|param| param.spelt.as_str()).collect::<Vec<_>>()))
+}
+
+fn spellings(unit: &Unit) -> Spellings {
+    let mut spellings = Spellings::default();
+    for (at, decl) in (0..).zip(&unit.decls).filter(|(_, decl)| decl.function().is_some()) {
+        let parent = decl.parent.map(|parent| unit.decls[parent as usize].name);
+        let class = decl.qualifier().map(|it| it.last().name).or(parent).unwrap_or_default();
+        spellings.entry(spelling(class, decl)).or_default().push(at);
+    }
+    spellings
+}
+
+/// The functions of `class` in a unit that are spelt as `function` is. None are given if it has few namesakes there.
+pub(super) fn spelt_as<'w>(unit: &'w Unit, class: Name, function: Item) -> impl Iterator<Item = Item<'w>> + use<'w> {
+    let all = (unit.count_named(function.name) > FEW).then(|| unit.spellings.get_or_init(|| spellings(unit)));
+    let places = all.and_then(|all| all.get(&spelling(class, function.decl())));
+    places.into_iter().flatten().map(move |&at| Item { unit, at })
+}
+
 impl<'w> Resolver<'w> {
     /// The visible declarations of `name`, less overloads that cannot take `arguments`.
     pub(super) fn visible_for(&self, name: Name, arguments: &[Ty<'w>]) -> Rc<[Item<'w>]> {
-        let all = self.visible(name);
+        self.narrowed(self.visible(name), None, name, arguments)
+    }
+
+    /// The same for the members that a class declares.
+    pub(super) fn declared_for(&self, class: &Found<'w>, name: Name, arguments: &[Ty<'w>], want: Want) -> Finds<'w> {
+        let item = class.item;
+        if arguments.is_empty() || item.decl().children().len() <= FEW || item.unit.count_named(name) <= FEW {
+            return self.declared_in(class, name, want);
+        }
+        let declared = || self.declared_in(class, name, Want::Any).iter().map(|found| found.item).collect();
+        let all = self.cached(&self.declared, (item, name), declared);
+        let few = self.narrowed(all, Some(item), name, arguments);
+        let wanted = few.iter().filter(|&&item| want.accepts(item));
+        wanted.map(|&item| Found { item, bindings: class.bindings.clone() }).collect()
+    }
+
+    /// Among many namesakes, the member of `class` whose parameters are spelt as those of `function` are.
+    pub(super) fn member_spelt_as(&self, class: Item<'w>, function: Item<'w>) -> Option<Item<'w>> {
+        if class.decl().children().len() <= FEW {
+            return None;
+        }
+        let mut alike = spelt_as(class.unit, class.name, function);
+        alike.find(|member| {
+            member.parent == Some(class.at)
+                && !member.traits.has(Traits::INACTIVE | Traits::FRIEND)
+                && self.signature_distance(*member, function) == Some(0)
+        })
+    }
+
+    fn narrowed(
+        &self,
+        all: Rc<[Item<'w>]>,
+        class: Option<Item<'w>>,
+        name: Name,
+        arguments: &[Ty<'w>],
+    ) -> Rc<[Item<'w>]> {
         if all.len() <= FEW {
             return all;
         }
         let given = arguments.iter().enumerate().find_map(|(position, ty)| Some((position, self.lineage(ty)?)));
         let Some((position, lineage)) = given else { return all };
-        let set = self.cached(&self.overload_sets, (name, position), || self.overload_set(&all, position).into());
+        let set =
+            self.cached(&self.overload_sets, (class, name, position), || self.overload_set(&all, position).into());
         let taking = lineage.iter().filter_map(|class| set.by_class.get(class)).flatten();
         let mut places: Vec<_> = taking.chain(&set.others).copied().collect();
         places.sort_unstable();

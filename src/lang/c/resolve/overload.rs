@@ -48,6 +48,10 @@ fn is_opaque(ty: &Ty) -> bool {
     matches!(&ty.sort, Sort::Library(name, _) if !library::is_known(*name))
 }
 
+fn is_va_list(ty: &Ty) -> bool {
+    matches!(&ty.sort, Sort::Library(name, _) if name.ends_with("va_list"))
+}
+
 fn is_list(ty: &Ty) -> bool {
     matches!(ty.sort, Sort::List)
 }
@@ -218,6 +222,9 @@ impl<'w> Resolver<'w> {
                     self.deduce(pattern, actual, scope, deduced);
                 }
             }
+            Base::Function(returns) if let Sort::Function(result) = &actual.sort => {
+                self.deduce(returns, result, scope, deduced);
+            }
             _ => {}
         }
     }
@@ -237,6 +244,10 @@ impl<'w> Resolver<'w> {
     }
 
     fn conversion_cost(&self, from: &Ty<'w>, to: &Ty<'w>, allows_user: bool) -> Option<u32> {
+        // It is the twin of a function with an ellipsis, which takes anything else.
+        if is_va_list(to) && !is_va_list(from) {
+            return (!from.is_known()).then_some(ELLIPSIS + BINDING);
+        }
         if let Some(cost) = self.standard_cost(from, to) {
             return Some(cost);
         }
@@ -252,13 +263,15 @@ impl<'w> Resolver<'w> {
             return self.step(|| self.conversion_cost(from, &held, true)).map(|_| USER_CONVERSION);
         }
         if binds_temporary && library::converts(from, to) {
-            return Some(USER_CONVERSION);
+            return Some(USER_CONVERSION + BINDING * u32::from(to.reference == Reference::Lvalue));
         }
         let found =
             if binds_temporary { self.conversion(from, to) } else { self.conversion_function(from, to, false) }?;
         let is_function = found.item.function().is_some_and(|it| it.role == Role::Conversion);
         let after = if is_function { self.standard_cost(&self.return_type(&found), to) } else { None };
-        Some(USER_CONVERSION + after.unwrap_or(0) / TEMPLATE)
+        // What a constructor makes is a temporary.
+        let binding = BINDING * u32::from(!is_function && to.reference == Reference::Lvalue);
+        Some(USER_CONVERSION + after.unwrap_or(0) / TEMPLATE + binding)
     }
 
     /// The constructor or conversion function that makes a `to` of a `from` unasked.

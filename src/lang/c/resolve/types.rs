@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use super::super::ir::{Base, Builtin, Entity, Name, Path, Reference, Segment, Traits, Type};
+use super::super::ir::{Base, Builtin, Entity, Name, Param, Path, Reference, Segment, Traits, Type};
 use super::super::{lower::standard_integer, workspace::Item};
 use super::lookup::{Found, Prefix, Want};
 use super::{Resolver, evaluate::Evaluation, library};
@@ -37,8 +37,18 @@ impl<'w> Bindings<'w> {
     }
 
     pub fn with(&self, more: impl IntoIterator<Item = (Name, Ty<'w>)>) -> Self {
-        let all: Rc<[_]> = more.into_iter().chain(self.all().iter().cloned()).collect();
-        Self((!all.is_empty()).then_some(all))
+        let mut all: Vec<_> = more.into_iter().collect();
+        if all.is_empty() {
+            return self.clone();
+        }
+        // What is hidden is dropped, or a template that names itself would pile it up.
+        let inner = all.len();
+        for outer in self.all() {
+            if all[..inner].iter().all(|it| it.0 != outer.0) {
+                all.push(outer.clone());
+            }
+        }
+        Self(Some(all.into()))
     }
 }
 
@@ -249,6 +259,7 @@ impl<'w> Resolver<'w> {
             // The primary template is a library's, as `std::hash` is, or is only declared.
             let given: Vec<_> = arguments.iter().map(|argument| self.resolve(argument, scope)).collect();
             let is_own_name = found.len() == 1
+                && !(scope.in_head && scope.at == primary.item)
                 && std::iter::successors(Some(scope.at), |it| it.parent()).any(|it| it == primary.item);
             return self.specialization(found, &given).or_else(|| is_own_name.then(|| primary.as_class()));
         }
@@ -304,9 +315,31 @@ impl<'w> Resolver<'w> {
             }
             Entity::Variable { ty, .. } => self.resolve(ty, &found.scope()),
             Entity::Enumerator => found.item.parent().map_or_else(Ty::default, |parent| Sort::Enum(parent).into()),
+            Entity::Function(function) if self.is_initialized_object(found) => {
+                self.resolve(&function.returns, &found.scope())
+            }
             Entity::Function(_) => Sort::Function(self.return_type(found).into()).into(),
             _ => Ty::default(),
         }
+    }
+
+    /// Whether what reads as a prototype is `Type object(value);`, which only the meaning of `value` tells.
+    fn is_initialized_object(&self, found: &Found<'w>) -> bool {
+        let (item, scope) = (found.item, found.scope());
+        let Some(function) = item.decl().function().filter(|it| it.body.is_none()) else { return false };
+        let is_value = |param: &Param| {
+            let named = match &param.ty.base {
+                Base::Name(name) => self.find_name(*name, &scope, Want::Any),
+                Base::Path(path) => self.find_path(path, &scope, Want::Any),
+                _ => return false,
+            };
+            !named.is_empty() && named.iter().all(|it| !it.item.is_type())
+        };
+        item.unit.view.cpp
+            && item.parent.is_none()
+            && !item.is_template()
+            && function.params.iter().all(|param| param.name.is_empty())
+            && self.step(|| function.params.iter().any(is_value))
     }
 
     /// The type of a member of `object`, which is const if the object is.

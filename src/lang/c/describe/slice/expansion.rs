@@ -1,4 +1,4 @@
-//! A preprocessed unit, arranged so that the macros and arms at a place are found without a search.
+//! A preprocessed unit, arranged so that the macros at a place are found without a search.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -35,10 +35,6 @@ pub(in crate::lang::c::describe) struct Expansion<'s> {
     pub(super) source: &'s Source<'s>,
     /// By file and start. A file that is included twice has each of its uses twice.
     uses: Vec<Use>,
-    /// By file and start.
-    arms: Vec<&'s Arm<'s>>,
-    /// For each of `arms`, the place there of the one that it is in.
-    outer_arms: Vec<Option<usize>>,
     macros: RefCell<HashMap<QuoteKey, Option<Arc<Quote>>>>,
     /// By a use's first invocation.
     cited: RefCell<HashMap<usize, Arc<[Cited]>>>,
@@ -56,15 +52,7 @@ impl<'s> Expansion<'s> {
             }
         }
         uses.sort_by_key(|it| (it.file, it.start));
-        let mut arms: Vec<_> = source.output.arms.iter().collect();
-        arms.sort_by_key(|arm| (arm.file, arm.text.start));
-        let mut outer_arms: Vec<Option<usize>> = Vec::new();
-        for (at, arm) in arms.iter().enumerate() {
-            let is_around = |&outer: &usize| arms[outer].file == arm.file && arm.text.start < arms[outer].text.end;
-            let outer = std::iter::successors(at.checked_sub(1), |&inner| outer_arms[inner]).find(is_around);
-            outer_arms.push(outer);
-        }
-        Self { source, uses, arms, outer_arms, macros: RefCell::default(), cited: RefCell::default() }
+        Self { source, uses, macros: RefCell::default(), cited: RefCell::default() }
     }
 
     /// The use that a place is in, once for each time that its file was included.
@@ -94,9 +82,8 @@ impl<'s> Expansion<'s> {
 
     /// The arms that start in `span`, but for those within one that is not compiled.
     pub(super) fn arms_in(&self, span: Span) -> Vec<&'s Arm<'s>> {
-        let from = |offset| self.arms.partition_point(|arm| (arm.file, arm.text.start) < (span.file, offset));
         let (mut arms, mut skipped_to) = (Vec::new(), 0);
-        for &arm in &self.arms[from(span.start)..from(span.end)] {
+        for arm in self.source.arms.starting_in(span.file, span.start..span.end) {
             if arm.text.start >= skipped_to {
                 arms.push(arm);
                 if !arm.active {
@@ -109,9 +96,7 @@ impl<'s> Expansion<'s> {
 
     /// The arms that a place is in, innermost first.
     pub(super) fn arms_around(&self, file: FileId, offset: u32) -> impl Iterator<Item = &'s Arm<'s>> {
-        let last = self.arms.partition_point(|arm| (arm.file, arm.text.start) <= (file, offset)).checked_sub(1);
-        let outwards = std::iter::successors(last, |&at| self.outer_arms[at]).map(|at| self.arms[at]);
-        outwards.filter(move |arm| arm.file == file && arm.text.contains(&offset))
+        self.source.arms.around(file, offset)
     }
 
     /// The definition that the compiled text ends with.

@@ -2,7 +2,7 @@
 
 use super::BodyBuilder;
 use crate::lang::c::ir::{Base, Builtin, Entity, Expr, Init, Name, Op, Rare, Resumption};
-use crate::lang::c::parse::{FILLER, Field, Kind, Node};
+use crate::lang::c::parse::{FILLER, Field, Kind, Node, UNNAMED};
 
 impl BodyBuilder<'_, '_> {
     /// The arguments in parentheses, or else the one expression.
@@ -111,6 +111,12 @@ impl BodyBuilder<'_, '_> {
             }
             Kind::CallExpression => self.call(node),
             Kind::CastExpression => self.cast(node),
+            Kind::CompoundLiteralExpression
+                if node.text() == UNNAMED
+                    && let Some(list) = field(Field::Value) =>
+            {
+                self.expression(list)
+            }
             Kind::CompoundLiteralExpression | Kind::NewExpression => {
                 let ty =
                     field(Field::Type).map(|ty| self.lowerer.type_descriptor(ty, &self.context)).unwrap_or_default();

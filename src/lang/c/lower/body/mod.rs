@@ -305,6 +305,12 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
 
     fn variable(&mut self, node: Node, declarator: Option<Node>, base: Type, value: Option<Node>, init: Option<Init>) {
         let written = declarator.and_then(|it| it.field(Field::Declarator));
+        let arrays = std::iter::successors(declarator, |it| it.field(Field::Declarator));
+        for length in arrays.filter(|it| it.kind() == Kind::ArrayDeclarator).flat_map(Node::children) {
+            if length.role() != Field::Declarator && length.descendants().any(|it| it.kind() == Kind::CallExpression) {
+                self.statement(length);
+            }
+        }
         let declarator = self.lowerer.declarator(declarator, base, &self.context);
         let Some(name) = declarator.name else { return };
         let specified =

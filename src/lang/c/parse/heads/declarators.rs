@@ -19,6 +19,18 @@ impl<'a> Tidier<'a> {
     ) -> usize {
         let has_parentheses = text_at(rest, 0) == "(";
         let close = if has_parentheses { after_group(rest, 0) } else { 0 };
+        // `Type (min)()`, whose parentheses only keep a macro away.
+        if let [_, name, _, Token { text: "(", .. }, ..] = rest
+            && self.cpp
+            && close == 3
+            && self.is_name(name)
+            && place != Place::Parameter
+            && (typed || names.iter().any(|it| !self.is_macro(*it)))
+        {
+            names.push(Name { start: self.out.len(), end: self.out.len() + 1, after_pointer: false });
+            self.out.push(*name);
+            return close + self.declarator(&rest[close..], names, typed, first, place);
+        }
         let name_inside =
             has_parentheses && (matches!(text_at(rest, close), "(" | "[") || matches!(text_at(rest, 1), "*" | "&"));
         let Some(name) = names.last().copied().filter(|_| has_parentheses && !name_inside) else {
@@ -26,16 +38,19 @@ impl<'a> Tidier<'a> {
             return if name_inside { self.nested_declarator(rest, close) } else { self.rest(rest, false) };
         };
         let spelt: SmallVec<[&str; 8]> = self.out[name.start..name.end].iter().map(|token| token.text).collect();
+        let is_conversion = self.cpp
+            && spelt.windows(2).any(|pair| {
+                pair[0] == "operator"
+                    && (in_word(pair[1].as_bytes()[0]) || pair[1] == "::")
+                    && !matches!(pair[1], "new" | "delete" | "co_await")
+            });
         let needs_no_type = self.cpp
             && match spelt[..] {
+                _ if is_conversion => true,
                 [.., "~", _] => true,
                 [only] => place == Place::Class(only),
                 [.., "::", last] => spelt.iter().filter(|part| **part == last).count() > 1,
-                _ => spelt.windows(2).any(|pair| {
-                    pair[0] == "operator"
-                        && in_word(pair[1].as_bytes()[0])
-                        && !matches!(pair[1], "new" | "delete" | "co_await")
-                }),
+                _ => false,
             };
         names.pop();
         let keep = usize::from(!typed && !needs_no_type);
@@ -58,6 +73,14 @@ impl<'a> Tidier<'a> {
                 return close + self.rest(&rest[close..], true);
             }
             self.out.insert(first, self.out[first].respelt("int", Class::Word));
+        }
+        if is_conversion && spelt[0] != "operator" {
+            // After one of these the parser takes `Class::operator` for a type.
+            let head = self.out.split_off(first);
+            self.out.extend(head.into_iter().filter(|it| !matches!(it.text, "inline" | "constexpr" | "consteval")));
+        }
+        if self.cpp && place == Place::File && text_at(rest, close) == ";" && holds_values(&rest[..close]) {
+            return self.rest(rest, false);
         }
         if let Some(body) = old_style_body(rest, 0, close).filter(|_| !self.cpp) {
             self.parameters(&prototype(&rest[..close], &rest[close..body]));
@@ -132,6 +155,11 @@ impl<'a> Tidier<'a> {
         }
         self.out.push(*close);
     }
+}
+
+/// Whether the parentheses after a name hold an object's arguments, since a string is in them and is no default.
+fn holds_values(group: &[Token]) -> bool {
+    group.iter().any(|it| it.class == Class::String) && group.iter().all(|it| it.text != "=")
 }
 
 /// Rewrites `(a, b)` and `char *a; int b;` as `(char *a, int b)`, since the grammar takes only some of the old forms.

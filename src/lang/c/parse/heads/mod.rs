@@ -53,6 +53,11 @@ impl<'a> Tidier<'a> {
     fn declarations(&mut self, tokens: &[Token<'a>], class: Option<&'a str>) {
         let mut at = 0;
         while at < tokens.len() {
+            // With it, `void f() {};` would be a field with an initializer.
+            if tokens[at].text == ";" && self.cpp && class.is_some() {
+                at += 1;
+                continue;
+            }
             at += self.declaration(&tokens[at..], class.map_or(Place::File, Place::Class)).max(1);
         }
     }
@@ -69,6 +74,11 @@ impl<'a> Tidier<'a> {
                     self.out.truncate(first);
                     self.out.extend([token, token.respelt(":", Class::Punct)]);
                     return at + 1 + tokens[at..].iter().take(3).position(|it| it.text == ":").unwrap_or(0);
+                }
+                // An explicit instantiation defines nothing new.
+                "extern" if self.cpp && next == "template" => return at + self.skip_statement(&tokens[at..]),
+                "template" if self.cpp && at == 0 && next != "<" && place == Place::File => {
+                    return self.skip_statement(tokens);
                 }
                 "template" | "using" | "namespace" | "concept" | "requires" if self.cpp => {
                     self.drop_names(&mut names, 0);
