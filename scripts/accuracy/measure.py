@@ -12,7 +12,7 @@ from pathlib import Path
 import score
 from runner import FocalError, Runner, argument_parser
 
-FIGURES = ["definitions", "precision", "recall", "special"]
+FIGURES = ["definitions", "precision", "recall", "special", "special recall"]
 
 
 def measure(runner: Runner, show: int) -> dict[str, float]:
