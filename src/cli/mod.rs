@@ -17,6 +17,7 @@ mod hints;
 mod impact;
 mod import;
 mod index;
+mod inputs;
 mod link;
 mod list;
 mod log;

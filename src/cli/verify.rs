@@ -5,26 +5,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use focal::{Error, Tests, VerifyOptions, VerifyReport, text};
+use focal::{Error, Tests, VerifyReport, text};
 
 use super::Common;
+use super::inputs::Inputs;
 use super::model::seconds;
-use super::names::{AnyFunctions, locate};
 use super::output;
 use super::progress::StderrProgress;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("tests"))]
-#[command(group = clap::ArgGroup::new("chosen").args(["functions", "within", "changed"]))]
+#[command(group = clap::ArgGroup::new("tests").conflicts_with_all(["seconds", "runs", "stub"]))]
 pub struct Arguments {
     #[command(flatten)]
-    functions: AnyFunctions,
-    /// Verify every function in a file or folder
-    #[arg(long = "in", value_name = "FILE_OR_FOLDER")]
-    within: Vec<String>,
-    /// Verify the functions that differ from a git revision, and those of untracked files
-    #[arg(long, value_name = "REV")]
-    changed: Option<String>,
+    inputs: Inputs,
     /// Also verify all that the chosen functions call
     #[arg(long, requires = "chosen")]
     closure: bool,
@@ -37,15 +30,6 @@ pub struct Arguments {
     /// Run the tests of a harness from `focal harness` instead
     #[arg(long, value_name = "DIR", group = "tests")]
     harness: Option<PathBuf>,
-    /// With neither --run nor --harness, how long to generate inputs for each source file [default: 10]
-    #[arg(long, value_name = "N", value_parser = seconds, conflicts_with = "tests")]
-    seconds: Option<Duration>,
-    /// Generate this many inputs for each source file instead, which --seed makes repeatable
-    #[arg(long, value_name = "N", conflicts_with = "tests")]
-    runs: Option<u64>,
-    /// Replace the callees whose names match with doubles, whose results the generated inputs choose
-    #[arg(long, value_name = "GLOB", conflicts_with = "tests")]
-    stub: Vec<String>,
     /// How long one run of the tests may take [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "tests")]
     timeout: Option<Duration>,
@@ -64,9 +48,6 @@ pub struct Arguments {
     /// What to print. With sarif and junit, the text goes to stderr
     #[arg(long)]
     format: Option<Format>,
-    /// Choose other mutants, and other generated inputs
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
     /// Leave the instrumented copy in place, and print where
     #[arg(long)]
     keep: bool,
@@ -93,13 +74,11 @@ pub fn run(common: &Common, arguments: Arguments) -> anyhow::Result<ExitCode> {
     if common.json && format != Format::Json {
         return Err(Error::Usage("--json and --format ask for different things; pass one of them".into()).into());
     }
-    let (project, mut options) = (common.open()?, VerifyOptions::default());
-    options.functions = arguments.functions.selectors();
-    (options.paths, options.changed) = (locate(&project, &arguments.within), arguments.changed);
+    let project = common.open()?;
+    let mut options = arguments.inputs.options(&project);
     (options.closure, options.lapsed) = (arguments.closure, arguments.lapsed);
     (options.timeout, options.keep, options.coverage) = (arguments.timeout, arguments.keep, arguments.coverage);
-    (options.mutants, options.seed, options.strengthen) = (arguments.mutants, arguments.seed, arguments.strengthen);
-    (options.time, options.runs, options.stubs) = (arguments.seconds, arguments.runs, arguments.stub);
+    (options.mutants, options.strengthen) = (arguments.mutants, arguments.strengthen);
     let tests = arguments.harness.map(Tests::Harness).or(arguments.run.map(Tests::Command)).unwrap_or(Tests::Generated);
     let report = project.verify(&tests, &options, &StderrProgress::new())?;
     if let Some(failure) = report.tests.failure() {

@@ -18,8 +18,6 @@ pub(crate) enum Shape {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Parameter {
-    /// Empty if it has none.
-    pub name: String,
     /// As it is written in the function's namespace, outside any class.
     pub type_name: String,
     pub shape: Shape,
@@ -44,7 +42,6 @@ pub(crate) struct Invocation {
     pub callee: String,
     pub receiver: Receiver,
     pub parameters: Vec<Parameter>,
-    pub returns: String,
 }
 
 /// The macros that a unit's conditionals test and nothing defines.
@@ -79,9 +76,6 @@ pub(crate) trait Native {
 
     /// For a function in a header: other units that include it, and then the header by itself.
     fn other_compilations(&self, function: Function) -> Vec<Compilation>;
-
-    /// Whether the unit that the function is compiled in includes the header.
-    fn includes(&self, function: Function, header: &str) -> bool;
 
     fn unit_compilation(&self, unit: &str) -> Option<Compilation>;
     fn is_variable(&self, symbol: &str) -> bool;

@@ -80,3 +80,80 @@ fn written_tests_pass_pin_the_code_and_outlive_another_run() {
     assert!(!passes, "{printed}");
     assert_says(&printed, &["FAILED vec_push.", "ok     mine.own", "FIXED  vec_push.violated_condition"]);
 }
+
+const DEVICE: &str = r#"
+-- CMakeLists.txt --
+cmake_minimum_required(VERSION 3.15)
+project(device C)
+add_library(device SHARED sensor.c log.c store.c)
+enable_testing()
+add_subdirectory(checks)
+-- device.h --
+#include <stdio.h>
+int hal_read(int port), sample(void), save(const char *path), first(FILE *in), connects(void), coin(void);
+void log_error(void);
+struct tag *tag_of(int n);
+-- sensor.c --
+#include "device.h"
+static int hal_ready(void) { return *(volatile int *)16; }
+static int scaled(int n) { return n > 1000 ? 1000 : n; }
+int sample(void) {
+    if (!hal_ready()) { log_error(); return -1; }
+    return scaled(hal_read(4));
+}
+-- log.c --
+static void hal_blink(void) { *(volatile int *)16 = 1; }
+void log_error(void) { hal_blink(); }
+-- store.c --
+#include "device.h"
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <time.h>
+struct tag { char *name; };
+int save(const char *path) { FILE *out = fopen(path, "w"); if (!out) return -1; return fclose(out); }
+int first(FILE *in) { return fgetc(in); }
+int connects(void) { return socket(AF_UNIX, SOCK_STREAM, 0) >= 0; }
+int coin(void) { srand(time(NULL)); return rand() & 1; }
+struct tag *tag_of(int n) { struct tag *it = malloc(sizeof *it); if (it) it->name = malloc(4); return it; }
+"#;
+
+fn written(checkout: &Checkout, arguments: &str, file: &str) -> (Value, String) {
+    let folder = checkout.root.join("checks");
+    let report = checkout.run(&format!("test {arguments} --runs 1500 --mutants 2 --json --out {}", folder.display()));
+    (serde_json::from_str(&report).unwrap(), std::fs::read_to_string(folder.join(file)).unwrap())
+}
+
+#[test]
+fn doubles_are_set_counted_and_remembered_and_callees_are_covered() {
+    let checkout = Checkout::new(DEVICE);
+    let (_, text) = written(&checkout, "sample --stub hal_*", "sensor_test.c");
+    assert_says(
+        &text,
+        &["FOCAL_WILL_RETURN(hal_ready, 1);", "EXPECT_EQ(FOCAL_CALLS(hal_blink), 1);", "sample(), 1000)"],
+    );
+    assert_eq!(written(&checkout, "sample", "sensor_test.c").1, text);
+    assert!(checkout.rows("SELECT * FROM grades").is_empty());
+    let (passes, printed) = make(&checkout);
+    assert!(passes, "{printed}");
+
+    if Command::new("cmake").arg("--version").output().is_err() {
+        return eprintln!("CTest is not checked, for want of cmake");
+    }
+    let script =
+        "cmake -B out -DCMAKE_BUILD_TYPE=Release && cmake --build out --target focal_sensor_test && cd out && ctest";
+    let output = Command::new("sh").args(["-c", script]).current_dir(&checkout.root).output().unwrap();
+    assert_says(&String::from_utf8_lossy(&[output.stdout, output.stderr].concat()), &["0 tests failed out of 1"]);
+}
+
+#[test]
+fn tests_keep_off_the_machine_and_assert_nothing_that_varies() {
+    let checkout = Checkout::new(DEVICE);
+    let (report, text) = written(&checkout, "--in store.c", "store_test.c");
+    assert_says(&text, &["focal_enter_empty_folder();", "focal_allow_leaks();", "EXPECT_EQ(first("]);
+    assert!(!text.contains("connects(") && !text.contains("EXPECT_EQ(coin"), "{text}");
+    assert!(report["files"][0]["unconfined_tests"].as_u64() > Some(0), "{report}");
+    let count = || std::fs::read_dir(checkout.root.join("checks")).unwrap().count();
+    let (before, (passes, printed)) = (count(), make(&checkout));
+    assert!(passes, "{printed}");
+    assert_eq!(count(), before + 1, "only build/ is new");
+}

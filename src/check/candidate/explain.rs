@@ -16,7 +16,7 @@ const PHRASES: &str = "heap-buffer-overflow|stack-buffer-overflow|stack-buffer-u
     alloc-dealloc-mismatch|param-overlap|negative-size-param|SEGV|runtime error|signed integer overflow|\
     division by zero|out of bounds|null pointer|misaligned address|shift exponent|not a valid value|Assertion|\
     is false|crashed|hung|exited with status|C++ exception|has no double|is not of its result's type|\
-    cannot start a process|could not be guarded";
+    memory leak|cannot start a process|could not be guarded";
 
 pub(super) struct Explainer<'e> {
     pub tree: &'e Tree,

@@ -99,7 +99,7 @@ fn recipe(is_cpp: bool, copy: PathBuf, doubles: Vec<Pattern>) -> Recipe {
     recipe.compile_flags = COMPILE_FLAGS.split(' ').map(Into::into).collect();
     recipe.compile_flags.insert(0, SANITIZERS.into());
     recipe.link_flags = vec![SANITIZERS.into()];
-    let support = [guard::SUPPORT, ("focal_trial.c", include_str!("focal_trial.c"))];
+    let support = [guard::SUPPORT, guard::SUBSTITUTES, ("focal_trial.c", include_str!("focal_trial.c"))];
     recipe.support.extend(support.map(|(name, text)| (name.into(), text.into())));
     recipe
 }

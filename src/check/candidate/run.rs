@@ -14,7 +14,7 @@ use crate::check::verify::{log::Slot, scratch::Scratch};
 const POLL: Duration = Duration::from_millis(2);
 const MAX_READ_BYTES: u64 = 1 << 20;
 
-/// The leak checker would need to trace the program, which the guards forbid.
+/// The sanitizer's leak checker would trace the program, which the guards forbid. `guard::SUBSTITUTES` has another.
 const SANITIZER_OPTIONS: &str =
     "detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=256:mmap_limit_mb=2048:print_legend=0";
 

@@ -27,7 +27,9 @@ pub(crate) fn verify(
     let mut report = exploration.judge(workspace, options)?;
     if options.mutants > 0 {
         exploration.try_mutants(&mut report.functions, progress)?;
-        mutants::store(&workspace.store, &exploration.plan, &report.functions, options.strengthen)?;
+        if options.stubs.is_empty() {
+            mutants::store(&workspace.store, &exploration.plan, &report.functions, options.strengthen)?;
+        }
         report.mutants = Some(mutants::count(&report.functions));
     }
     if options.keep {

@@ -52,8 +52,10 @@ mod calls {
     #[cfg(target_arch = "x86_64")]
     pub const OLD_HARMLESS: &[i64] = &[
         SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_getdents, SYS_dup2, SYS_pipe, SYS_poll, SYS_select,
-        SYS_epoll_wait, SYS_pause, SYS_alarm, SYS_time, SYS_getrlimit, SYS_setrlimit, SYS_arch_prctl, SYS_fork, SYS_vfork,
+        SYS_epoll_wait, SYS_pause, SYS_alarm, SYS_time, SYS_getrlimit, SYS_setrlimit, SYS_arch_prctl,
     ];
+    #[cfg(target_arch = "x86_64")]
+    pub const OLD_FORKING: &[i64] = &[SYS_fork, SYS_vfork];
     #[cfg(target_arch = "x86_64")]
     pub const OLD_CHANGING: &[i64] = &[SYS_creat, SYS_mkdir, SYS_rmdir, SYS_unlink, SYS_rename, SYS_link, SYS_symlink];
     /// Each with the place of its flags.
@@ -62,6 +64,8 @@ mod calls {
 
     #[cfg(target_arch = "aarch64")]
     pub const OLD_HARMLESS: &[i64] = &[];
+    #[cfg(target_arch = "aarch64")]
+    pub const OLD_FORKING: &[i64] = &[];
     #[cfg(target_arch = "aarch64")]
     pub const OLD_CHANGING: &[i64] = &[];
     #[cfg(target_arch = "aarch64")]
@@ -76,6 +80,13 @@ pub(super) fn probe() -> Guards {
     let signals = strict().scope(Scope::Signal).and_then(Ruleset::create);
     let landlock_files = files.is_ok();
     Guards { seccomp: hide_clone3().is_ok(), landlock_files, landlock_signals: landlock_files && signals.is_ok() }
+}
+
+pub(super) fn contained_calls() -> Vec<i64> {
+    let own = [libc::SYS_clone3, libc::SYS_prctl, libc::SYS_prlimit64];
+    let mut all = [calls::HARMLESS, calls::OLD_HARMLESS, calls::CHANGING, calls::OLD_CHANGING, &own].concat();
+    all.extend(calls::OPENING.iter().map(|it| it.0));
+    all
 }
 
 /// `group` is the one process group that a child may join.
@@ -136,7 +147,8 @@ fn none_of(argument: u8, bits: i32) -> Result<Vec<SeccompRule>, BackendError> {
 fn allowed_calls(guards: Guards, group: u32) -> Result<Rules, BackendError> {
     use libc::*;
 
-    let mut always = [calls::HARMLESS, calls::OLD_HARMLESS, calls::STARTING, &[SYS_clone3]].concat();
+    let mut always =
+        [calls::HARMLESS, calls::OLD_HARMLESS, calls::OLD_FORKING, calls::STARTING, &[SYS_clone3]].concat();
     if guards.landlock_files {
         always.extend([calls::CHANGING, calls::OLD_CHANGING].concat());
     }

@@ -32,6 +32,14 @@ use crate::compile::{ProcessGroup, symbols};
 /// The name and text of a C file that every guarded program must link.
 pub(crate) const SUPPORT: (&str, &str) = ("focal_guard.c", include_str!("focal_guard.c"));
 
+/// The same for one that gives a guarded test `tmpfile`, and under AddressSanitizer a search for leaks at its exit.
+pub(crate) const SUBSTITUTES: (&str, &str) = ("focal_substitutes.c", include_str!("focal_substitutes.c"));
+
+/// The numbers of the system calls that act on no other process, and do the same with no guard but for paths.
+pub(crate) fn contained_calls() -> Vec<i64> {
+    kernel::contained_calls()
+}
+
 /// What this kernel gives.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Guards {

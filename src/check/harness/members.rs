@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::plan::Plan;
 use super::report::{HarnessOptions, LeftOut};
 use super::skeleton::words;
 use crate::base::error::{Error, Result};
@@ -76,6 +77,7 @@ pub(super) struct Member {
     pub is_asked_for: bool,
     pub scenarios: Vec<Scenario>,
     pub lifecycles: Vec<Lifecycle>,
+    pub plan: Option<Plan>,
 }
 
 pub(super) struct Members {
@@ -181,6 +183,7 @@ impl Members {
             is_asked_for: choice.is_whole || choice.named.contains(&it.function),
             scenarios: Vec::new(),
             lifecycles: Vec::new(),
+            plan: None,
         };
         Ok(Self { list: chosen.into_iter().map(member).collect(), left_out, compilation, stubs, before, after })
     }

@@ -1,8 +1,8 @@
 //! Writes test programs around C and C++ functions, one for each source file.
 
 mod collection;
-mod makers;
 mod members;
+mod plan;
 pub(crate) mod report;
 pub(crate) mod skeleton;
 mod smoke;
@@ -16,6 +16,7 @@ use crate::base::error::{Error, Result};
 use crate::base::model::{Place, Settings};
 use crate::base::source::is_within;
 use crate::base::{progress::Progress, selector::Selector};
+use crate::check::generate::api::discover;
 use crate::check::program::{Folder, Pattern};
 use crate::index::{self, Analyser, Workspace, build::BuildOptions, query::makers::lifecycles};
 use crate::lang::{Function, Languages};
@@ -109,7 +110,15 @@ fn harness(
     let progress = analyser.progress;
     let mut members = analyser.run(|languages| Members::choose(languages, file, choice, out, options, progress))??;
     let standings = survey::refresh(&workspace.store)?.standings;
+    let mut apis = discover::apis(analyser, &Vec::from_iter(members.list.iter().map(|it| it.place.clone())))?;
+    let doubles = members.stubs.iter().map(|glob| Pattern::new(glob)).collect::<Result<Vec<_>>>()?;
+    for api in &mut apis {
+        // A double makes nothing.
+        api.operations.retain(|it| it.is_target || !doubles.iter().any(|glob| glob.matches(&it.place.qualified_name)));
+        api.add_statements();
+    }
     for member in &mut members.list {
+        member.plan = apis.iter().find_map(|api| plan::of(api, &member.place));
         let current = standings.get(&member.place.function_id).filter(|it| it.state.has_current_record());
         if let Some(record) = current.and_then(|it| it.record_id) {
             member.scenarios = workspace.store.content(record)?.scenarios;

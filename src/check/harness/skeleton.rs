@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{members::Member, smoke::Smoke};
 use crate::base::error::Result;
 use crate::base::record::Scenario;
-use crate::check::program::{Recipe, text::render};
+use crate::check::program::{Recipe, doubles, text::render};
 use crate::index::query::makers::Lifecycle;
 
 /// What the runner can fail, and what it refuses to a smoke test.
@@ -66,12 +66,16 @@ impl<'s> Section<'s> {
         tests.contains(&format!("{}smoke)", self.opening))
     }
 
-    /// `included` has the headers of the sections before it, which may have no guard.
+    /// `included` has the includes and callbacks of the sections before it.
     pub fn text(&self, smoke: &Smoke, included: &mut BTreeSet<String>) -> Result<String> {
         let mut values = json!(self);
         values["smoke"] = json!(smoke);
-        if let Some(headers) = values["smoke"]["headers"].as_array_mut() {
-            headers.retain(|header| included.insert(header.to_string()));
+        values["zeros"] = json!(smoke.on_zeros());
+        if let Some(plan) = &smoke.plan {
+            for (key, lines) in [("includes", &plan.includes), ("callbacks", &plan.callbacks)] {
+                values["smoke"]["plan"][key] =
+                    lines.iter().filter(|&it| included.insert(it.clone())).cloned().collect();
+            }
         }
         Ok(format!("\n{}", render(include_str!("templates/section.jinja"), &values)?))
     }
@@ -106,8 +110,8 @@ pub(crate) fn recipe(cpp: bool) -> Recipe {
         ("coverage.awk", include_str!("templates/coverage.awk")),
         ("focal_test.h", include_str!("templates/focal_test.h")),
         ("focal_test.c", include_str!("templates/focal_test.c")),
-        ("focal_results.c", include_str!("templates/focal_results.c")),
     ];
+    support.extend(doubles::RESULTS);
     if cpp {
         support.push(("focal_test.hpp", include_str!("templates/focal_test.hpp")));
         support.push(("focal_new.cc", include_str!("templates/focal_new.cc")));

@@ -3,13 +3,12 @@
 //! An error moves the function whose lines it names on to its next draft, and the last is no call at all, so it ends.
 //! A file that a user has changed only ever gains the sections of new functions, at its end.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::makers;
 use super::members::Member;
 use super::skeleton::{self, Section};
-use super::smoke::{self, Smoke};
+use super::smoke::Smoke;
 use crate::base::error::{Error, Result};
 use crate::check::program::{Program, Subject};
 use crate::compile::{Output, diagnostics};
@@ -18,7 +17,6 @@ struct Part<'p> {
     member: &'p Member,
     section: Section<'p>,
     smoke: Smoke,
-    other_drafts: VecDeque<Smoke>,
 }
 
 pub(super) struct TestsFile<'t> {
@@ -41,13 +39,9 @@ impl<'t> TestsFile<'t> {
     pub fn new(subject: &'t Subject<'t>, members: &'t [Member]) -> Self {
         let cpp = subject.compilation.is_cpp();
         let part = |member: &'t Member| {
-            let (mut drafts, mut namespaces) = (VecDeque::new(), Vec::new());
-            if let Some(call) = subject.native.invocation(member.function) {
-                let makers = makers::choose(subject, &call.parameters, &member.lifecycles, cpp);
-                (drafts, namespaces) = (smoke::drafts(&call, &makers, cpp).into(), call.namespaces);
-            }
-            let smoke = drafts.pop_front().unwrap_or_else(|| Smoke::absent("only its own function can name it"));
-            Part { member, section: Section::new(member, namespaces, cpp), smoke, other_drafts: drafts }
+            let call = subject.native.invocation(member.function);
+            let smoke = Smoke::new(member.plan.clone(), call.as_ref(), cpp);
+            Part { member, section: Section::new(member, call.map(|it| it.namespaces).unwrap_or_default(), cpp), smoke }
         };
         Self { subject, cpp, parts: members.iter().map(part).collect(), clashes: BTreeSet::new() }
     }
@@ -128,20 +122,21 @@ impl<'t> TestsFile<'t> {
         let mut blamed = Vec::new();
         for (part, piece) in self.parts.iter().zip(&pieces[1..]) {
             let lines = end + 1..=end + piece.lines().count();
+            let plan_ends = end + piece.lines().take_while(|it| !it.contains("call_with_made_up_zeros")).count();
             end = *lines.end();
             let own = errors.iter().find(|error| lines.contains(&(error.0 as usize)));
-            blamed.push(own.filter(|_| part.smoke.obstacle.is_none()).map(|error| error.1));
+            blamed.push(own.filter(|_| part.smoke.obstacle.is_none()).map(|it| (it.0 as usize <= plan_ends, it.1)));
         }
         // An error in a header has no line here.
         if blamed.iter().all(Option::is_none) {
             let includes = |piece: &String| piece.contains("\n#include");
             let does_any = pieces[1..].iter().any(includes);
-            blamed = pieces[1..].iter().map(|piece| (includes(piece) || !does_any).then_some(first_error)).collect();
+            let blame = |piece| (includes(piece) || !does_any).then_some((true, first_error));
+            blamed = pieces[1..].iter().map(blame).collect();
         }
-        for (part, error) in self.parts.iter_mut().zip(blamed) {
-            if let Some(error) = error.filter(|_| part.smoke.obstacle.is_none()) {
-                let none = || Smoke::absent(&format!("the one that was tried gave `{error}`"));
-                part.smoke = part.other_drafts.pop_front().unwrap_or_else(none);
+        for (part, blame) in self.parts.iter_mut().zip(blamed) {
+            if let Some((is_plan, error)) = blame.filter(|_| part.smoke.obstacle.is_none()) {
+                part.smoke.give_up(is_plan, error);
             }
         }
     }

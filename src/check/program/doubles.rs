@@ -15,12 +15,19 @@ use serde_json::json;
 
 use super::{Linked, Subject, make::Make, text};
 use crate::base::error::{Error, Result};
+use crate::base::record::digest;
 use crate::base::words::listed;
 use crate::compile::symbols::{self, Symbols, demangle};
 use crate::compile::{Compilation, diagnostics};
 
 /// With these, each call in the source is a call in the object.
-pub(super) const FLAGS: [&str; 4] = ["-O0", "-fno-inline", "-fno-builtin", "-U_FORTIFY_SOURCE"];
+pub(crate) const FLAGS: [&str; 4] = ["-O0", "-fno-inline", "-fno-builtin", "-U_FORTIFY_SOURCE"];
+
+/// The names and texts of the files that let a test set results and count calls.
+pub(crate) const RESULTS: [(&str, &str); 2] = [
+    ("focal_results.h", include_str!("templates/focal_results.h")),
+    ("focal_results.c", include_str!("templates/focal_results.c")),
+];
 
 const MAX_ARGUMENTS: usize = 16;
 
@@ -28,6 +35,11 @@ const MAX_ARGUMENTS: usize = 16;
 const NOT_THE_PROJECTS: &str = "__ _GLOBAL_ _Unwind_ std:: testing:: focal_ focal:: call_with_made_up";
 
 const NEVER_RETURNING: &str = "abort exit _exit _Exit quick_exit longjmp siglongjmp pthread_exit err errx";
+
+/// The file in `support/` that is compiled after a unit, if that needs one.
+pub(crate) fn ending_name(unit: &Compilation) -> String {
+    format!("doubles-{}.h", &digest([unit.unit.as_str()])[..10])
+}
 
 /// A function that is replaced wherever the project's code calls it.
 #[derive(Debug, Clone, Serialize)]

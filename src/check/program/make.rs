@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Folder, Recipe, assembly, makefile, text};
+use super::{Folder, Recipe, assembly, doubles, makefile, text};
 use crate::base::error::{Error, Result};
 use crate::base::record::digest;
 use crate::compile::symbols::{self, Symbols};
@@ -39,6 +39,7 @@ impl<'m> Make<'m> {
         let template = recipe.makefile_template.unwrap_or(include_str!("templates/Makefile.jinja"));
         folder.offer("Makefile", &text::render(template, &json!({ "cpp": main.is_cpp(), "project": project }))?)?;
         folder.write("support/program.mk", include_str!("templates/program.mk"))?;
+        folder.write("support/common.mk", include_str!("templates/common.mk"))?;
         folder.write("support/stub_support.h", include_str!("templates/stub_support.h"))?;
         folder.write("support/focal_doubles.h", include_str!("templates/focal_doubles.h"))?;
         folder.write(assembly::HEADER, include_str!("templates/foreign_assembly.h"))?;
@@ -75,7 +76,7 @@ impl<'m> Make<'m> {
 
     /// Has `text` compiled after a unit, wherever that is linked.
     pub fn set_ending(&mut self, unit: &Compilation, text: &str) -> Result<()> {
-        let name = format!("doubles-{}.h", &digest([unit.unit.as_str()])[..10]);
+        let name = doubles::ending_name(unit);
         self.folder.write(&format!("support/{name}"), text)?;
         self.changes.endings.insert(self.located(unit).unit, (name, digest([text])[..10].into()));
         self.write_subject()

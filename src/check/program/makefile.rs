@@ -24,7 +24,7 @@ pub(crate) fn escaped(text: &str) -> Result<String> {
     Ok(text.replace('$', "$$").replace('#', "$(hash)"))
 }
 
-fn word(text: &str) -> Result<String> {
+pub(crate) fn word(text: &str) -> Result<String> {
     let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./=+,".contains(letter));
     escaped(&if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) })
 }

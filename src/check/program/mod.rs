@@ -19,7 +19,7 @@
 //! Every question goes through a Makefile in the folder, so what focal saw work is what `make` does later.
 
 mod assembly;
-mod doubles;
+pub(crate) mod doubles;
 mod folder;
 mod guess;
 mod link;

@@ -6,6 +6,7 @@ use super::report::VerifyOptions;
 use crate::base::error::{Error, Result};
 use crate::base::model::Place;
 use crate::base::progress::Progress;
+use crate::check::program::Pattern;
 use crate::index::Workspace;
 use crate::index::build::BuildOptions;
 
@@ -13,6 +14,7 @@ use crate::index::build::BuildOptions;
 pub(crate) fn functions(workspace: &Workspace, options: &VerifyOptions, progress: &dyn Progress) -> Result<Vec<Place>> {
     let (store, unbounded) = (&workspace.store, BuildOptions::default());
     let mut named = workspace.ensure_built(&options.functions, progress)?;
+    let by_name = named.len();
     if !options.paths.is_empty() {
         named.extend(workspace.build_in(&options.paths, &unbounded, progress)?.focals);
     }
@@ -34,5 +36,10 @@ pub(crate) fn functions(workspace: &Workspace, options: &VerifyOptions, progress
         chosen.extend(store.lapsed_functions()?);
     }
     places.retain(|place| chosen.contains(&place.function_id));
+    // A function that was not named is a double before it is tested.
+    let doubles = options.stubs.iter().map(|glob| Pattern::new(glob)).collect::<Result<Vec<_>>>()?;
+    places.retain(|place| {
+        named[..by_name].contains(place) || !doubles.iter().any(|it| it.matches(&place.qualified_name))
+    });
     Ok(places)
 }

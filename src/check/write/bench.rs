@@ -1,12 +1,14 @@
 //! Runs one input at a time, with or without a mutant, and says what it reached and what a test could tell.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::model::Place;
+use crate::base::progress::Progress;
 use crate::check::generate::api::Api;
 use crate::check::generate::driver::build::{Driver, postconditions};
 use crate::check::generate::driver::executor::{Executor, mode};
-use crate::check::generate::driver::trace::{Ending, Seen, Trace};
+use crate::check::generate::driver::trace::{Ending, Seen, Step, Trace};
 use crate::check::generate::search::input::Input;
 use crate::check::verify::log::Log;
 use crate::check::verify::plan::Plan;
@@ -16,11 +18,46 @@ use crate::check::verify::plan::Plan;
 pub(super) struct Sample {
     pub input: Input,
     pub trace: Trace,
-    /// The slots of the functions, the points and the mutants that it came to.
+    /// The slots of the functions, the points and the mutants that it came to, and its blocks of code.
     pub reached: BTreeSet<u32>,
+    /// The place of the call that it is about. Only observers follow that.
+    pub subject: usize,
 }
 
-/// What an assertion rests on. Each has the place of a call.
+/// A block of code counts as the slot that has this bit and its address. Blocks tell apart what has no points: macros and callees.
+const BLOCK: u32 = 1 << 31;
+
+/// A step tells of no more calls of doubles.
+const MAX_TOLD_CALLS: usize = 128;
+
+pub(super) fn is_block(slot: u32) -> bool {
+    slot & BLOCK != 0
+}
+
+/// How often the steps reach each double. Overloads count as the first of them.
+fn calls_of_doubles<'s>(api: &Api, steps: impl Iterator<Item = &'s Step>) -> Option<BTreeMap<usize, usize>> {
+    let first = |at: usize| api.doubles.iter().position(|it| it.name == api.doubles[at].name).unwrap_or(at);
+    let mut counts: BTreeMap<_, _> = (0..api.doubles.len()).map(|at| (first(at), 0)).collect();
+    for step in steps {
+        if step.doubles.len() >= MAX_TOLD_CALLS {
+            return None;
+        }
+        for &at in step.doubles.iter().filter(|&&at| at < api.doubles.len()) {
+            *counts.entry(first(at)).or_default() += 1;
+        }
+    }
+    Some(counts)
+}
+
+impl Sample {
+    /// The counts that a test asserts, before its objects are destroyed.
+    pub fn calls_of_doubles(&self, api: &Api) -> BTreeMap<usize, usize> {
+        let own = self.trace.steps.iter().filter(|it| it.call < self.input.calls.len());
+        calls_of_doubles(api, own).unwrap_or_default()
+    }
+}
+
+/// What an assertion rests on. The first three have the place of a call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Basis {
     /// What the call gave at a place.
@@ -28,6 +65,8 @@ pub(super) enum Basis {
     /// The postcondition of a slot.
     Check(usize, u32),
     Thrown(usize),
+    /// How often the double at that place was called.
+    Calls(usize),
 }
 
 /// How a run with a mutant differs.
@@ -51,19 +90,40 @@ pub(super) struct Bench<'b> {
     /// The slots of the postconditions that held, and of those whose violation is a suspected bug.
     pub held: &'b BTreeSet<u32>,
     broken: &'b BTreeSet<u32>,
+    /// The functions whose blocks count: the chosen ones, and what they call in their own files.
+    covered: &'b [Place],
+    pub progress: &'b dyn Progress,
     executor: Executor<'b>,
     log: Log,
     on: Vec<u32>,
 }
 
 impl<'b> Bench<'b> {
-    pub fn new(driver: &'b Driver, plan: &'b Plan, held: &'b BTreeSet<u32>, broken: &'b BTreeSet<u32>) -> Result<Self> {
+    pub fn new(
+        driver: &'b Driver,
+        plan: &'b Plan,
+        [held, broken]: [&'b BTreeSet<u32>; 2],
+        covered: &'b [Place],
+        progress: &'b dyn Progress,
+    ) -> Result<Self> {
         let (log, is_on) = (Log { path: driver.folder.join("log-of-tests"), slots: plan.slots }, plan.is_on());
         log.reset(&is_on)?;
         let (checks, mut on) = (postconditions(plan), Vec::from_iter((0..plan.slots).filter(|&slot| is_on(slot))));
         on.retain(|slot| !checks.contains_key(slot) || held.contains(slot) || broken.contains(slot));
         let executor = Executor::new(&driver.target, &log.path);
-        Ok(Self { driver, api: &driver.target.api, plan, held, broken, executor, log, on })
+        Ok(Self { driver, api: &driver.target.api, plan, held, broken, covered, progress, executor, log, on })
+    }
+
+    pub fn step(&self, what: &str) -> Result<()> {
+        self.progress.step(what);
+        if self.progress.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// The covered function that has a block.
+    pub fn owner_of(&self, block: u32) -> Option<&'b Place> {
+        // The address is that of the instruction after a call at the block's start.
+        let (file, line) = self.driver.symbols.line(u64::from(block & !BLOCK).saturating_sub(1))?;
+        self.covered.iter().find(|it| (it.start_line..=it.end_line).contains(&line) && it.file == file)
     }
 
     fn run(&mut self, input: &Input, mutant: Option<u32>, process: Process) -> Result<Trace> {
@@ -71,7 +131,8 @@ impl<'b> Bench<'b> {
         if process == Process::New {
             self.executor.refresh();
         }
-        let trace = self.executor.run(input, mode::OBSERVE | mode::SCAN_GLOBALS)?;
+        let features = if mutant.is_none() { mode::ALL_FEATURES } else { 0 };
+        let trace = self.executor.run(input, mode::OBSERVE | mode::SCAN_GLOBALS | features)?;
         // A mutant may have left the project's globals in any state.
         if mutant.is_some() && !trace.is_clean() {
             self.executor.refresh();
@@ -126,7 +187,9 @@ impl<'b> Bench<'b> {
         if !trace.is_clean() || !is_whole || trace.violated().any(|slot| self.broken.contains(&slot)) {
             return Ok(None);
         }
-        let reached = self.log.begun()?;
+        let mut reached = self.log.begun()?;
+        let blocks = std::mem::take(&mut trace.features).into_iter().map(|it| it.address | BLOCK);
+        reached.extend(blocks.filter(|&it| self.owner_of(it).is_some()));
         if process == Process::New {
             let again = self.run(&made, None, process)?;
             if !again.is_clean() || again.steps.len() != trace.steps.len() {
@@ -136,7 +199,7 @@ impl<'b> Bench<'b> {
                 step.seen.retain(|it| other.seen.contains(it));
             }
         }
-        Ok(Some(Sample { input: made, trace, reached }))
+        Ok(Some(Sample { subject: made.calls.len() - 1, input: made, trace, reached }))
     }
 
     pub fn difference(&mut self, sample: &Sample, mutant: u32, process: Process) -> Result<Difference> {
@@ -160,6 +223,13 @@ impl<'b> Bench<'b> {
             let is_own =
                 |slot: &&u32| self.held.contains(slot) && self.checks_of(old.operation).any(|it| it.0 == **slot);
             bases.extend(new.violated.iter().filter(is_own).map(|&slot| Basis::Check(old.call, slot)));
+        }
+        let own = || changed.steps.iter().filter(|it| it.call < sample.input.calls.len());
+        if own().count() == sample.input.calls.len()
+            && let Some(new) = calls_of_doubles(self.api, own())
+        {
+            let counts = sample.calls_of_doubles(self.api);
+            bases.extend(counts.iter().filter(|(at, count)| new.get(at) != Some(count)).map(|it| Basis::Calls(*it.0)));
         }
         Ok(Difference { is_fatal, bases })
     }

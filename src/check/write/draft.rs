@@ -50,7 +50,10 @@ pub(super) struct Test {
     /// If the name says a result, what that rests on, and the name without it.
     pub plain_name: Option<(Basis, String)>,
     pub comment: Option<String>,
+    /// The statements that come first, which the trial finds that it needs.
+    pub preparations: Vec<&'static str>,
     pub lines: Vec<Line>,
+    pub has_lost_assertions: bool,
     pub script: Script,
     pub sample: Sample,
 }
@@ -74,6 +77,10 @@ impl Test {
         format!("{}.{}", self.suite, self.name)
     }
 
+    pub fn has_assertions(&self) -> bool {
+        self.lines.iter().any(|it| matches!(it, Line::Assertion { .. }))
+    }
+
     pub fn asserts(&self, wanted: Basis) -> bool {
         self.lines.iter().any(|it| matches!(it, Line::Assertion { basis, .. } if *basis == wanted))
     }
@@ -91,6 +98,7 @@ impl Test {
                 line => self.lines.push(line),
             }
         }
+        self.has_lost_assertions |= count > 0;
         let mut used = BTreeSet::new();
         for line in &self.lines {
             if let Line::Assertion { heads, claim: Claim::True(test), .. } = line {
@@ -108,7 +116,7 @@ pub(super) fn headers(api: &Api, script: &Script) -> (Vec<String>, bool) {
     (called().filter_map(|it| it.header.clone()).collect(), called().all(|it| it.is_public && it.header.is_some()))
 }
 
-/// `wanted` are checks to assert, besides those of the last call of its function.
+/// `wanted` are checks and counts of zero to assert, besides those of the last call of its function.
 pub(super) fn draft(
     bench: &mut Bench,
     sample: &Sample,
@@ -121,7 +129,7 @@ pub(super) fn draft(
     let is_single = |it: &Statement| it.repetition.is_none() && !it.step.has_thrown;
     let is_own = |it: &Statement| api.operations[it.step.operation].place == *topic.function;
     let is_written = |it: &Statement| it.step.call < sample.input.calls.len();
-    let own = script.statements.iter().rposition(|it| is_own(it) && is_written(it));
+    let own = script.statements.iter().rposition(|it| is_own(it) && it.step.call <= sample.subject);
     let own = own.or_else(|| script.statements.iter().rposition(is_own));
     if let Some(statement) = own.map(|at| &script.statements[at]).filter(|it| is_single(it) && is_written(it)) {
         let call = statement.step.call;
@@ -129,7 +137,7 @@ pub(super) fn draft(
             bench.checks_passed(&sample.input, call, Process::New)?.into_iter().map(|it| Basis::Check(call, it)),
         );
     }
-    let mut lines = Vec::new();
+    let (mut lines, last) = (Vec::new(), script.statements.iter().rposition(is_written));
     for at in 0..script.statements.len() {
         let step = script.statements[at].step.clone();
         let (mut saved, mut conditions) = (Vec::new(), Vec::new());
@@ -153,13 +161,26 @@ pub(super) fn draft(
         }
         let statement = &script.statements[at];
         let mut code: Vec<_> = statement.lines(None).into_iter().map(Line::Code).collect();
-        let observed = observations(api, statement);
+        let mut observed = observations(api, statement);
+        // That another's maker works is the business of its own tests.
+        if statement.result.is_some() && step.call < sample.subject && !api.operations[step.operation].is_target {
+            observed.retain(|_| step.seen != [(0, Seen::IsSet(true))]);
+        }
         if observed.iter().any(|it| matches!(it, Line::Assertion { fallback: Some(_), .. })) {
             code.pop();
         }
         let saved = saved.into_iter().map(|it| Line::Saved(it.name, it.declaration));
         code.splice(statement.setup.len()..statement.setup.len(), saved);
         lines.extend(code.into_iter().chain(observed).chain(conditions));
+        if last == Some(at) {
+            let mut counts = sample.calls_of_doubles(api);
+            counts.retain(|&double, count| *count > 0 || wanted.contains(&Basis::Calls(double)));
+            lines.extend(counts.into_iter().map(|(double, count)| {
+                let count = format!("{count}{}", if api.unit.is_cpp() { "u" } else { "" });
+                let claim = Claim::Equal(format!("FOCAL_CALLS({})", api.doubles[double].name), count);
+                Line::Assertion { basis: Basis::Calls(double), heads: String::new(), claim, fallback: None }
+            }));
+        }
     }
     lines.extend(script.cleanup.iter().cloned().map(Line::Code));
 
@@ -172,9 +193,24 @@ pub(super) fn draft(
         (None, case) => (case.unwrap_or(NO_CASE.into()), None),
     };
     let name = naming::unique(names, &suite, &wish);
-    let comment = topic.branch.map(|(condition, value)| format!("`{condition}` is {value}."));
+    let comment = topic.branch.map(|(place, (condition, value))| match place == topic.function {
+        true => format!("`{condition}` is {value}."),
+        false => format!("In {}, `{condition}` is {value}.", place.name),
+    });
     let Place { function_id: function, .. } = *topic.function;
-    let mut test = Test { function, suite, name, plain_name, comment, lines, script, sample: sample.clone() };
+    let (preparations, sample) = (Vec::new(), sample.clone());
+    let mut test = Test {
+        function,
+        suite,
+        name,
+        plain_name,
+        comment,
+        preparations,
+        lines,
+        has_lost_assertions: false,
+        script,
+        sample,
+    };
     test.drop_lines(|_, _| false);
     Ok(test)
 }
@@ -184,7 +220,8 @@ fn case(script: &Script, topic: &Topic) -> Option<String> {
         1 => "when_allocation_fails".into(),
         _ => format!("when_allocation_{nth}_fails"),
     });
-    failing.or(topic.branch.map(naming::case_of_branch))
+    let callee = topic.callee.map(|it| format!("through_{}", naming::phrase(&it.name)));
+    failing.or(topic.branch.map(|it| naming::case_of_branch(it.1))).or(callee)
 }
 
 /// What the call gives, for a name.
@@ -197,13 +234,14 @@ fn result(api: &Api, statement: &Statement) -> Option<(Basis, String)> {
     let words = match claim {
         Claim::Throws(_) => "throws".into(),
         Claim::True(test) if test.ends_with("== NULL") || test.ends_with("== nullptr") => "returns_null".into(),
-        Claim::True(test) if test.ends_with("NULL") || test.ends_with("nullptr") || test.contains(" == ") => {
-            return None;
-        }
+        Claim::True(test) if test.ends_with("NULL") || test.ends_with("nullptr") => "returns_non_null".into(),
+        Claim::True(test) if test.ends_with(['"', ')']) && test.contains(" == ") => "returns_text".into(),
+        Claim::Text(..) => "returns_text".into(),
         Claim::True(_) => "returns_true".into(),
         Claim::False(test) if !test.starts_with("__builtin") => "returns_false".into(),
         Claim::Equal(_, value) => {
-            format!("returns_{}", naming::phrase(&value.trim_end_matches('u').replace('-', " minus ")))
+            let value = value.rsplit("::").next().unwrap_or_default().trim_end_matches('u');
+            format!("returns_{}", naming::phrase(&value.replace('-', " minus ")))
         }
         _ => return None,
     };
@@ -265,10 +303,15 @@ fn of_output(api: &Api, shape: &Shape, argument: &str, field: Option<usize>, see
         Shape::LengthPointer { element, .. } | Shape::Buffer { element, .. } => &element.shape,
         _ => return None,
     };
+    let is_text = shape.holds_bytes() && shape.element().is_some_and(|it| it.spelt == "char");
     match (element, field, seen) {
         (Shape::Struct(index), Some(field), _) => {
             let field = api.structs[*index].fields.get(field)?;
             of_value(api, &field.shape, format!("{variable}.{}", field.name), seen)
+        }
+        // The zeros at the end are not among the bytes.
+        (_, _, Seen::Bytes(bytes)) if is_text && !bytes.contains(&0) && shape.fixed_count() > Some(bytes.len()) => {
+            Some(Claim::Text(argument.into(), literal::text(bytes)))
         }
         (_, _, Seen::Bytes(bytes)) if shape.holds_bytes() => (!bytes.is_empty()).then(|| {
             Claim::Equal(format!("memcmp({argument}, {}, {})", literal::text(bytes), bytes.len()), "0".into())

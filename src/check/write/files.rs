@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::doubles::Doubles;
 use super::suite::Suite;
 use crate::base::error::{Error, Result};
 use crate::check::generate::script::literal;
 use crate::check::program::{Folder, makefile, text};
 use crate::compile::Compilation;
 
-const SUPPORT: [(&str, &str); 5] = [
+const SUPPORT: [(&str, &str); 6] = [
+    ("common.mk", include_str!("../program/templates/common.mk")),
     ("focal_test.h", include_str!("templates/focal_test.h")),
     ("focal_test.c", include_str!("templates/focal_test.c")),
     ("focal_expect.h", include_str!("templates/focal_expect.h")),
@@ -30,6 +32,7 @@ struct Parts<'p> {
     /// The C files in `support/`, without their extension.
     support: Vec<String>,
     adapter: Option<&'static str>,
+    doubles: Option<Doubles>,
 }
 
 /// The way from the folder to the project.
@@ -53,7 +56,11 @@ pub(super) fn write(folder: &mut Folder, root: &Path, suite: &Suite) -> Result<(
     let written = String::from_utf8_lossy(&folder.read(&suite.file_name())?.unwrap_or_default()).into_owned();
     let (includes_unit, has_known_failures) =
         (written.contains(&suite.inclusion()), written.contains("KNOWN_FAILURE("));
-    let mut parts = Parts { suite, includes_unit, has_known_failures, support: Vec::new(), adapter: None };
+    let mut parts =
+        Parts { suite, includes_unit, has_known_failures, support: Vec::new(), adapter: None, doubles: None };
+    if written.contains(&Doubles::inclusion(suite)) {
+        parts.doubles = Some(Doubles::write(folder, suite, &mut parts.support)?);
+    }
     if written.contains("focal_fail_allocation") {
         folder.write("support/focal_test_allocator.c", ALLOCATOR)?;
         parts.support.push("focal_test_allocator".into());
@@ -102,26 +109,35 @@ fn quoted(text: &str) -> String {
 }
 
 impl Parts<'_> {
-    fn others(&self) -> impl Iterator<Item = &Compilation> {
-        let unit = &self.suite.driver.target.api.unit;
-        self.suite.driver.units.iter().filter(|it| it.unit != unit.unit)
-    }
-
     fn make_rules(&self) -> Result<String> {
-        let Self { suite, .. } = self;
+        let Self { suite, doubles, .. } = self;
         let (name, unit, file) = (&suite.name, &suite.driver.target.api.unit, suite.file_name());
         let mut folders = String::new();
         for folder in suite.framework.iter().flat_map(|it| &it.folders) {
             folders += &format!(" -I{}", makefile::path(folder)?);
         }
         let access = if self.includes_unit && unit.is_cpp() { " -fno-access-control" } else { "" };
-        let command = format!("{}{access}{folders} -iquote $(ROOT) $(TEST_FLAGS) {file}", makefile::compiler(unit)?);
+        let (flags, after) = match doubles {
+            Some(doubles) => (format!(" {}", Doubles::flags().join(" ")), doubles.renaming()?),
+            None => Default::default(),
+        };
+        let compiler = makefile::compiler(unit)?;
+        let command =
+            format!("{compiler}{access}{folders}{flags} -iquote $(ROOT) $(TEST_FLAGS) {file} $(TO_OBJECT){after}");
         // Each has its name, what it depends on, and its command.
         let mut objects = vec![(format!("{name}.o"), format!("{file} support/{name}.mk "), command)];
-        for it in (!self.includes_unit).then_some(unit).into_iter().chain(self.others()) {
-            objects.push((makefile::object(it), String::new(), makefile::command(it)? + " -w"));
+        for it in (!self.includes_unit).then_some(unit).into_iter().chain(suite.others()) {
+            let command = match doubles.as_ref().and_then(|doubles| doubles.wrappers.get(&it.unit)) {
+                Some(wrapper) => format!("{} -iquote $(ROOT) {wrapper}", makefile::compiler(it)?),
+                None => makefile::command(it)?,
+            };
+            let command = format!("{command}{flags} -w $(TO_OBJECT){after}");
+            objects.push(match doubles {
+                Some(_) => (format!("{name}-{}", makefile::object(it)), format!("support/{name}.mk "), command),
+                None => (makefile::object(it), String::new(), command),
+            });
         }
-        let mut is_cpp = unit.is_cpp() || self.others().any(Compilation::is_cpp);
+        let mut is_cpp = unit.is_cpp() || suite.others().any(Compilation::is_cpp);
         if let Some((framework, adapter)) = suite.framework.as_ref().zip(self.adapter) {
             let compiler = if adapter.ends_with(".c") { "$(COMPILE_C)" } else { "$(COMPILE_CXX)" };
             is_cpp |= !adapter.ends_with(".c");
@@ -130,11 +146,13 @@ impl Parts<'_> {
             objects.push((
                 format!("{stem}-adapter.o"),
                 format!("{adapter} "),
-                format!("{compiler}{folders} -w {adapter}"),
+                format!("{compiler}{folders} -w {adapter} $(TO_OBJECT)"),
             ));
             for source in &framework.sources {
-                let command =
-                    format!("{compiler}{folders} -DCATCH_AMALGAMATED_CUSTOM_MAIN -w {}", makefile::path(source)?);
+                let command = format!(
+                    "{compiler}{folders} -DCATCH_AMALGAMATED_CUSTOM_MAIN -w {} $(TO_OBJECT)",
+                    makefile::path(source)?
+                );
                 objects.push((format!("{stem}.o"), String::new(), command));
             }
         }
@@ -142,14 +160,15 @@ impl Parts<'_> {
         let names: String = names.map(|it| format!(" \\\n    $(OUT)/{it}")).collect();
         let linker = if is_cpp { "$(CXX) $(CFLAGS) $(CXXFLAGS)" } else { "$(CC) $(CFLAGS)" };
         let libraries = suite.framework.as_ref().map_or("", |it| it.libraries);
+        let aliases: String = doubles.iter().flat_map(|it| &it.aliases).map(|it| format!(" {it}")).collect();
         let mut text = format!(
             "# Written by focal. Change ../Makefile instead.\nPROGRAMS += $(OUT)/{name}\n\n$(OUT)/{name}: $(SUPPORT_OBJECTS){names}\n\
-             \t{linker} $(LINK_FLAGS) $^ {libraries} $(LDLIBS) -pthread -lm -ldl -o $@\n"
+             \t{linker} $(LINK_FLAGS){aliases} $^ {libraries} $(LDLIBS) -pthread -lm -ldl -o $@\n"
         );
         // Another program may have the same object.
         for (object, needs, command) in objects {
             text += &format!(
-                "\nifndef HAS_{object}\nHAS_{object} := 1\n$(OUT)/{object}: {needs}| $(OUT)\n\t{command} $(TO_OBJECT)\nendif\n"
+                "\nifndef HAS_{object}\nHAS_{object} := 1\n$(OUT)/{object}: {needs}| $(OUT)\n\t{command}\nendif\n"
             );
         }
         Ok(text)
@@ -157,10 +176,10 @@ impl Parts<'_> {
 
     fn cmake_call(&self, project: &str) -> String {
         let (suite, unit) = (self.suite, &self.suite.driver.target.api.unit);
-        let mut sources = vec![suite.file_name()];
-        sources.extend(self.support.iter().map(|it| format!("support/{it}.c")));
+        let mut sources: Vec<_> = self.support.iter().map(|it| format!("support/{it}.c")).collect();
         sources.extend(self.adapter.map(|it| format!("support/{it}")));
-        let languages = if sources.iter().any(|it| it.ends_with(".cc")) { "enable_language(CXX)\n" } else { "" };
+        let has_cpp = unit.is_cpp() || sources.iter().any(|it| it.ends_with(".cc"));
+        let languages = if has_cpp { "enable_language(CXX)\n" } else { "" };
         let with_prefix = |prefixes: &[&str]| -> Vec<String> {
             let values = unit.flags.iter().filter_map(|flag| prefixes.iter().find_map(|it| flag.strip_prefix(it)));
             values.filter(|it| !it.is_empty() && !Path::new(it).has_root()).map(Into::into).collect()
@@ -170,15 +189,26 @@ impl Parts<'_> {
         options.extend(
             (self.includes_unit && unit.is_cpp()).then(|| "$<$<COMPILE_LANGUAGE:CXX>:-fno-access-control>".into()),
         );
+        options.extend(self.doubles.iter().flat_map(|_| Doubles::flags()).map(Into::into));
         let mut lists = vec![
             ("PROJECT", vec![project.into()]),
             ("UNIT", vec![unit.unit.clone()]),
-            ("SOURCES", sources),
-            ("NEEDS", self.others().map(|it| it.unit.clone()).collect()),
+            ("TESTS", vec![suite.file_name()]),
+            ("SUPPORT", sources),
+            ("NEEDS", suite.others().map(|it| it.unit.clone()).collect()),
             ("FOLDERS", with_prefix(&["-I", "-iquote", "-isystem"])),
             ("DEFINITIONS", with_prefix(&["-D"])),
             ("OPTIONS", options),
         ];
+        if let Some(doubles) = &self.doubles {
+            let wrapper =
+                |it: &Compilation| doubles.wrappers.get(&it.unit).cloned().unwrap_or(format!("{project}/{}", it.unit));
+            lists.extend([
+                ("RENAMES", doubles.renames.clone()),
+                ("ALIASES", doubles.aliases.clone()),
+                ("WRAPPERS", suite.others().map(wrapper).collect()),
+            ]);
+        }
         if let Some(framework) = &suite.framework {
             let (package, targets) = framework.kind.in_cmake();
             lists.extend([

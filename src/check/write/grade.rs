@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::bench::Difference;
+use super::bench::{Difference, is_block};
 use super::draft::Test;
 use super::report::{OpenBranch, TestedFunction};
 use crate::base::error::Result;
@@ -19,7 +19,7 @@ pub(super) fn is_killed_by(test: &Test, difference: &Difference) -> bool {
     difference.is_fatal || difference.bases.iter().any(|&basis| test.asserts(basis))
 }
 
-/// Stores each function's grade too. `killed` has the slots of mutants.
+/// Stores each function's grade too, unless it had doubles. `killed` has the slots of mutants.
 pub(super) fn functions(
     workspace: &Workspace,
     exploration: &Exploration,
@@ -29,7 +29,9 @@ pub(super) fn functions(
 ) -> Result<Vec<TestedFunction>> {
     let (store, plan) = (&workspace.store, &exploration.plan);
     let mut log = vec![Slot::default(); plan.slots as usize];
-    tests.iter().flat_map(|it| &it.sample.reached).for_each(|&slot| log[slot as usize].begun = 1);
+    for &slot in tests.iter().flat_map(|it| &it.sample.reached).filter(|&&slot| !is_block(slot)) {
+        log[slot as usize].begun = 1;
+    }
     let places: Vec<_> = verified.iter().map(|it| &it.function).collect();
     let anatomies = workspace.analyse(progress, |analyser| analyser.dissect(&places))?;
     let mut functions = Vec::new();
@@ -59,6 +61,9 @@ pub(super) fn functions(
             mutants: mutants.len(),
             surviving_mutants: survivors.collect(),
         });
+    }
+    if exploration.units.iter().any(|it| !it.driver.doubles.is_empty()) {
+        return Ok(functions);
     }
     store.write(|| {
         for (target, function) in plan.targets.iter().zip(&functions).filter(|it| it.1.skipped.is_none()) {

@@ -21,12 +21,18 @@ pub(super) struct Memory {
     pub functions: Vec<(String, String)>,
     /// As inputs are stored.
     pub inputs: Vec<String>,
+    /// For each of those, the place of the call that it is about.
+    #[serde(default)]
+    pub subjects: Vec<usize>,
+    /// The globs of its doubles.
+    #[serde(default)]
+    pub stubs: Vec<String>,
     pub known_failures: Vec<KnownFailure>,
 }
 
 pub(super) fn stamp(api: &Api, targets: &[&Target], options: &VerifyOptions) -> String {
-    let VerifyOptions { seed, runs, time, mutants, .. } = options;
-    let settings = format!("{} {seed} {runs:?} {time:?} {mutants}", env!("CARGO_PKG_VERSION"));
+    let VerifyOptions { seed, runs, time, mutants, stubs, .. } = options;
+    let settings = format!("{} {seed} {runs:?} {time:?} {mutants} {stubs:?}", env!("CARGO_PKG_VERSION"));
     let code = targets.iter().flat_map(|it| it.checks.iter().map(|check| &check.expr).chain([&it.version]));
     digest(code.chain([&settings, &api.unit.unit]).map(String::as_str))
 }

@@ -2,27 +2,34 @@
 //!
 //! | module | its job |
 //! |---|---|
-//! | `bench`, `select` | Runs inputs and mutants one at a time, and chooses a few short inputs |
+//! | `bench` | Runs inputs and mutants one at a time |
+//! | `candidates`, `select` | Chooses a few short inputs |
+//! | `style`, `observe` | Makes them read as a person's would, and show their effects |
 //! | `draft`, `naming` | Makes a test of each: statements, assertions and a name |
-//! | `suite`, `framework`, `files` | The text of a source file's tests, and what builds them |
+//! | `suite`, `framework`, `files`, `doubles` | The text of a source file's tests, and what builds them |
 //! | `trial` | Builds and runs that, and drops what fails |
 //! | `memory` | Keeps the tests the same from run to run |
 //! | `grade` | What they cover and kill |
 
 mod bench;
+mod candidates;
+mod doubles;
 mod draft;
 mod files;
 mod framework;
 mod grade;
 mod memory;
 mod naming;
+mod observe;
 pub(crate) mod report;
 mod select;
+mod style;
 mod suite;
 mod trial;
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::base::error::{Error, Result};
 use crate::base::model::{FactKind, Place};
@@ -35,7 +42,7 @@ use crate::check::generate::script::Script;
 use crate::check::generate::search::stored::Stored;
 use crate::check::generate::triage::findings::{Found, Reporter};
 use crate::check::harness::report::LeftOut;
-use crate::check::program::Folder;
+use crate::check::program::{Folder, Pattern};
 use crate::check::verify::choose;
 use crate::check::verify::plan::{Plan, Target};
 use crate::check::verify::report::{VerifyOptions, VerifyReport};
@@ -49,21 +56,27 @@ use select::Selection;
 use suite::Suite;
 use trial::Trial;
 
+/// With neither a time nor a number of inputs. A number gives the same tests on any machine, and the time bounds slow code.
+const DEFAULT_RUNS: u64 = 20_000;
+const LONGEST_DEFAULT_TIME: Duration = Duration::from_secs(60);
+
 pub(crate) fn test(
     workspace: &Workspace,
     options: &VerifyOptions,
     out: &Path,
     progress: &dyn Progress,
 ) -> Result<TestReport> {
-    if !options.stubs.is_empty() {
-        return Err(Error::Usage("written tests cannot have doubles; a harness can, and so can `verify`".into()));
-    }
     let mut places = choose::functions(workspace, options, progress)?;
     let mut folder = Folder::open_for_tests(out, progress)?;
     let mut memories = Memory::read_all(&folder)?;
     // The tests are of the project, and not of themselves.
     places.retain(|it| !workspace.root.join(&it.file).starts_with(&folder.path));
-    let places = with_earlier(workspace, places, &memories, progress)?;
+    let mut options = options.clone();
+    if options.time.is_none() && options.runs.is_none() {
+        (options.runs, options.time) = (Some(DEFAULT_RUNS), Some(LONGEST_DEFAULT_TIME));
+    }
+    let places = with_earlier(workspace, places, &memories, &mut options, progress)?;
+    let (options, covered) = (&options, with_callees(workspace, &places)?);
     let exploration = Exploration::run(workspace, places, options, progress)?;
     let verified = exploration.judge(workspace, options)?;
     refresh_records(&workspace.store)?;
@@ -79,8 +92,8 @@ pub(crate) fn test(
             memories.push(Memory::new(unit, &memories, &folder));
         }
         let Some(memory) = memories.iter_mut().find(|it| it.unit == *unit) else { continue };
-        let bench = Bench::new(driver, plan, &held, &broken)?;
-        let mut writer = Writer { exploration: &exploration, explored, verified: &verified, bench, progress };
+        let bench = Bench::new(driver, plan, [&held, &broken], &covered, progress)?;
+        let mut writer = Writer { exploration: &exploration, explored, verified: &verified, bench };
         let samples = writer.samples(workspace, memory, options)?;
         let mut suite = Suite {
             driver,
@@ -91,14 +104,13 @@ pub(crate) fn test(
             includes_unit: false,
             dropped_tests: 0,
             dropped_assertions: 0,
+            unconfined_tests: 0,
         };
         suite.includes_unit = !suite.is_public();
         let outcome = trial.settle(&mut suite)?;
+        suite.drop_needless();
         suite.correct_names();
-        let is_empty = suite.tests.is_empty() && suite.known_failures.is_empty();
-        if let Some(reason) =
-            outcome.err().or(is_empty.then(|| "no input gives a test that passes in every build".into()))
-        {
+        if let Some(reason) = outcome.err().or_else(|| suite.why_empty()) {
             failures.push(LeftOut { name: unit.clone(), reason });
             continue;
         }
@@ -114,6 +126,8 @@ pub(crate) fn test(
             known_failures: suite.known_failures.len(),
             dropped_tests: suite.dropped_tests,
             dropped_assertions: suite.dropped_assertions,
+            unconfined_tests: suite.unconfined_tests,
+            doubles: Vec::from_iter(BTreeSet::from_iter(driver.doubles.iter().map(|it| it.name.clone()))),
         });
         tests.append(&mut suite.tests);
     }
@@ -124,19 +138,36 @@ pub(crate) fn test(
     Ok(TestReport { folder: out.into(), files, failures, functions, findings: verified.findings, kept: folder.kept })
 }
 
-/// A file of tests keeps the functions that it had.
+/// With what they call in their own files, at any depth.
+fn with_callees(workspace: &Workspace, places: &[Place]) -> Result<Vec<Place>> {
+    let closure = workspace.store.built_graph()?.closure(places.iter().map(|it| it.function_id));
+    let mut all = workspace.store.built_functions()?;
+    all.retain(|it| closure.contains(&it.function_id) && places.iter().any(|place| place.file == it.file));
+    Ok(all)
+}
+
+/// A file of tests keeps the functions and the doubles that it had.
 fn with_earlier(
     workspace: &Workspace,
     places: Vec<Place>,
     memories: &[Memory],
+    options: &mut VerifyOptions,
     progress: &dyn Progress,
 ) -> Result<Vec<Place>> {
     let is_touched = |memory: &&Memory| {
         places.iter().any(|place| place.file == memory.unit || memory.functions.iter().any(|it| it.0 == place.file))
     };
+    options.stubs.extend(memories.iter().filter(is_touched).flat_map(|it| it.stubs.clone()));
+    options.stubs.sort();
+    options.stubs.dedup();
     let is_it = |place: &Place, (file, name): &(String, String)| place.file == *file && place.qualified_name == *name;
     let mut earlier: Vec<_> = memories.iter().filter(is_touched).flat_map(|it| &it.functions).collect();
+    let doubles = options.stubs.iter().map(|glob| Pattern::new(glob)).collect::<Result<Vec<_>>>()?;
+    let is_double = |name: &str| doubles.iter().any(|it| it.matches(name));
     earlier.retain(|it| !places.iter().any(|place| is_it(place, it)) && workspace.root.join(&it.0).is_file());
+    earlier.retain(|it| !is_double(&it.1));
+    let mut places = places;
+    places.retain(|it| !options.functions.is_empty() || !is_double(&it.qualified_name));
     if earlier.is_empty() {
         return Ok(places);
     }
@@ -169,7 +200,6 @@ struct Writer<'w> {
     explored: &'w Explored,
     verified: &'w VerifyReport,
     bench: Bench<'w>,
-    progress: &'w dyn Progress,
 }
 
 impl<'w> Writer<'w> {
@@ -189,7 +219,7 @@ impl<'w> Writer<'w> {
     /// The inputs of the earlier tests, and more if the code or the options have changed. It brings the memory up to date.
     fn samples(&mut self, workspace: &Workspace, memory: &mut Memory, options: &VerifyOptions) -> Result<Vec<Sample>> {
         let (api, targets, mutants) = (self.bench.api, self.targets(), self.mutants());
-        self.progress.stage(&format!("choosing tests of {}", api.unit.unit), None);
+        self.bench.progress.stage(&format!("choosing tests of {}", api.unit.unit), None);
         // The stored inputs grow with each search, so a new folder gets the same tests only if the database has them too.
         let (stamp, key) = (memory::stamp(api, &targets, options), format!("{}\ntests", api.unit.unit));
         let stored =
@@ -198,23 +228,31 @@ impl<'w> Writer<'w> {
             *memory = Memory { name: memory.name.clone(), ..stored };
         }
         let mut chosen = Vec::new();
-        for input in Stored::parse(memory.inputs.clone(), api).inputs {
-            chosen.extend(self.bench.sample(&input, Process::New)?);
+        for (at, text) in memory.inputs.iter().enumerate() {
+            let Some(input) = Stored::parse(vec![text.clone()], api).inputs.pop() else { continue };
+            let Some(mut sample) = self.bench.sample(&input, Process::New)? else { continue };
+            sample.subject = memory.subjects.get(at).map_or(sample.subject, |&it| it.min(sample.subject));
+            chosen.push(sample);
         }
         let known_failures = self.known_failures();
         if memory.stamp == stamp {
             if known_failures.iter().any(|new| memory.known_failures.iter().all(|it| it.cause != new.cause)) {
-                self.progress.warn("a suspected bug is newer than the tests, which stay as they are until the code or the seed changes");
+                self.bench.progress.warn("a suspected bug is newer than the tests, which stay as they are until the code or the seed changes");
             }
             return Ok(chosen);
         }
         let points = |it: &&Target| (it.first_point..it.first_point + it.code.points.len() as u32).chain([it.slot]);
         let points = targets.iter().flat_map(points).collect();
-        let mut selection = Selection { bench: &mut self.bench, progress: self.progress, chosen };
+        let mut selection = Selection { bench: &mut self.bench, chosen };
         selection.add(&self.explored.outcome.inputs, &points, &mutants, options.seed)?;
         let chosen = selection.chosen;
         memory.functions = targets.iter().map(|it| (it.place.file.clone(), it.place.qualified_name.clone())).collect();
         memory.inputs = Stored::texts(api, chosen.iter().map(|it| &it.input));
+        memory.subjects = chosen.iter().map(|it| it.subject).collect();
+        let is_used = |glob: &&String| {
+            Pattern::new(glob).is_ok_and(|it| api.doubles.iter().any(|double| it.matches(&double.name)))
+        };
+        memory.stubs = options.stubs.iter().filter(is_used).cloned().collect();
         (memory.stamp, memory.known_failures) = (stamp, known_failures);
         workspace.store.set_generated_inputs(&key, &[serde_json::to_string(memory).unwrap_or_default()])?;
         Ok(chosen)
@@ -245,13 +283,17 @@ impl<'w> Writer<'w> {
                 }
             }
         }
+        // That a double is not called is worth saying where the same function calls it in another test.
+        let subject = |it: &Sample| it.input.calls[it.subject].operation;
+        for (sample, wanted) in samples.iter().zip(&mut wanted) {
+            let alike = samples.iter().filter(|it| subject(it) == subject(sample));
+            let counts = alike.flat_map(|it| it.calls_of_doubles(self.bench.api));
+            wanted.extend(counts.filter(|it| it.1 > 0).map(|it| Basis::Calls(it.0)));
+        }
         let targets = &self.exploration.plan.targets[..self.exploration.chosen];
-        let (mut names, mut tests) = (BTreeSet::new(), Vec::new());
+        let (mut names, mut used, mut tests) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for (sample, wanted) in samples.iter().zip(wanted) {
-            let mut start = sample.input.clone();
-            start.calls.pop();
-            let early = self.bench.sample(&start, Process::New)?.map(|it| it.reached).unwrap_or_default();
-            if let Some(topic) = naming::topic(self.bench.api, targets, (sample, &early), samples) {
+            if let Some(topic) = naming::topic(&mut self.bench, targets, (sample, samples), &mut used)? {
                 tests.push(draft::draft(&mut self.bench, sample, &topic, wanted, &mut names)?);
             }
         }
@@ -290,7 +332,7 @@ impl<'w> Writer<'w> {
     }
 
     fn killed(&mut self, tests: &[Test]) -> Result<Vec<u32>> {
-        self.progress.stage("grading the tests", None);
+        self.bench.progress.stage("grading the tests", None);
         let mut killed = Vec::new();
         for mutant in self.mutants() {
             for test in tests.iter().filter(|it| it.sample.reached.contains(&mutant)) {

@@ -1,11 +1,13 @@
 //! Names each test by its function and its case: the allocation that fails, the branch that it adds, or the result.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::bench::Sample;
+use super::bench::{Bench, Process, Sample, is_block};
+use crate::base::error::Result;
 use crate::base::model::Place;
 use crate::base::words::{identifiers, words};
-use crate::check::generate::api::Api;
+use crate::check::generate::search::input::Input;
 use crate::check::verify::plan::Target;
 
 const MAX_WORDS: usize = 11;
@@ -20,43 +22,60 @@ const COMPARISONS: [(&str, &str, &str); 6] = [
     (">", "above", "at most"),
 ];
 
+/// A character that a name cannot have, as C spells it and in a word.
+const CHARACTERS: &str = r#"\0 nul \t tab \n newline \r return \\ backslash \' quote \" quote " quote * star / slash
+    , comma . dot : colon ; semicolon - minus + plus = equals < less > greater ( paren ) paren [ bracket ] bracket
+    { brace } brace # hash % percent & ampersand _ underscore"#;
+
 /// What a test is about.
 pub(super) struct Topic<'t> {
     pub function: &'t Place,
-    /// A test in that function, and its value, which the fewest other tests share.
-    pub branch: Option<&'t (String, bool)>,
+    /// A test in some function, and its value, which the fewest other tests share.
+    pub branch: Option<(&'t Place, &'t (String, bool))>,
+    /// A callee of which only this test runs some code, if no branch is its own.
+    pub callee: Option<&'t Place>,
 }
 
-/// `early` is what the sample reaches before its last call.
+/// `used` has the points that other tests are named by, and gains this one's.
 pub(super) fn topic<'t>(
-    api: &Api,
+    bench: &mut Bench<'t>,
     targets: &'t [Target],
-    (sample, early): (&Sample, &BTreeSet<u32>),
-    all: &[Sample],
-) -> Option<Topic<'t>> {
-    let last_call =
-        |place: &Place| sample.input.calls.iter().rposition(|it| api.operations[it.operation].place == *place);
-    let mut best = None;
-    for target in targets.iter().filter(|it| sample.reached.contains(&it.slot)) {
+    (sample, all): (&Sample, &[Sample]),
+    used: &mut BTreeSet<u32>,
+) -> Result<Option<Topic<'t>>> {
+    let mut reached_before = |end: usize| -> Result<_> {
+        let start = Input { calls: sample.input.calls[..end].into() };
+        Ok(bench.sample(&start, Process::New)?.map(|it| it.reached))
+    };
+    let early = reached_before(sample.subject)?.unwrap_or_default();
+    let mut reached = reached_before(sample.subject + 1)?.unwrap_or_default();
+    if targets.iter().all(|it| !reached.contains(&it.slot)) {
+        reached.clone_from(&sample.reached);
+    }
+    let called = &bench.api.operations[sample.input.calls[sample.subject].operation];
+    let own = targets.iter().find(|it| called.is_call() && it.place == called.place).map(|it| &it.place);
+    let sharers = |slot: &u32| all.iter().filter(|it| it.reached.contains(slot)).count();
+
+    let mut points = Vec::new();
+    for target in targets.iter().filter(|it| reached.contains(&it.slot)) {
         let branches = (target.first_point..).zip(&target.code.points).filter(|it| it.1.branch.is_some());
         let slots = branches.map(|(slot, point)| (slot, point.branch.as_ref())).chain([(target.slot, None)]);
-        for (slot, branch) in slots.filter(|it| sample.reached.contains(&it.0)) {
-            let sharers = all.iter().filter(|it| it.reached.contains(&slot)).count();
-            // A test that adds no point is there for a mutant, and one of a function with no branch may well be an observer.
-            let rank = (
-                sharers == 1,
-                branch.is_some(),
-                last_call(&target.place),
-                !early.contains(&slot),
-                usize::MAX - sharers,
-                slot,
-            );
-            if best.as_ref().is_none_or(|(known, _)| rank > *known) {
-                best = Some((rank, Topic { function: &target.place, branch }));
-            }
-        }
+        points.extend(slots.filter(|it| reached.contains(&it.0)).map(|(slot, branch)| (slot, branch, &target.place)));
     }
-    best.map(|it| it.1)
+    let best = points.into_iter().max_by_key(|&(slot, branch, place)| {
+        let is_new = branch.is_some() && !used.contains(&slot);
+        (!early.contains(&slot), sharers(&slot) == 1, is_new, own == Some(place), Reverse(sharers(&slot)), slot)
+    });
+    let Some((slot, branch, place)) = best else { return Ok(None) };
+    let is_telling = sharers(&slot) == 1 && branch.is_some();
+    let blocks = reached.iter().filter(|&&it| is_block(it) && !is_telling && sharers(&it) == 1);
+    let callee =
+        blocks.filter_map(|&it| bench.owner_of(it)).find(|it| targets.iter().all(|target| target.place != **it));
+    let function = own.unwrap_or(place);
+    // What the setup alone reaches says nothing of the call.
+    let branch = branch.filter(|_| callee.is_none() && (place == function || !early.contains(&slot)));
+    used.extend(branch.map(|_| slot));
+    Ok(Some(Topic { function, branch: branch.map(|it| (place, it)), callee }))
 }
 
 /// Letters, digits and single underscores.
@@ -76,7 +95,11 @@ pub(super) fn phrase(text: &str) -> String {
 
 /// Such as `when_count_is_ring_capacity`.
 pub(super) fn case_of_branch((condition, value): &(String, bool)) -> String {
-    let mut text = condition.replace("<<", " shifted ").replace(">>", " shifted ").replace("->", ".");
+    let mut text = condition.replace("' '", " space ");
+    for pair in Vec::from_iter(CHARACTERS.split_whitespace()).chunks(2) {
+        text = text.replace(&format!("'{}'", pair[0]), &format!(" {} ", pair[1]));
+    }
+    text = text.replace("<<", " shifted ").replace(">>", " shifted ").replace("->", ".");
     // A call's name says enough.
     while let Some((call, rest)) = text.split_once('(').filter(|it| it.0.ends_with(char::is_alphanumeric))
         && let Some((arguments, rest)) = rest.split_once(')')
@@ -100,7 +123,7 @@ pub(super) fn case_of_branch((condition, value): &(String, bool)) -> String {
     });
     let alone = match (condition.contains('('), value) {
         (true, true) => text.clone(),
-        (true, false) => format!("not {text}"),
+        (true, false) => format!("{text} is false"),
         (false, true) => format!("{text} is set"),
         (false, false) => format!("{text} is unset"),
     };

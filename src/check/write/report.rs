@@ -47,6 +47,10 @@ pub struct TestFile {
     pub dropped_tests: usize,
     /// The same for single assertions.
     pub dropped_assertions: usize,
+    /// How many were left out since they would reach the network, another process or a file outside their folder.
+    pub unconfined_tests: usize,
+    /// The names of the callees that its doubles replace.
+    pub doubles: Vec<String>,
 }
 
 /// How well the passing tests pin one function down.

@@ -1,48 +1,30 @@
 //! Chooses a few short inputs that keep all the coverage, and kill all the mutants that can be killed.
 //!
-//! The tame and light inputs go first. One that reaches a new point is shrunk to what that takes, and those that later
-//! ones make needless go again. Then each mutant is tried on the chosen inputs, on the rest, and on variations of them.
-//! Last, each postcondition that held gets a call to be asserted of.
+//! The candidates are taken in their order. For each new point, one is shrunk to what that takes, tidied and given
+//! observers, and those that later ones make needless go again. Then each mutant is tried on the chosen inputs, on the
+//! rest, and on variations of them. Last, each postcondition that held and each function of the interface gets a call.
 
 use std::collections::BTreeSet;
 
-use super::bench::{Basis, Bench, Process, Sample};
-use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
-use crate::check::generate::api::{Operation, Returns, Role, Shape};
+use super::bench::{Basis, Bench, Process, Sample, is_block};
+use super::style::{self, Reach};
+use super::{candidates, observe};
+use crate::base::error::Result;
 use crate::check::generate::script::Script;
-use crate::check::generate::search::input::{Call, Input, Value};
+use crate::check::generate::search::input::{Call, Input};
 use crate::check::generate::search::mutate::{Mutator, Parent};
 use crate::check::generate::triage::shrink::shrink;
 
 const SHRINKING_RUNS: usize = 1200;
 /// For each mutant that no input kills.
 const VARIATIONS: usize = 150;
-const MAX_OBSERVERS: usize = 8;
 
 pub(super) struct Selection<'s, 'b> {
     pub bench: &'s mut Bench<'b>,
-    pub progress: &'s dyn Progress,
     pub chosen: Vec<Sample>,
 }
 
 type Goal<'g> = &'g dyn Fn(&mut Bench, &Sample, Process) -> Result<bool>;
-
-/// Whether it only tells something of an object.
-fn is_observer(operation: &Operation) -> bool {
-    let reads = |shape: &Shape| matches!(shape, Shape::Object { role: Role::Reads, .. });
-    let gives =
-        |shape: &Shape| matches!(shape, Shape::Buffer { is_const: false, .. }) && shape.fixed_count() == Some(1);
-    let shapes = || operation.parameters.iter().map(|it| &it.shape);
-    let has_result = matches!(operation.returns, Returns::Number { .. } | Returns::Text | Returns::String);
-    operation.is_public && has_result && shapes().any(reads) && shapes().all(|it| reads(it) || gives(it))
-}
-
-/// Whether the last call of its own gives something to assert.
-fn ends_in_result(sample: &Sample) -> bool {
-    let last = sample.trace.steps.iter().rfind(|step| step.call < sample.input.calls.len());
-    last.is_some_and(|step| !step.seen.is_empty() || step.has_thrown)
-}
 
 fn kills(bench: &mut Bench, sample: &Sample, mutant: u32, process: Process) -> Result<bool> {
     if !sample.reached.contains(&mutant) {
@@ -54,10 +36,23 @@ fn kills(bench: &mut Bench, sample: &Sample, mutant: u32, process: Process) -> R
     }
     // Nothing is asserted of the calls in a loop.
     let script = Script::new(bench.api, &sample.input, &sample.trace);
-    let is_asserted = |&(Basis::Seen(call, _) | Basis::Check(call, _) | Basis::Thrown(call)): &Basis| {
-        script.statements.iter().any(|it| it.step.call == call && it.repetition.is_none())
+    let is_asserted = |basis: &Basis| match *basis {
+        Basis::Seen(call, _) | Basis::Check(call, _) | Basis::Thrown(call) => {
+            script.statements.iter().any(|it| it.step.call == call && it.repetition.is_none())
+        }
+        Basis::Calls(_) => true,
     };
     Ok(difference.bases.iter().any(is_asserted))
+}
+
+/// The starts of inputs that end in a call which passes the test.
+fn starts_ending_in(candidates: &[Sample], is_wanted: impl Fn(&Call) -> bool) -> Vec<Input> {
+    let starts = candidates.iter().flat_map(|it| (1..=it.input.calls.len()).map(move |end| &it.input.calls[..end]));
+    starts
+        .filter(|it| it.last().is_some_and(&is_wanted))
+        .take(VARIATIONS)
+        .map(|it| Input { calls: it.into() })
+        .collect()
 }
 
 fn surely_kills(bench: &mut Bench, sample: &Sample, mutant: u32) -> Result<bool> {
@@ -67,31 +62,28 @@ fn surely_kills(bench: &mut Bench, sample: &Sample, mutant: u32) -> Result<bool>
 impl Selection<'_, '_> {
     /// Keeps what is chosen already. `points` and `mutants` are slots.
     pub fn add(&mut self, inputs: &[Input], points: &BTreeSet<u32>, mutants: &[u32], seed: u64) -> Result<()> {
-        let (api, earlier) = (self.bench.api, self.chosen.len());
-        let mut candidates = Vec::new();
-        for input in inputs {
-            self.step("inputs")?;
-            let input = &self.mended(input.clone())?;
-            let watched = self.bench.sample(&self.with_observers(input), Process::New)?;
-            candidates.extend(if watched.is_some() { watched } else { self.bench.sample(input, Process::New)? });
-        }
-        candidates.sort_by_cached_key(|it| (!it.input.is_tame(api), it.input.weight()));
+        let (earlier, candidates) = (self.chosen.len(), candidates::gather(self.bench, inputs, points, seed)?);
+        let mut points = points.clone();
+        points.extend(candidates.iter().flat_map(|it| &it.reached).filter(|&&slot| is_block(slot)));
+        let points = &points;
         for candidate in &candidates {
-            let is_new = |slot: &u32| !self.chosen.iter().any(|it| it.reached.contains(slot));
-            let new: BTreeSet<_> = candidate.reached.intersection(points).copied().filter(is_new).collect();
-            if !new.is_empty() {
-                self.step("tests")?;
-                let has_result = ends_in_result(candidate);
-                self.take(
-                    candidate,
-                    &|_, it, _| Ok(new.is_subset(&it.reached) && (ends_in_result(it) || !has_result)),
-                )?;
+            let mut new = Vec::from_iter(candidate.reached.intersection(points).copied());
+            new.retain(|slot| !self.reaches(*slot));
+            // A test for the rarest is likely to reach the others too.
+            new.sort_by_cached_key(|&slot| {
+                (is_block(slot), candidates.iter().filter(|it| it.reached.contains(&slot)).count())
+            });
+            for slot in new {
+                if !self.reaches(slot) {
+                    self.bench.step("tests")?;
+                    self.take(candidate, slot, &|_, it, _| Ok(it.reached.contains(&slot)))?;
+                }
             }
         }
         self.prune(earlier, points, &mut [])?;
         let mut killers = Vec::new();
         for &mutant in mutants {
-            self.step("mutants")?;
+            self.bench.step("mutants")?;
             let mut killer = self.killer(mutant, None)?;
             if killer.is_none() {
                 let count = self.chosen.len();
@@ -101,7 +93,39 @@ impl Selection<'_, '_> {
             killers.extend(killer.map(|it| (mutant, it)));
         }
         self.prune(earlier, points, &mut killers)?;
-        self.bench.held.iter().try_for_each(|&slot| self.show(slot, &candidates))
+        self.bench.held.iter().try_for_each(|&slot| self.show(slot, &candidates))?;
+        (0..self.bench.api.operations.len()).try_for_each(|operation| self.call(operation, &candidates))
+    }
+
+    fn reaches(&self, slot: u32) -> bool {
+        self.chosen.iter().any(|it| it.reached.contains(&slot))
+    }
+
+    /// Adds an input that is about a chosen function of the interface, if there is none and it can assert something.
+    fn call(&mut self, operation: usize, candidates: &[Sample]) -> Result<()> {
+        let (api, is_own) = (self.bench.api, |call: &Call| call.operation == operation);
+        let it = &api.operations[operation];
+        let nearest = api.operations.iter().filter(|it| it.is_call()).map(style::reach).min().unwrap_or_default();
+        let is_wanted =
+            it.is_target && style::reach(it) == nearest && nearest < Reach::Private && it.destroys().is_none();
+        if !is_wanted || self.chosen.iter().any(|it| is_own(&it.input.calls[it.subject])) {
+            return Ok(());
+        }
+        for input in starts_ending_in(candidates, is_own).iter().take(4) {
+            let Some(sample) = self.bench.sample(input, Process::New)? else { continue };
+            let goal: Goal = &|_, it, _| Ok(it.input.calls.last().is_some_and(is_own));
+            if !goal(self.bench, &sample, Process::New)? {
+                continue;
+            }
+            let Some(short) = self.shortened(&sample, goal)? else { continue };
+            let short = observe::with_effects(self.bench, short)?;
+            let has_result = short.trace.steps.iter().any(|step| step.call >= short.subject && !step.seen.is_empty());
+            if has_result || short.calls_of_doubles(api).values().any(|&count| count > 0) {
+                self.chosen.push(short);
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Adds an input with a call that a postcondition says something of, if none has one.
@@ -112,14 +136,12 @@ impl Selection<'_, '_> {
                 return Ok(());
             }
         }
-        let starts = candidates.iter().flat_map(|it| (1..=it.input.calls.len()).map(move |end| &it.input.calls[..end]));
-        let is_own = |calls: &&[Call]| self.bench.checks_of(calls[calls.len() - 1].operation).any(|it| it.0 == slot);
-        for calls in Vec::from_iter(starts.filter(is_own).take(VARIATIONS)) {
-            let input = Input { calls: calls.into() };
+        let is_own = |call: &Call| self.bench.checks_of(call.operation).any(|it| it.0 == slot);
+        for input in starts_ending_in(candidates, is_own) {
             if self.bench.passing_call(&input, slot, Process::Shared)?.is_some()
                 && let Some(sample) = self.bench.sample(&input, Process::New)?
             {
-                return self.take(&sample, goal);
+                return self.take(&sample, slot, goal);
             }
         }
         Ok(())
@@ -155,97 +177,74 @@ impl Selection<'_, '_> {
         Ok(None)
     }
 
-    fn step(&self, what: &str) -> Result<()> {
-        self.progress.step(what);
-        if self.progress.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
-    }
-
-    /// An input that shows a bug may be the only one to reach code that is right. So each call that breaks a promise
-    /// gets a nearby argument, or goes.
-    fn mended(&mut self, mut input: Input) -> Result<Input> {
-        let api = self.bench.api;
-        for _ in 0..input.calls.len() {
-            let Some(at) = self.bench.breaking_call(&input)? else { break };
-            let (call, mut mended) = (&input.calls[at], None);
-            let parameters = api.operations[call.operation].parameters.iter().zip(&call.arguments).enumerate();
-            let nearby = parameters.flat_map(|(place, (parameter, value))| {
-                let steps = match (&parameter.shape, value) {
-                    (Shape::Integer(kind), Value::Integer(number)) => {
-                        vec![kind.wrap(number - 1), kind.wrap(number + 1)]
-                    }
-                    _ => Vec::new(),
-                };
-                steps.into_iter().map(Value::Integer).chain([parameter.shape.zero(api)]).map(move |it| (place, it))
-            });
-            for (place, value) in nearby {
-                let mut changed = input.clone();
-                changed.calls[at].arguments[place] = value;
-                if self.bench.breaking_call(&changed)?.is_none_or(|later| later > at) {
-                    mended = Some(changed);
-                    break;
-                }
+    /// `slot` is what it is taken for.
+    fn take(&mut self, sample: &Sample, slot: u32, goal: Goal) -> Result<()> {
+        let mut short = self.shortened(sample, goal)?.unwrap_or_else(|| sample.clone());
+        // Observers at its end are not what it is about, unless it is their own code that it reaches.
+        while short.subject > 0
+            && observe::is_observer(&self.bench.api.operations[short.input.calls[short.subject].operation])
+        {
+            let start = Input { calls: short.input.calls[..short.subject].into() };
+            if !self.bench.sample(&start, Process::New)?.is_some_and(|it| it.reached.contains(&slot)) {
+                break;
             }
-            match mended {
-                Some(mended) => input = mended,
-                None => drop(input.calls.remove(at)),
-            }
+            short.subject -= 1;
         }
-        Ok(input)
+        self.chosen.push(observe::with_effects(self.bench, short)?);
+        Ok(())
     }
 
-    /// With calls at its end that show what it has done to its objects. Shrinking drops those that add nothing.
-    fn with_observers(&self, input: &Input) -> Input {
-        let (api, mut input) = (self.bench.api, input.clone());
-        let observers = (0..api.operations.len()).filter(|&at| is_observer(&api.operations[at]));
-        input.calls.extend(observers.take(MAX_OBSERVERS).map(|at| Call::zero(api, at)));
-        input
-    }
-
-    fn take(&mut self, sample: &Sample, goal: Goal) -> Result<()> {
-        let api = self.bench.api;
+    /// Shrunk and tidied.
+    fn shortened(&mut self, sample: &Sample, goal: Goal) -> Result<Option<Sample>> {
+        let (api, bench) = (self.bench.api, &mut *self.bench);
+        let oddness = style::oddness(api, sample);
         // A shared process misleads where the code keeps state.
         for process in [Process::Shared, Process::New] {
+            let mut serves = |input: &Input, process| -> Result<Option<Sample>> {
+                let Some(it) = bench.sample(input, process)? else { return Ok(None) };
+                Ok((style::oddness(api, &it) <= oddness && goal(bench, &it, process)?).then_some(it))
+            };
             let mut runs = if process == Process::Shared { SHRINKING_RUNS } else { SHRINKING_RUNS / 20 };
             let short = shrink(api, sample.input.clone(), &mut |input| {
                 runs = runs.saturating_sub(1);
-                let Some(it) = (runs > 0).then(|| self.bench.sample(input, process)).transpose()?.flatten() else {
-                    return Ok(false);
-                };
-                goal(self.bench, &it, process)
+                Ok(runs > 0 && serves(input, process)?.is_some())
             })?;
-            if let Some(short) = self.bench.sample(&short, Process::New)?
-                && goal(self.bench, &short, Process::New)?
-            {
-                self.chosen.push(short);
-                return Ok(());
+            let Some(short) = serves(&short, Process::New)? else { continue };
+            let tidy = style::tidy(api, short.clone(), &mut |input| {
+                Ok(serves(input, process)?.filter(|it| it.input == *input))
+            })?;
+            if tidy.input == short.input {
+                return Ok(Some(short));
             }
+            return Ok(serves(&tidy.input, Process::New)?.or(Some(short)));
         }
-        self.chosen.push(sample.clone());
-        Ok(())
+        Ok(None)
     }
 
     /// Adds an input that kills it, if one is found.
     fn kill(&mut self, mutant: u32, candidates: &[Sample], seed: u64) -> Result<()> {
         let goal: Goal = &|bench, sample, process| kills(bench, sample, mutant, process);
-        let near: Vec<_> = candidates.iter().filter(|it| it.reached.contains(&mutant)).collect();
-        for candidate in &near {
-            if surely_kills(self.bench, candidate, mutant)? {
-                return self.take(candidate, goal);
-            }
-        }
         let api = self.bench.api;
-        let mut mutator = Mutator::new(api, seed ^ u64::from(mutant));
-        for (parent, other) in near.iter().cycle().zip(candidates.iter().cycle()).take(VARIATIONS) {
-            let (input, _) = mutator.mutate(&Parent::new(parent.input.clone(), &parent.trace), &other.input);
-            if parent.input.is_tame(api) && !input.is_tame(api) {
-                continue;
+        let near: Vec<_> = candidates.iter().filter(|it| it.reached.contains(&mutant)).collect();
+        // Variations of the nearer ones go before an input that is further from the interface.
+        for alike in near.chunk_by(|a, b| style::oddness(api, a).reach == style::oddness(api, b).reach) {
+            for candidate in alike {
+                if surely_kills(self.bench, candidate, mutant)? {
+                    return self.take(candidate, mutant, goal);
+                }
             }
-            if let Some(sample) = self.bench.sample(&input, Process::Shared)?
-                && goal(self.bench, &sample, Process::Shared)?
-                && let Some(sample) = self.bench.sample(&input, Process::New)?
-                && goal(self.bench, &sample, Process::New)?
-            {
-                return self.take(&sample, goal);
+            let (mut mutator, most) =
+                (Mutator::new(api, seed ^ u64::from(mutant)), style::oddness(api, alike[0]).reach);
+            for (parent, other) in alike.iter().cycle().zip(candidates.iter().cycle()).take(VARIATIONS) {
+                let (input, _) = mutator.mutate(&Parent::new(parent.input.clone(), &parent.trace), &other.input);
+                let input = style::within(api, &input, most);
+                if let Some(sample) = self.bench.sample(&input, Process::Shared)?
+                    && goal(self.bench, &sample, Process::Shared)?
+                    && let Some(sample) = self.bench.sample(&input, Process::New)?
+                    && goal(self.bench, &sample, Process::New)?
+                {
+                    return self.take(&sample, mutant, goal);
+                }
             }
         }
         Ok(())

@@ -1,11 +1,11 @@
 //! Builds and runs a suite as its users will, and drops what does not compile or pass.
 //!
-//! The builds differ in compiler, optimization, addresses, fresh memory and date, so a value that depends on one of
-//! those fails in some. A round that fails drops an assertion or a test, so the rounds end.
+//! The builds differ in compiler, optimization, addresses, fresh memory, environment and date, so a value that depends on
+//! one of those fails in some. A round that fails drops an assertion or a test, or prepares one once, so the rounds end.
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,20 @@ use crate::compile::{self, Output, diagnostics};
 const BUILD_TIME: Duration = Duration::from_secs(1800);
 const RUN_TIME: Duration = Duration::from_secs(300);
 const MAX_PRINTED_BYTES: u64 = 16 << 20;
+/// How often the last build must pass running, so that a result which is one of a few by chance shows.
+const REPEATS: usize = 8;
+
+/// The driver had none of these.
+const ENVIRONMENT: &str = "HOME=/nowhere USER=nobody LOGNAME=nobody PATH=/nowhere SHELL=/nowhere TERM=xterm LANG=C.UTF-8 \
+    TZ=FAR-9 MALLOC_PERTURB_=90 UBSAN_OPTIONS=halt_on_error=1:symbolize=0 \
+    ASAN_OPTIONS=detect_leaks=0:symbolize=0:detect_odr_violation=0:allocator_may_return_null=1";
+
+/// What `focal_trial.c` and the guards' substitutes print, and the statement that such a test needs.
+const PREPARATIONS: [(&str, &str); 2] = [
+    ("focal: the test uses files", "focal_enter_empty_folder();"),
+    ("focal: memory leak", "focal_allow_leaks(); /* No call is known that frees all that this makes. */"),
+];
+const REACHES_OUTSIDE: &str = "focal: the test reaches outside";
 
 struct Build {
     name: &'static str,
@@ -34,12 +48,13 @@ struct Build {
 const BUILDS: [Build; 3] = [
     Build { name: "sanitized", compilers: None, flags: "-O0 -fsanitize=address,undefined -fno-sanitize=vptr" },
     Build { name: "clang", compilers: Some(["clang", "clang++"]), flags: "-O2 -ftrivial-auto-var-init=pattern" },
-    Build { name: "optimized", compilers: None, flags: "-O2" },
+    Build { name: "optimized", compilers: None, flags: "-O2 -DNDEBUG" },
 ];
 
 pub(super) struct Trial<'t> {
     folder: Folder<'t>,
     root: &'t Path,
+    room: PathBuf,
     guard: Guard,
     progress: &'t dyn Progress,
 }
@@ -49,9 +64,11 @@ impl<'t> Trial<'t> {
         let (mut folder, room) =
             (Folder::open_for_tests(&scratch.join("tests"), progress)?, scratch.join("tests-room"));
         folder.write("support/focal_trial.c", include_str!("templates/focal_trial.c"))?;
-        folder.write(&format!("support/{}", guard::SUPPORT.0), guard::SUPPORT.1)?;
+        for (name, text) in [guard::SUPPORT, guard::SUBSTITUTES] {
+            folder.write(&format!("support/{name}"), text)?;
+        }
         std::fs::create_dir_all(&room).map_err(Error::io("create", &room))?;
-        Ok(Self { folder, root, guard: Guard::new(&room)?, progress })
+        Ok(Self { folder, root, guard: Guard::new(&room)?, room, progress })
     }
 
     /// Leaves what passes, in the project's framework if it passes there. The inner error says why nothing can be built.
@@ -88,15 +105,8 @@ impl<'t> Trial<'t> {
         loop {
             let (source, output) = (suite.source(), self.make(suite, build)?);
             if output.succeeded() {
-                let printed = self.run(suite, build)?.1;
-                if !printed.contains(" passed, ") {
-                    return Ok(Err(format!(
-                        "the program of its tests does not run: {}",
-                        printed.lines().last().unwrap_or_default()
-                    )));
-                }
-                if !drop_failing(suite, &source, &printed) {
-                    return Ok(Ok(()));
+                if let Some(outcome) = self.runs(suite, &source, build)? {
+                    return Ok(outcome);
                 }
                 continue;
             }
@@ -119,6 +129,25 @@ impl<'t> Trial<'t> {
         }
     }
 
+    /// Absent if the suite had to be changed.
+    fn runs(&self, suite: &mut Suite, source: &Source, build: &Build) -> Result<Option<Result<(), String>>> {
+        let start = Instant::now();
+        for _ in 0..if build.name == BUILDS[BUILDS.len() - 1].name { REPEATS } else { 1 } {
+            let printed = self.run(suite, build)?.1;
+            if !printed.contains(" passed, ") {
+                let last = printed.lines().last().unwrap_or_default();
+                return Ok(Some(Err(format!("the program of its tests does not run: {last}"))));
+            }
+            if prepare(suite, &printed) || drop_failing(suite, source, &printed) {
+                return Ok(None);
+            }
+            if start.elapsed() > RUN_TIME / 10 {
+                break;
+            }
+        }
+        Ok(Some(Ok(())))
+    }
+
     fn make(&mut self, suite: &Suite, build: &Build) -> Result<Output> {
         files::write(&mut self.folder, self.root, suite)?;
         let (out, jobs) =
@@ -129,7 +158,6 @@ impl<'t> Trial<'t> {
         } else {
             "-Werror=implicit-function-declaration"
         };
-        let linking = std::env::var("LDFLAGS").unwrap_or_default();
         let mut command = Command::new("make");
         command.args([
             format!("-skj{jobs}"),
@@ -138,8 +166,8 @@ impl<'t> Trial<'t> {
             format!("CFLAGS={}", build.flags),
             format!("CXXFLAGS={}", build.flags),
             format!("TEST_FLAGS={strict}"),
-            format!("LDFLAGS={linking} -Wl,--wrap=time,--wrap=gettimeofday,--wrap=clock_gettime"),
-            format!("MORE_SUPPORT=focal_trial{guard}"),
+            "SUPPORT_FLAGS=-fno-sanitize=all".into(),
+            format!("MORE_SUPPORT=focal_trial focal_substitutes{guard}"),
         ]);
         command.args(build.compilers.iter().flat_map(|[c, cpp]| [format!("CC={c}"), format!("CXX={cpp}")]));
         command.current_dir(&self.folder.path).env("LC_ALL", "C").env_remove("MAKEFLAGS").env_remove("MAKELEVEL");
@@ -152,8 +180,11 @@ impl<'t> Trial<'t> {
         let (reader, writer) = std::io::pipe().map_err(Error::io("run", &path))?;
         let mut command = Command::new(&path);
         command.stdin(Stdio::piped()).stdout(writer.try_clone().map_err(Error::io("run", &path))?).stderr(writer);
-        command.env("ASAN_OPTIONS", "detect_leaks=0:symbolize=0:detect_odr_violation=0:allocator_may_return_null=1");
-        command.env("UBSAN_OPTIONS", "halt_on_error=1:symbolize=0").env("MALLOC_PERTURB_", "90").env("TZ", "FAR-9");
+        command.envs(ENVIRONMENT.split_whitespace().filter_map(|it| it.split_once('='))).env("TMPDIR", &self.room);
+        command.env(
+            "FOCAL_CONTAINED_CALLS",
+            String::from_iter(guard::contained_calls().iter().map(|it| format!(" {it}"))),
+        );
         let guard = &self.guard;
         let mut child = if guard.guards.are_whole() { guard.spawn(command) } else { guard.spawn_unguarded(command) }?;
         drop(child.stdin.take());
@@ -196,6 +227,41 @@ fn drop_parts(suite: &mut Suite, parts: &BTreeSet<Part>) {
     let known = std::mem::take(&mut suite.known_failures).into_iter().enumerate();
     suite.known_failures = known.filter(|it| !parts.contains(&Part::KnownFailure(it.0))).map(|it| it.1).collect();
     suite.dropped_tests += count - suite.tests.len() - suite.known_failures.len();
+}
+
+/// What was printed between the verdict that ends in `end`, and the one before it.
+fn printed_before<'p>(printed: &'p str, end: &str) -> &'p str {
+    let verdicts = ["ok     ", "FAILED ", "KNOWN FAILURE ", "FIXED  "];
+    let Some(at) = verdicts.iter().find_map(|it| printed.find(&format!("{it}{end}"))) else { return "" };
+    &printed[verdicts.iter().filter_map(|it| printed[..at].rfind(it)).max().unwrap_or(0)..at]
+}
+
+/// Drops the tests that must not run with no guards, and gives others what they need. Says whether anything changed.
+fn prepare(suite: &mut Suite, printed: &str) -> bool {
+    let (count, mut has_changed) = (suite.tests.len() + suite.known_failures.len(), false);
+    suite.tests.retain_mut(|test| {
+        let own = printed_before(printed, &format!("{}\n", test.title()));
+        for (sign, statement) in PREPARATIONS {
+            if own.contains(sign) && !test.preparations.contains(&statement) {
+                test.preparations.push(statement);
+                has_changed = true;
+            }
+        }
+        !own.contains(REACHES_OUTSIDE)
+    });
+    suite.known_failures.retain_mut(|known| {
+        let own =
+            [':', ' '].map(|end| printed_before(printed, &format!("{}.{}{end}", known.suite, known.name))).concat();
+        let (sign, statement) = PREPARATIONS[0];
+        if own.contains(sign) && !known.calls.starts_with(statement) {
+            known.calls = format!("{statement}\n{}", known.calls);
+            has_changed = true;
+        }
+        !own.contains(REACHES_OUTSIDE)
+    });
+    let dropped = count - suite.tests.len() - suite.known_failures.len();
+    suite.unconfined_tests += dropped;
+    has_changed || dropped > 0
 }
 
 /// Says whether any test failed.

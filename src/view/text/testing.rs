@@ -11,7 +11,12 @@ pub fn write_tests(out: &mut dyn Write, report: &TestReport) -> io::Result<()> {
     for it in &report.functions {
         let name = &it.function.qualified_name;
         let (taken, branches) = it.coverage.as_ref().map_or((0, 0), |it| (it.branches_taken(), it.branches.len()));
-        let (killed, tests) = (it.mutants - it.surviving_mutants.len(), counted(it.tests.len(), "test"));
+        let killed = it.mutants - it.surviving_mutants.len();
+        let is_reached = it.coverage.as_ref().is_some_and(|it| it.lines_reached() > 0);
+        let tests = match it.tests.len() {
+            0 if is_reached => "tested through others".into(),
+            count => counted(count, "test"),
+        };
         totals.iter_mut().zip([taken, branches, killed, it.mutants]).for_each(|(total, count)| *total += count);
         match &it.skipped {
             Some(reason) => writeln!(out, "{name}: not tested: {reason}")?,
@@ -37,6 +42,13 @@ pub fn write_tests(out: &mut dyn Write, report: &TestReport) -> io::Result<()> {
         if it.dropped_tests + it.dropped_assertions > 0 {
             let (tests, assertions) = (counted(it.dropped_tests, "test"), counted(it.dropped_assertions, "assertion"));
             writeln!(out, "  left out {tests} and {assertions}, which did not compile or pass in every build")?;
+        }
+        if it.unconfined_tests > 0 {
+            let tests = counted(it.unconfined_tests, "test");
+            writeln!(out, "  left out {tests} that would reach the network, another process or the machine's files")?;
+        }
+        if !it.doubles.is_empty() {
+            writeln!(out, "  with doubles of {}", it.doubles.join(", "))?;
         }
     }
     for name in &report.kept {

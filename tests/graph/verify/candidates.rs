@@ -43,7 +43,7 @@ fn a_candidate_is_compiled_confined_and_compared_with_what_is_stored() {
     };
 
     let good = trial(&format!(
-        "FOCAL_WILL_RETURN(limit, 7); FOCAL_CHECK(clamp(101) == 7 && clamp(100) == 101); FOCAL_CHECK(!fopen({outside:?}, \"w\"));"
+        "FOCAL_WILL_RETURN(limit, 7); FOCAL_CHECK(clamp(101) == 7 && clamp(100) == 101); FOCAL_CHECK(!fopen({outside:?}, \"w\") && focal_stream() && focal_zeroed());"
     ));
     assert_eq!((&good["runs_passed"], &good["open_branches"]), (&json!(3), &json!([])), "{good}");
     assert_eq!(
@@ -58,6 +58,8 @@ fn a_candidate_is_compiled_confined_and_compared_with_what_is_stored() {
     let unsound = trial("puts(PASSWORD); fflush(0); int *n = __builtin_malloc(4); __builtin_free(n); clamp(*n);");
     assert_says(&unsound["errors"].to_string(), &["heap-use-after-free", "it fails"]);
     assert!([broken, unsound].iter().all(|it| !it["errors"].to_string().contains("swordfish")));
+    let leaking = trial("*(volatile char *)__builtin_malloc(4) = clamp(1);");
+    assert_says(&leaking["errors"].to_string(), &["memory leak", "it fails"]);
     assert_eq!(trial("FOCAL_PENDING(\"later\");")["errors"], json!(["no test ran to its end"]));
     assert_eq!(stored(), before);
 }

@@ -68,7 +68,14 @@ void focal_fail_allocation(unsigned long nth) {
 
 unsigned long focal_allocations(void) { return allocations; }
 
-void *focal_zeroed(void) { return __real_calloc(1, MADE_UP_BYTES); }
+void *focal_lasting(unsigned long size) { return __real_calloc(1, size); }
+
+void *focal_zeroed(void) {
+    /* So that a leak checker finds them. */
+    static void *volatile given[1024];
+    static unsigned count;
+    return given[count++ % 1024] = focal_lasting(MADE_UP_BYTES);
+}
 
 void *focal_text(void) { return strcpy(focal_zeroed(), "focal"); }
 

@@ -2,7 +2,7 @@
 #ifndef FOCAL_TEST_H
 #define FOCAL_TEST_H
 
-#include "focal_doubles.h"
+#include "focal_results.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,9 +21,6 @@ void *focal_text(void);
 /* A temporary file that holds a word, open for reading and writing: a `FILE *`. */
 void *focal_stream(void);
 
-/* How often the test has reached the double of a callee. */
-#define FOCAL_CALLS(callee) focal_calls_of(#callee)
-
 /* Runs `call` in a process and a folder of its own, with no network and no way to start a program.
    Gives a null pointer if it returned, and else what became of it. */
 const char *focal_smoke(void (*call)(void));
@@ -40,10 +37,6 @@ const char *focal_smoke(void (*call)(void));
 /* The rest serves the macros and the stubs. */
 int focal_begin_trial(void);
 void focal_end_trial(void);
-void focal_add_result(const char *callee, enum focal_result_kind, void *, unsigned long);
-unsigned long focal_calls_of(const char *callee);
-void focal_reset_doubles(void);
-void focal_stop_test(const char *reason) __attribute__((noreturn));
 void focal_register(const char *name, void (*test)(void));
 void focal_fail(const char *file, int line, const char *condition) __attribute__((noreturn));
 void focal_skip(const char *reason) __attribute__((noreturn));
@@ -63,13 +56,6 @@ int focal_run_tests(void);
 
 /* Ends the test as failed unless the condition holds. */
 #define FOCAL_CHECK(condition) ((condition) ? (void)0 : focal_fail(__FILE__, __LINE__, #condition))
-
-/* Gives a double its next result. They come in order, and the last one again and again. Until then it gives zeros. */
-#define FOCAL_WILL_RETURN(callee, ...)                                                                        \
-    do {                                                                                                 \
-        __extension__ __auto_type focal_value = (__VA_ARGS__);                                           \
-        focal_add_result(#callee, FOCAL_RESULT_KIND(focal_value), (void *)&focal_value, sizeof focal_value); \
-    } while (0)
 
 /* Ends the test as skipped. */
 #define FOCAL_PENDING(text) focal_skip("pending: " text)

@@ -1,4 +1,4 @@
-// Made-up values of any type, and results for doubles. Written by `focal harness`.
+// Made-up values of any type. Written by `focal harness`.
 #ifndef FOCAL_TEST_HPP
 #define FOCAL_TEST_HPP
 
@@ -80,13 +80,6 @@ template <class T> Argument<T>&& made_up() {
   return static_cast<Argument<T>&&>(*Maker<Plain>::make());
 }
 
-template <class T> void add_result(const char* callee, T value) {
-  void* kept = kind_of<T>() == FOCAL_GIVES_OBJECT ? ::new (focal_zeroed()) T(std::move(value)) : std::addressof(value);
-  focal_add_result(callee, kind_of<T>(), kept, sizeof(T));
-}
-
 }  // namespace focal
-
-#define FOCAL_WILL_RETURN(callee, ...) focal::add_result(#callee, __VA_ARGS__)
 
 #endif

@@ -1,19 +1,7 @@
 # Written by focal. Change ../Makefile instead.
 
 .PHONY: linked clean folders syntax
-.SUFFIXES:
-# A built-in rule would give a header's name to the shell.
-MAKEFLAGS += --no-builtin-rules
-
-ifeq ($(origin CXX),default)
-CXX = c++
-endif
-
-quote = '$(subst ','\'',$1)'
-ROOT := $(call quote,$(shell CDPATH= cd $(call quote,$(PROJECT)) && pwd))
-ifeq ($(ROOT),'')
-$(error there is no folder $(PROJECT); pass the project's as PROJECT=DIR)
-endif
+include support/common.mk
 
 LINKER = $(CC)
 PROJECT_OBJECTS :=
@@ -37,13 +25,9 @@ CODE := $(OUT)/main.o $(PROJECT_OBJECTS)
 OWN := $(SUPPORT:%=$(OUT)/%.o) $(OUT)/stubs.o
 OBJECTS := $(CODE) $(OWN)
 # A double, and a function with a name that the C library has too, are for the project's code alone.
-OBJCOPY ?= objcopy
 LINKED := $(if $(RENAMES),$(addprefix $(OUT)/renamed-,$(notdir $(CODE))),$(CODE)) $(OWN)
 
 FORGET = rm -f $@ $(@:.o=.gcda)
-# A header's name must stay a name when make reads it, so each character that could mean more becomes a wildcard.
-LIST_HEADERS = -MD -MP -MF $@.headers -MT OBJECT
-NOTE_HEADERS = sed -e 's/[;=|%()]/?/g' -e 's/:\(.\)/?\1/g' -e '1s|^OBJECT?|$@:|' $@.headers >$(@:.o=.d)
 # For the project's other files. What no test can reach is dropped, and needs no definition.
 OBJECT_FLAGS = -w -ffunction-sections -fdata-sections $(LIST_HEADERS) -c -o $@
 

@@ -9,6 +9,8 @@
 #include "focal_test.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +26,32 @@ void __ubsan_handle_add_overflow(void) __attribute__((weak));
 __attribute__((weak)) const char *__ubsan_default_options(void) { return "halt_on_error=1"; }
 
 struct focal_test *focal_tests;
-static int has_failed, is_quiet;
+static int has_failed, is_quiet, allows_leaks;
+
+void focal_allow_leaks(void) { allows_leaks = 1; }
+
+int __lsan_is_turned_off(void) { return allows_leaks; }
+
+static char folder[4096];
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(void) {
+    if (*folder) nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+void focal_enter_empty_folder(void) {
+    const char *top = getenv("TMPDIR");
+    if (!*folder) atexit(remove_folder);
+    remove_folder();
+    snprintf(folder, sizeof folder, "%s/focal-test-XXXXXX", top && *top == '/' ? top : "/tmp");
+    if (mkdtemp(folder) && chdir(folder) == 0) return;
+    perror(folder);
+    abort();
+}
 
 void focal_add_test(struct focal_test *test) {
     struct focal_test **end = &focal_tests;
@@ -58,7 +85,8 @@ int focal_passes(const struct focal_test *test) {
     if (child == 0) {
         struct itimerval limit = {{0, 0}, {SECONDS_FOR_A_TEST, 0}};
         setitimer(ITIMER_REAL, &limit, NULL);
-        if (is_quiet) close(STDERR_FILENO);
+        if (is_quiet) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+        *folder = 0;
         test->body();
         exit(has_failed);
     }
@@ -117,6 +145,8 @@ static int run_known_failures(const char *filter) {
 int main(int count, char **arguments) {
     const char *filter = count > 1 ? arguments[1] : "";
     int status;
+    /* Code that reads its input must not wait for the terminal. */
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     if (!strcmp(filter, "--known-failures")) return run_known_failures("") ? SKIPPED : 0;
     status = focal_run_framework ? focal_run_framework(count, arguments) : run_tests(filter);
     is_quiet = !*filter;

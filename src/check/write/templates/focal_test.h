@@ -35,6 +35,12 @@ int focal_run_framework(int count, char **arguments);
 /* Makes the nth allocation from now fail, or none for 0. */
 void focal_fail_allocation(unsigned nth);
 
+/* Goes to a new folder, which is removed when the process ends. */
+void focal_enter_empty_folder(void);
+
+/* Turns the leak checker off in this process, for a test that has no way to free what it makes. */
+void focal_allow_leaks(void);
+
 void focal_expect(int holds, const char *file, int line, const char *text);
 void focal_expect_equal(long long actual, long long expected, const char *file, int line, const char *text);
 int focal_is_text(const char *actual, const char *expected);

@@ -1,19 +1,8 @@
 # Written by focal. Change ../Makefile instead.
 
 .PHONY: test programs known-failures clean
-.SUFFIXES:
-MAKEFLAGS += --no-builtin-rules
 .DEFAULT_GOAL := test
-
-ifeq ($(origin CXX),default)
-CXX = c++
-endif
-
-quote = '$(subst ','\'',$1)'
-ROOT := $(call quote,$(shell CDPATH= cd $(call quote,$(PROJECT)) && pwd))
-ifeq ($(ROOT),'')
-$(error there is no folder $(PROJECT); pass the project's as PROJECT=DIR)
-endif
+include support/common.mk
 
 COMPILE_C = $(CC) $(CPPFLAGS) $(CFLAGS) -x c
 COMPILE_CXX = $(CXX) $(CPPFLAGS) $(CXXFLAGS) -x c++
@@ -24,9 +13,7 @@ OUT := $(OUT)
 
 # The first definition wins, so the tests' `main` takes the place of the project's.
 LINK_FLAGS = $(LDFLAGS) -Wl,--gc-sections,--allow-multiple-definition
-# A header's name must stay a name when make reads it, so each character that could mean more becomes a wildcard.
-TO_OBJECT = -ffunction-sections -fdata-sections -MD -MP -MF $@.headers -MT OBJECT -c -o $@ \
-	&& sed -e 's/[;=|%()]/?/g' -e 's/:\(.\)/?\1/g' -e '1s|^OBJECT?|$@:|' $@.headers >$(@:.o=.d)
+TO_OBJECT = -ffunction-sections -fdata-sections $(LIST_HEADERS) -c -o $@ && $(NOTE_HEADERS)
 SUPPORT_OBJECTS := $(patsubst %,$(OUT)/%.o,focal_test $(MORE_SUPPORT))
 
 PROGRAMS :=
@@ -41,7 +28,7 @@ known-failures: programs
 	@for it in $(PROGRAMS); do $$it --known-failures; done; true
 
 $(OUT)/%.o: support/%.c support/focal_test.h | $(OUT)
-	$(CC) $(CFLAGS) -w -fno-builtin -c $< -o $@
+	$(CC) $(CFLAGS) $(SUPPORT_FLAGS) -w -fno-builtin -c $< -o $@
 
 $(OUT):
 	@mkdir -p $@

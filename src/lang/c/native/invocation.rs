@@ -48,7 +48,6 @@ pub(super) fn of<'w>(workspace: &'w Workspace<'w>, item: Item<'w>) -> Option<Inv
         callee: scope.map_or(item.name.to_string(), |scope| format!("{scope}::{}", item.name)),
         receiver,
         parameters: speller.parameters(item),
-        returns: function.returns_spelt.to_string(),
     })
 }
 
@@ -83,11 +82,8 @@ impl<'w> Speller<'w> {
 
     fn parameters(&self, item: Item<'w>) -> Vec<Parameter> {
         let params = item.decl().function().into_iter().flat_map(|function| &function.params);
-        let parameter = |param: &Param| Parameter {
-            name: param.name.to_string(),
-            type_name: self.type_name(param, item),
-            shape: self.shape(param, item),
-        };
+        let parameter =
+            |param: &Param| Parameter { type_name: self.type_name(param, item), shape: self.shape(param, item) };
         params.map(parameter).collect()
     }
 

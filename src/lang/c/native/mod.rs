@@ -149,11 +149,6 @@ impl Native for Workspace<'_> {
         others.filter_map(|unit| compilation::of_file(&self.files, unit, view.cpp, Some(view.subject))).collect()
     }
 
-    fn includes(&self, function: Function, header: &str) -> bool {
-        let host = self.unit(function.unit).view.host;
-        self.files.tree.find(header).is_some_and(|header| self.unit(host).sees(header))
-    }
-
     fn unit_compilation(&self, unit: &str) -> Option<Compilation> {
         if is_assembly(unit) {
             return Some(Compilation { language: "assembly".into(), ..self.files.flags.compilation(unit, false) });

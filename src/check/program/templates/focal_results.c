@@ -1,11 +1,9 @@
-/* The results that a test gives its doubles. Written by `focal harness`. */
+/* The results that a test gives its doubles. Written by focal. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "focal_test.h"
-
-void *__real_calloc(size_t count, size_t size);
+#include "focal_results.h"
 
 /* None is ever freed, since an object among them may still be in use. */
 static struct result {
@@ -30,7 +28,7 @@ static void require_double(const char *name) {
     for (struct focal_double *const *it = focal_doubles; *it; it++) {
         if (is_named(*it, name)) return;
     }
-    refuse("%s has no double; run `focal harness` again with --stub", name);
+    refuse("%s has no double; run focal again with --stub", name);
 }
 
 #define AS(type) (*(type *)value)
@@ -66,7 +64,7 @@ static void *converted(const struct focal_double *it, enum focal_result_kind kin
     if (is_same && kind == FOCAL_GIVES_OBJECT) return value;
     if (!is_same && !is_null && !is_real && !(is_whole && takes_whole)) return NULL;
 
-    void *result = __real_calloc(1, it->focal_size);
+    void *result = focal_lasting(it->focal_size);
     if (is_same) {
         memcpy(result, value, size);
     } else if (is_real) {
@@ -95,7 +93,7 @@ void focal_add_result(const char *name, enum focal_result_kind kind, void *value
     for (struct focal_double *const *it = focal_doubles; *it; it++) {
         void *result = is_named(*it, name) ? converted(*it, kind, value, size) : NULL;
         if (!result) continue;
-        *results_end = __real_calloc(1, sizeof **results_end);
+        *results_end = focal_lasting(sizeof **results_end);
         **results_end = (struct result){*it, result, 0, NULL};
         results_end = &(*results_end)->next;
     }

@@ -1,0 +1,165 @@
+//! What a reader would rather see: the project's interface, loops, and values that look meant.
+//!
+//! Shrinking leaves zeros, empty strings and numbers such as 281. `tidy` tries a few others in each place, once.
+
+use super::bench::Sample;
+use crate::base::error::Result;
+use crate::base::words::{listed, words};
+use crate::check::generate::api::{Api, Extent, Literal, Operation, Parameter, Shape};
+use crate::check::generate::script::Script;
+use crate::check::generate::search::input::{Call, Input, Value};
+
+const COUNTS: &str = "count len length size n num capacity";
+const SHORTEST_RUN: usize = 4;
+const UNWRITTEN: i128 = 99;
+const SMALL: i128 = 16;
+const HUGE: i128 = 1 << 24;
+
+/// Gives the sample of an input that still serves.
+pub(super) type Serves<'s> = dyn FnMut(&Input) -> Result<Option<Sample>> + 's;
+
+/// How far from the project's interface a call is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    #[default]
+    Declared,
+    /// Other files could call it, but no header declares it.
+    Undeclared,
+    Private,
+}
+
+/// The less, the sooner an input is chosen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Oddness {
+    pub reach: Reach,
+    /// An internal function may leave an object in a state that no other expects.
+    goes_on_after_internal_call: bool,
+    changes_borrowed_object: bool,
+    has_null: bool,
+    has_huge_number: bool,
+    has_count_of_zero: bool,
+}
+
+pub(super) fn reach(operation: &Operation) -> Reach {
+    match operation {
+        _ if !operation.is_tame() => Reach::Private,
+        _ if operation.is_call() && operation.header.is_none() => Reach::Undeclared,
+        _ => Reach::Declared,
+    }
+}
+
+fn is_count(parameter: &Parameter) -> bool {
+    words(&parameter.name).iter().any(|it| listed(COUNTS, it))
+}
+
+pub(super) fn oddness(api: &Api, sample: &Sample) -> Oddness {
+    let of = |call: &Call| reach(&api.operations[call.operation]);
+    let calls = &sample.input.calls;
+    let reach = calls.iter().map(of).max().unwrap_or_default();
+    let arguments = || calls.iter().flat_map(|it| &it.arguments);
+    Oddness {
+        reach,
+        goes_on_after_internal_call: reach > Reach::Declared && calls.iter().rev().skip(1).any(|it| of(it) == reach),
+        changes_borrowed_object: sample.trace.steps.iter().any(|it| it.is_doubtful),
+        has_null: arguments().any(|it| *it == Value::Null),
+        has_huge_number: arguments().any(|it| matches!(it, Value::Integer(number) if number.abs() >= HUGE)),
+        has_count_of_zero: calls.iter().any(|call| {
+            let mut pairs = api.operations[call.operation].parameters.iter().zip(&call.arguments);
+            pairs.any(|(parameter, value)| *value == Value::Integer(0) && is_count(parameter))
+        }),
+    }
+}
+
+/// Without the calls that are further from the interface.
+pub(super) fn within(api: &Api, input: &Input, most: Reach) -> Input {
+    Input { calls: input.calls.iter().filter(|it| reach(&api.operations[it.operation]) <= most).cloned().collect() }
+}
+
+pub(super) fn tidy(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result<Sample> {
+    let lengths: Vec<_> = sample.input.calls.chunk_by(|a, b| a.operation == b.operation).map(<[_]>::len).collect();
+    let mut start = 0;
+    for length in lengths {
+        if length >= SHORTEST_RUN {
+            sample = with_loop(api, sample, start..start + length, serves)?;
+        } else {
+            for at in start..start + length {
+                sample = with_plain_values(api, sample, at, serves)?;
+            }
+        }
+        start += length;
+    }
+    Ok(sample)
+}
+
+/// Makes one number count up through a run of calls, or through all but its last or its first.
+fn with_loop(api: &Api, sample: Sample, run: std::ops::Range<usize>, serves: &mut Serves) -> Result<Sample> {
+    let script = Script::new(api, &sample.input, &sample.trace);
+    if script.statements.iter().filter(|it| run.contains(&it.step.call)).count() < SHORTEST_RUN {
+        return Ok(sample);
+    }
+    let first = sample.input.calls[run.start].clone();
+    for part in [run.clone(), run.start..run.end - 1, run.start + 1..run.end] {
+        for (place, parameter) in api.operations[first.operation].parameters.iter().enumerate().take(3) {
+            let Shape::Integer(kind) = parameter.shape else { continue };
+            for (start, stride) in [0, 1, 10, 100].into_iter().flat_map(|start| [1, 2, 10].map(|it| (start, it))) {
+                let mut input = sample.input.clone();
+                for (call, nth) in input.calls[part.clone()].iter_mut().zip(0..) {
+                    call.arguments.clone_from(&first.arguments);
+                    call.arguments[place] = Value::Integer(kind.wrap(start + stride * nth));
+                }
+                if let Some(it) = serves(&input)?
+                    && Script::new(api, &it.input, &it.trace).statements.len() < script.statements.len()
+                {
+                    return Ok(it);
+                }
+            }
+        }
+    }
+    Ok(sample)
+}
+
+fn with_plain_values(api: &Api, mut sample: Sample, at: usize, serves: &mut Serves) -> Result<Sample> {
+    let operation = &api.operations[sample.input.calls[at].operation];
+    for (place, parameter) in operation.parameters.iter().enumerate() {
+        for value in plainer(operation, parameter, &sample.input.calls[at].arguments[place]) {
+            let mut input = sample.input.clone();
+            input.calls[at].arguments[place] = value;
+            // An output that starts as another value shows that its zero was written. It must be no input too.
+            let is_output = matches!(parameter.shape, Shape::Buffer { .. });
+            if let Some(it) = serves(&input)?.filter(|it| !is_output || it.trace.is_like(&sample.trace)) {
+                sample = it;
+                break;
+            }
+        }
+    }
+    Ok(sample)
+}
+
+/// The best first.
+fn plainer(operation: &Operation, parameter: &Parameter, value: &Value) -> Vec<Value> {
+    let numbers = match (&parameter.shape, value) {
+        (Shape::Text | Shape::String, Value::Bytes { count: 0, .. }) => {
+            return vec![Value::Bytes { count: 3, data: b"abc".into() }];
+        }
+        (Shape::Buffer { element, is_const: false, extent: Extent::One }, Value::List { items, .. })
+            if matches!(element.shape, Shape::Integer(_)) && items.iter().all(|it| *it == Value::Integer(0)) =>
+        {
+            return vec![Value::List { count: 1, items: vec![Value::Integer(UNWRITTEN)] }];
+        }
+        (Shape::Real { .. }, Value::Real(0)) => return vec![Value::Real(1.5f64.to_bits())],
+        (Shape::Integer(_), Value::Integer(0)) if is_count(parameter) => {
+            vec![1, 2]
+        }
+        (Shape::Integer(kind), &Value::Integer(number @ SMALL..HUGE)) if !kind.is_character => {
+            let is_near = |it: &Literal| matches!(it, Literal::Integer(constant) if number.abs_diff(*constant) <= 1);
+            if number.count_ones() == 1 || number % 10 == 0 || operation.constants.iter().any(|it| is_near(&it.value)) {
+                return Vec::new();
+            }
+            let (ten, two) = (10i128.pow(number.ilog10()), 1 << number.ilog2());
+            vec![2 * two, two, (number / ten + 1) * ten, number / 10 * 10]
+        }
+        _ => Vec::new(),
+    };
+    let fits = |it: &i128| matches!(parameter.shape, Shape::Integer(kind) if kind.wrap(*it) == *it);
+    numbers.into_iter().filter(fits).map(Value::Integer).collect()
+}
