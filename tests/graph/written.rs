@@ -96,7 +96,7 @@ struct tag *tag_of(int n);
 -- sensor.c --
 #include "device.h"
 static int hal_ready(void) { return *(volatile int *)16; }
-static int scaled(int n) { return n > 1000 ? 1000 : n; }
+static int scaled(int n) { if (n > 1000) return 1000; return n / 2; }
 int sample(void) {
     if (!hal_ready()) { log_error(); return -1; }
     return scaled(hal_read(4));

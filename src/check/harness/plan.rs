@@ -6,7 +6,7 @@
 use serde::Serialize;
 
 use crate::base::model::Place;
-use crate::check::generate::api::{Api, Extent, Role, Shape};
+use crate::check::generate::api::{Api, Callee, Extent, Role, Shape, Stage};
 use crate::check::generate::driver::trace::{ObjectId, Step, Trace};
 use crate::check::generate::script::Script;
 use crate::check::generate::search::input::{Call, Input, Value};
@@ -17,6 +17,7 @@ const WORD: &[u8] = b"focal";
 const ROOMY: i128 = 1024;
 const ELEMENTS: usize = 64;
 const MAX_DEPTH: usize = 4;
+const MOST_SETUPS: usize = 2;
 const MAKERS_TRIED: usize = 3;
 
 #[derive(Clone, Serialize)]
@@ -40,6 +41,13 @@ struct Planner<'p> {
 pub(super) fn of(api: &Api, function: &Place) -> Option<Plan> {
     let target = api.operations.iter().position(|it| it.is_target && it.place == *function)?;
     let mut planner = Planner { api, calls: Vec::new(), steps: Vec::new(), objects: Vec::new() };
+    let sets_up = |at: &usize| api.operations[*at].stage == Some(Stage::SetsUp) && api.needs(*at).is_empty();
+    if !sets_up(&target) {
+        (0..api.operations.len())
+            .filter(sets_up)
+            .take(MOST_SETUPS)
+            .try_for_each(|at| planner.call(at, &[target], None))?;
+    }
     planner.call(target, &[], None)?;
     let count = planner.calls.len();
     while let Some((id, class)) = planner.objects.pop() {
@@ -112,7 +120,8 @@ impl Planner<'_> {
         }
         let (call, mut made) = (self.calls.len(), Vec::new());
         let is_given = |shape: &Shape| matches!(shape, Shape::Object { role: Role::Initializes | Role::Receives, .. });
-        let places = (1..).zip(parameters).filter(|it| is_given(&it.1.shape)).map(|it| it.0).chain([0]);
+        let places = (1..).zip(parameters).filter(|it| is_given(&it.1.shape)).map(|it| it.0);
+        let places = places.chain([usize::from(matches!(api.operations[operation].callee, Callee::Declare(_)))]);
         for (place, class) in places.zip(api.operations[operation].makes()) {
             made.push(place);
             self.objects.push(((call, place), class));
@@ -142,7 +151,8 @@ impl Planner<'_> {
             let pointers = maker.parameters.iter().filter(|it| is_pointer(&it.shape)).count();
             // A subclass may override the function.
             let is_subclass = maker.makes().all(|made| made != class);
-            (is_subclass, api.needs(at).len(), !maker.is_public, pointers, maker.parameters.len())
+            let is_declared = matches!(maker.callee, Callee::Declare(_));
+            (is_subclass, is_declared, api.needs(at).len(), !maker.is_public, pointers, maker.parameters.len())
         });
         for maker in makers.into_iter().take(MAKERS_TRIED) {
             let mut further = self.clone();

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::base::error::{Error, Result};
 use crate::base::model::Place;
 use crate::base::progress::Progress;
-use crate::check::generate::api::Api;
+use crate::check::generate::api::{Api, Shape};
+use crate::check::generate::driver::FIELD_STRIDE;
 use crate::check::generate::driver::build::{Driver, postconditions};
 use crate::check::generate::driver::executor::{Executor, mode};
 use crate::check::generate::driver::trace::{Ending, Seen, Step, Trace};
@@ -67,6 +68,16 @@ pub(super) enum Basis {
     Thrown(usize),
     /// How often the double at that place was called.
     Calls(usize),
+}
+
+impl Basis {
+    /// Whether it is a field of an object. Each call shows them all, and a test asserts few.
+    pub fn is_field(self, api: &Api, input: &Input) -> bool {
+        let Self::Seen(call, place @ FIELD_STRIDE..) = self else { return false };
+        let Some(call) = input.calls.get(call) else { return true };
+        let parameter = api.operations[call.operation].parameters.get(place % FIELD_STRIDE - 1);
+        parameter.is_some_and(|it| matches!(it.shape, Shape::Object { .. }))
+    }
 }
 
 /// How a run with a mutant differs.

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::model::{Place, SymbolId};
 use crate::base::words::identifiers;
 use crate::check::generate::api::{Api, Passing, Returns, Shape};
-use crate::check::generate::driver::{FIELD_STRIDE, trace::Seen};
+use crate::check::generate::driver::{FIELD_STRIDE, trace::Seen, trace::Step};
 use crate::check::generate::script::{Script, Statement, literal};
 
 const NO_CASE: &str = "runs";
@@ -116,7 +116,7 @@ pub(super) fn headers(api: &Api, script: &Script) -> (Vec<String>, bool) {
     (called().filter_map(|it| it.header.clone()).collect(), called().all(|it| it.is_public && it.header.is_some()))
 }
 
-/// `wanted` are checks and counts of zero to assert, besides those of the last call of its function.
+/// `wanted` are checks, fields and counts of zero to assert, besides those of the last call of its function.
 pub(super) fn draft(
     bench: &mut Bench,
     sample: &Sample,
@@ -137,6 +137,7 @@ pub(super) fn draft(
             bench.checks_passed(&sample.input, call, Process::New)?.into_iter().map(|it| Basis::Check(call, it)),
         );
     }
+    wanted.extend(changed_fields(sample));
     let (mut lines, last) = (Vec::new(), script.statements.iter().rposition(is_written));
     for at in 0..script.statements.len() {
         let step = script.statements[at].step.clone();
@@ -162,6 +163,10 @@ pub(super) fn draft(
         let statement = &script.statements[at];
         let mut code: Vec<_> = statement.lines(None).into_iter().map(Line::Code).collect();
         let mut observed = observations(api, statement);
+        observed.retain(|line| match line {
+            Line::Assertion { basis, .. } => !basis.is_field(api, &sample.input) || wanted.contains(basis),
+            _ => true,
+        });
         // That another's maker works is the business of its own tests.
         if statement.result.is_some() && step.call < sample.subject && !api.operations[step.operation].is_target {
             observed.retain(|_| step.seen != [(0, Seen::IsSet(true))]);
@@ -213,6 +218,26 @@ pub(super) fn draft(
     };
     test.drop_lines(|_, _| false);
     Ok(test)
+}
+
+/// Those of its subject's outputs that differ from what the last call on the same objects left, or else from zero.
+fn changed_fields(sample: &Sample) -> Vec<Basis> {
+    let steps = &sample.trace.steps;
+    let Some(at) = steps.iter().position(|it| it.call == sample.subject) else { return Vec::new() };
+    let has_object = |step: &&Step| {
+        steps[at].objects.iter().flatten().any(|id| id.0 == step.call || step.objects.contains(&Some(*id)))
+    };
+    let before = |field: usize| {
+        let mut earlier = steps[..at].iter().rev().filter(has_object).flat_map(|it| &it.seen);
+        earlier.find(|it| it.0 / FIELD_STRIDE == field).map_or(&Seen::Number(0), |it| &it.1)
+    };
+    let fields = || steps[at].seen.iter().filter(|it| it.0 >= FIELD_STRIDE);
+    let mut changed: Vec<_> = fields().filter(|(place, seen)| before(place / FIELD_STRIDE) != seen).collect();
+    // That nothing changed is then all that there is to say.
+    if changed.is_empty() && steps[at..].iter().flat_map(|it| &it.seen).all(|it| it.0 >= FIELD_STRIDE) {
+        changed.extend(fields());
+    }
+    changed.into_iter().map(|it| Basis::Seen(sample.subject, it.0)).collect()
 }
 
 fn case(script: &Script, topic: &Topic) -> Option<String> {
@@ -298,22 +323,27 @@ fn of_result(api: &Api, returns: &Returns, actual: String, seen: &Seen, has_text
 }
 
 fn of_output(api: &Api, shape: &Shape, argument: &str, field: Option<usize>, seen: &Seen) -> Option<Claim> {
+    if let Some(field) = field {
+        let field = &api.structs[api.fields_shown(shape)?].fields.get(field)?;
+        let actual = match argument.strip_prefix('&') {
+            Some(variable) => format!("{variable}.{}", field.name),
+            None if argument.starts_with('*') => format!("({argument}).{}", field.name),
+            None => format!("{argument}->{}", field.name),
+        };
+        return of_value(api, &field.shape, actual, seen);
+    }
     let variable = argument.strip_prefix('&').map_or_else(|| format!("{argument}[0]"), str::to_owned);
     let element = match shape {
         Shape::LengthPointer { element, .. } | Shape::Buffer { element, .. } => &element.shape,
         _ => return None,
     };
     let is_text = shape.holds_bytes() && shape.element().is_some_and(|it| it.spelt == "char");
-    match (element, field, seen) {
-        (Shape::Struct(index), Some(field), _) => {
-            let field = api.structs[*index].fields.get(field)?;
-            of_value(api, &field.shape, format!("{variable}.{}", field.name), seen)
-        }
+    match seen {
         // The zeros at the end are not among the bytes.
-        (_, _, Seen::Bytes(bytes)) if is_text && !bytes.contains(&0) && shape.fixed_count() > Some(bytes.len()) => {
+        Seen::Bytes(bytes) if is_text && !bytes.contains(&0) && shape.fixed_count() > Some(bytes.len()) => {
             Some(Claim::Text(argument.into(), literal::text(bytes)))
         }
-        (_, _, Seen::Bytes(bytes)) if shape.holds_bytes() => (!bytes.is_empty()).then(|| {
+        Seen::Bytes(bytes) if shape.holds_bytes() => (!bytes.is_empty()).then(|| {
             Claim::Equal(format!("memcmp({argument}, {}, {})", literal::text(bytes), bytes.len()), "0".into())
         }),
         _ => of_value(api, element, variable, seen),

@@ -48,7 +48,7 @@ use crate::check::verify::plan::{Plan, Target};
 use crate::check::verify::report::{VerifyOptions, VerifyReport};
 use crate::index::Workspace;
 use crate::summarize::refresh_records;
-use bench::{Basis, Bench, Process, Sample};
+use bench::{Basis, Bench, Difference, Process, Sample};
 use draft::{KnownFailure, Test};
 use memory::Memory;
 use report::{TestFile, TestReport};
@@ -261,17 +261,22 @@ impl<'w> Writer<'w> {
     /// In the order of their functions.
     fn draft(&mut self, samples: &[Sample]) -> Result<Vec<Test>> {
         let mut wanted = vec![BTreeSet::new(); samples.len()];
-        for mutant in if self.bench.held.is_empty() { Vec::new() } else { self.mutants() } {
-            let mut check = None;
+        let api = self.bench.api;
+        let has_fields = api.classes.iter().any(|it| it.fields.is_some());
+        // A mutant that only a check or a field shows gets one of them asserted.
+        for mutant in if self.bench.held.is_empty() && !has_fields { Vec::new() } else { self.mutants() } {
+            let mut best = None;
             for (at, sample) in samples.iter().enumerate().filter(|it| it.1.reached.contains(&mutant)) {
-                let difference = self.bench.difference(sample, mutant, Process::New)?;
-                if difference.is_fatal || difference.bases.iter().any(|it| !matches!(it, Basis::Check(..))) {
-                    check = None;
+                let Difference { is_fatal, mut bases } = self.bench.difference(sample, mutant, Process::New)?;
+                select::keep_assertable(api, sample, &mut bases);
+                let is_sure = |it: &Basis| !matches!(it, Basis::Check(..)) && !it.is_field(api, &sample.input);
+                if is_fatal || bases.iter().any(|it| is_sure(it) || wanted[at].contains(it)) {
+                    best = None;
                     break;
                 }
-                check = check.or(difference.bases.last().map(|&basis| (at, basis)));
+                best = best.or(bases.last().map(|&basis| (at, basis)));
             }
-            if let Some((at, basis)) = check {
+            if let Some((at, basis)) = best {
                 wanted[at].insert(basis);
             }
         }

@@ -10,6 +10,7 @@ use super::bench::{Basis, Bench, Process, Sample, is_block};
 use super::style::{self, Reach};
 use super::{candidates, observe};
 use crate::base::error::Result;
+use crate::check::generate::api::Api;
 use crate::check::generate::script::Script;
 use crate::check::generate::search::input::{Call, Input};
 use crate::check::generate::search::mutate::{Mutator, Parent};
@@ -30,19 +31,23 @@ fn kills(bench: &mut Bench, sample: &Sample, mutant: u32, process: Process) -> R
     if !sample.reached.contains(&mutant) {
         return Ok(false);
     }
-    let difference = bench.difference(sample, mutant, process)?;
+    let mut difference = bench.difference(sample, mutant, process)?;
     if difference.is_fatal || difference.bases.is_empty() {
         return Ok(difference.is_fatal);
     }
-    // Nothing is asserted of the calls in a loop.
-    let script = Script::new(bench.api, &sample.input, &sample.trace);
-    let is_asserted = |basis: &Basis| match *basis {
+    keep_assertable(bench.api, sample, &mut difference.bases);
+    Ok(!difference.bases.is_empty())
+}
+
+/// Nothing is asserted of the calls in a loop.
+pub(super) fn keep_assertable(api: &Api, sample: &Sample, bases: &mut Vec<Basis>) {
+    let script = Script::new(api, &sample.input, &sample.trace);
+    bases.retain(|basis| match *basis {
         Basis::Seen(call, _) | Basis::Check(call, _) | Basis::Thrown(call) => {
             script.statements.iter().any(|it| it.step.call == call && it.repetition.is_none())
         }
         Basis::Calls(_) => true,
-    };
-    Ok(difference.bases.iter().any(is_asserted))
+    });
 }
 
 /// The starts of inputs that end in a call which passes the test.

@@ -4,12 +4,10 @@
 
 use super::bench::Sample;
 use crate::base::error::Result;
-use crate::base::words::{listed, words};
-use crate::check::generate::api::{Api, Extent, Literal, Operation, Parameter, Shape};
+use crate::check::generate::api::{Api, Extent, Literal, Operation, Parameter, Shape, is_length_name};
 use crate::check::generate::script::Script;
 use crate::check::generate::search::input::{Call, Input, Value};
 
-const COUNTS: &str = "count len length size n num capacity";
 const SHORTEST_RUN: usize = 4;
 const UNWRITTEN: i128 = 99;
 const SMALL: i128 = 16;
@@ -26,6 +24,8 @@ pub(super) enum Reach {
     /// Other files could call it, but no header declares it.
     Undeclared,
     Private,
+    /// It makes up the fields of an object that the project has makers of.
+    Forged,
 }
 
 /// The less, the sooner an input is chosen.
@@ -42,14 +42,11 @@ pub(super) struct Oddness {
 
 pub(super) fn reach(operation: &Operation) -> Reach {
     match operation {
+        _ if operation.forges().is_some() => Reach::Forged,
         _ if !operation.is_tame() => Reach::Private,
         _ if operation.is_call() && operation.header.is_none() => Reach::Undeclared,
         _ => Reach::Declared,
     }
-}
-
-fn is_count(parameter: &Parameter) -> bool {
-    words(&parameter.name).iter().any(|it| listed(COUNTS, it))
 }
 
 pub(super) fn oddness(api: &Api, sample: &Sample) -> Oddness {
@@ -65,7 +62,7 @@ pub(super) fn oddness(api: &Api, sample: &Sample) -> Oddness {
         has_huge_number: arguments().any(|it| matches!(it, Value::Integer(number) if number.abs() >= HUGE)),
         has_count_of_zero: calls.iter().any(|call| {
             let mut pairs = api.operations[call.operation].parameters.iter().zip(&call.arguments);
-            pairs.any(|(parameter, value)| *value == Value::Integer(0) && is_count(parameter))
+            pairs.any(|(parameter, value)| *value == Value::Integer(0) && is_length_name(&parameter.name))
         }),
     }
 }
@@ -147,7 +144,7 @@ fn plainer(operation: &Operation, parameter: &Parameter, value: &Value) -> Vec<V
             return vec![Value::List { count: 1, items: vec![Value::Integer(UNWRITTEN)] }];
         }
         (Shape::Real { .. }, Value::Real(0)) => return vec![Value::Real(1.5f64.to_bits())],
-        (Shape::Integer(_), Value::Integer(0)) if is_count(parameter) => {
+        (Shape::Integer(_), Value::Integer(0)) if is_length_name(&parameter.name) => {
             vec![1, 2]
         }
         (Shape::Integer(kind), &Value::Integer(number @ SMALL..HUGE)) if !kind.is_character => {
