@@ -1,120 +1,131 @@
 #!/usr/bin/env python3
 """Measure `focal test` on the twelve files that measure_generated.py draws.
 
-For each file it searches with `focal verify`, and writes tests from the stored inputs alone. It then builds those untouched
-with gcc and clang at -O0 and -O2, and runs each build ten times.
+It writes the tests of each corpus's files into one folder, builds them untouched with gcc and clang at -O0 and -O2,
+and runs each build ten times.
 
-lines    those that gcov finds run, of those and the ones that the search reached and gcov finds not run
-branches those that the tests take, of those that the search took, by focal's count
-mutants  those that the tests kill, of those that compile, by focal's count
+lines     those that gcov finds run, of those and the ones that the search reached and gcov finds not run
+branches  those that the tests take, of those that the search took, by focal's count
+mutants   those that the tests kill, of those that they reach and of all that compile, by focal's count
 """
 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
 
-from measure_generated import Json, Project, copy_of, drawn
+from measure_generated import CORPORA, Json, copy_of, drawn
 
 RUNS = 10
-BUILDS = [(c, cpp, level) for c, cpp in [("gcc", "g++"), ("clang", "clang++")] for level in ["-O0", "-O2"]]
+COUNTED = "gcc-O0"
+BUILDS = {c + level: (c, cpp, level) for c, cpp in [("gcc", "g++"), ("clang", "clang++")] for level in ["-O0", "-O2"]}
 
 
-def make(folder: Path, c: str, cpp: str, flags: str) -> str:
-    """Gives what went wrong, if a build or one of its runs did."""
-    settings = [f"CC={c}", f"CXX={cpp}", f"CFLAGS={flags}", f"CXXFLAGS={flags}", f"LDFLAGS={flags}"]
-    for _ in range(RUNS):
-        result = subprocess.run(["make", "-sj2", *settings], cwd=folder, capture_output=True, errors="replace")
+def build(folder: Path) -> None:
+    for name, (c, cpp, level) in BUILDS.items():
+        flags = f"{level} --coverage" if name == COUNTED else level
+        settings = [f"OUT=build/{name}", f"CC={c}", f"CXX={cpp}", f"CFLAGS={flags}", f"CXXFLAGS={flags}"]
+        result = subprocess.run(["make", "-skj2", "programs", *settings], cwd=folder, capture_output=True, text=True)
         if result.returncode:
-            return f"{c} {flags}: {result.stderr[-600:]}"
-    return ""
+            print(f"  {name} does not build: {result.stderr[-600:]}")
+
+
+def passes(folder: Path, program: str) -> bool:
+    for counts in folder.glob("build/*/*.gcda"):
+        counts.unlink()
+    for path in (folder / "build" / name / program for name in BUILDS for _ in range(RUNS)):
+        if not path.exists():
+            return False
+        result = subprocess.run([path], cwd=folder, capture_output=True, errors="replace")
+        if result.returncode:
+            print(f"  {path.relative_to(folder)} fails: {result.stderr[-600:]}")
+            return False
+    return True
 
 
 def line_counts(folder: Path, file: str) -> Counter[int]:
     counts: Counter[int] = Counter()
-    for notes in folder.glob("build/*/*.gcno"):
-        command = ["gcov", "--json-format", "--stdout", str(notes)]
+    for data in folder.glob(f"build/{COUNTED}/*.gcda"):
+        command = ["gcov", "--json-format", "--stdout", str(data)]
         listing = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
         for source in json.loads(listing)["files"]:
             if source["file"].endswith(f"/{file}"):
-                counts.update({line["line_number"]: line["count"] for line in source["lines"]})
+                for line in source["lines"]:
+                    counts[line["line_number"]] += line["count"]
     return counts
 
 
-def measured(report: Json) -> list[Json]:
-    return [function for function in report.get("functions", []) if function["coverage"]]
+def taken(coverage: Json | None) -> list[int]:
+    return [branch["line"] for branch in coverage["branches"] if branch["is_taken"]] if coverage else []
 
 
-def branches_taken(report: Json) -> int:
-    return sum(branch["is_taken"] for function in measured(report) for branch in function["coverage"]["branches"])
-
-
-def lines_lost(search: Json, tests: Json, counts: Counter[int]) -> list[int]:
+def lines_lost(functions: list[Json], counts: Counter[int]) -> list[int]:
     """A report names only the lines that were not reached, and those of branches."""
-    lines = {line for function in measured(tests) for line in function["coverage"]["unreached_lines"]}
-    for coverage in (function["coverage"] for function in measured(search)):
-        lines -= set(coverage["unreached_lines"])
-        lines |= {branch["line"] for branch in coverage["branches"] if branch["is_taken"]}
+    lines: set[int] = set()
+    for function in (it for it in functions if it["coverage"] and it["searched"]):
+        lines |= set(function["coverage"]["unreached_lines"]) - set(function["searched"]["unreached_lines"])
+        lines |= set(taken(function["searched"]))
     return sorted(line for line in lines if counts.get(line) == 0)
 
 
-def measure(project: Project, file: str, options: argparse.Namespace) -> Counter[str]:
-    folder = project.root / "written"
-    search = project.run("verify", "--in", file, "--runs", str(options.runs), "--seconds", str(options.seconds))
-    tests = project.run("test", "--in", file, "--out", str(folder), "--runs", "0", "--mutants", str(options.mutants))
-    totals = Counter(files=1, searched_branches=branches_taken(search))
-    if not tests.get("files"):
-        return totals
-    # Counting changes no result, so the first build serves for gcov too.
-    troubles = [make(folder, c, cpp, flags + " --coverage" * (at == 0)) for at, (c, cpp, flags) in enumerate(BUILDS)]
-    for trouble in filter(None, troubles):
-        print(f"  FAILED with {trouble}")
-    counts = line_counts(folder, file)
-    kept = sum(count > 0 for count in counts.values())
-    if lost := lines_lost(search, tests, counts):
-        print(f"  lines not kept: {lost}")
-    mutants = sum(function["mutants"] for function in tests["functions"])
-    totals.update(
-        passing_files=not any(troubles),
-        tests=sum(it["tests"] for it in tests["files"]),
-        lines=kept,
-        searched_lines=kept + len(lost),
-        branches=branches_taken(tests),
+def measure(folder: Path, file: str, report: Json) -> Counter[str]:
+    functions = [it for it in report.get("functions", []) if it["file"] == file]
+    survivors = [mutant for it in functions for mutant in it["surviving_mutants"]]
+    mutants = sum(it["mutants"] for it in functions)
+    totals = Counter(
+        files=1,
+        branches=sum(len(taken(it["coverage"])) for it in functions),
+        searched_branches=sum(len(taken(it["searched"])) for it in functions),
         mutants=mutants,
-        killed=mutants - sum(len(function["surviving_mutants"]) for function in tests["functions"]),
-        unreached=sum(it["outcome"] == "unreached" for f in tests["functions"] for it in f["surviving_mutants"]),
+        reached=mutants - sum(it["outcome"] == "unreached" for it in survivors),
+        killed=mutants - len(survivors),
     )
-    if options.save:
-        for written in tests["files"]:
-            (Path(options.save) / written["file"]).write_bytes((folder / written["file"]).read_bytes())
+    for written in (it for it in report.get("files", []) if it["unit"] == file):
+        totals.update(passing=int(passes(folder, Path(written["file"]).stem)), tests=written["tests"])
+        counts = line_counts(folder, file)
+        kept, lost = sum(count > 0 for count in counts.values()), lines_lost(functions, counts)
+        totals.update(lines=kept, searched_lines=kept + len(lost))
+        if lost:
+            print(f"  lines not kept: {lost}")
     return totals
 
 
 def describe(it: Counter[str]) -> str:
     return (
-        f"{it['passing_files']}/{it['files']} pass, {it['tests']} tests, lines {it['lines']}/{it['searched_lines']}, "
-        f"branches {it['branches']}/{it['searched_branches']}, "
-        f"mutants {it['killed']}/{it['mutants']} of which {it['mutants'] - it['unreached']} are reached"
+        f"{it['passing']}/{it['files']} pass, {it['tests']} tests, lines {it['lines']}/{it['searched_lines']}, "
+        f"branches {it['branches']}/{it['searched_branches']}, mutants {it['killed']}/{it['reached']}/{it['mutants']}"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("focal", metavar="FOCAL", type=os.path.abspath, help="the focal binary")
-    parser.add_argument("--runs", type=int, default=20000, help="the inputs of each search")
-    parser.add_argument("--seconds", type=int, default=40, help="the longest that a search may take")
-    parser.add_argument("--mutants", type=int, default=20, help="the most of each function")
-    parser.add_argument("--only", default="", metavar="TEXT", help="only the files whose paths have this")
-    parser.add_argument("--save", metavar="DIR", help="keep each file of tests there")
+    parser.add_argument("--runs", default="20000", help="the inputs of each search")
+    parser.add_argument("--mutants", default="20", help="the most of each function")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the files whose CORPUS/PATH has this")
+    parser.add_argument("--save", metavar="DIR", help="keep the tests there")
     options = parser.parse_args()
+    chosen = sorted(it for files in drawn().values() for it in files if options.only in "/".join(it))
     together: Counter[str] = Counter()
-    for name, file in sorted(it for files in drawn().values() for it in files if options.only in "/".join(it)):
+    for name in CORPORA:
+        if not (files := [file for corpus, file in chosen if corpus == name]):
+            continue
         with copy_of(options.focal, name) as project:
-            totals = measure(project, file, options)
-        print(f"{name} {file}: {describe(totals)}", flush=True)
-        together.update(totals)
+            folder, within = project.root / "written", [f"--in={file}" for file in files]
+            limits = ["--runs", options.runs, "--mutants", options.mutants]
+            report = project.run("test", *within, "--out", str(folder), *limits)
+            for failure in report.get("failures", []):
+                print(f"  no tests of {failure['name']}: {failure['reason']}")
+            if options.save:
+                shutil.copytree(folder, Path(options.save) / name, dirs_exist_ok=True)
+            build(folder)
+            for file in files:
+                totals = measure(folder, file, report)
+                print(f"{name} {file}: {describe(totals)}", flush=True)
+                together.update(totals)
     print(f"together: {describe(together)}")
 
 

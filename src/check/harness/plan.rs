@@ -62,10 +62,10 @@ pub(super) fn of(api: &Api, function: &Place) -> Option<Plan> {
     let script = Script::new(api, &Input { calls: planner.calls }, &trace);
     let mut statements = Vec::new();
     for statement in &script.statements {
-        if statement.step.call < count {
+        if statement.step.call + 1 == count || statement.result.is_some() {
             statements.extend(statement.lines(None));
         } else {
-            // The function may have taken the object over.
+            // A maker may crash on its arguments, and the function may have taken an object over.
             statements.extend(statement.lines(Some(&|call| format!("FOCAL_IF_IT_RETURNS({call});"))));
         }
     }

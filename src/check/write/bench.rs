@@ -102,7 +102,7 @@ pub(super) struct Bench<'b> {
     pub held: &'b BTreeSet<u32>,
     broken: &'b BTreeSet<u32>,
     /// The functions whose blocks count: the chosen ones, and what they call in their own files.
-    covered: &'b [Place],
+    pub covered: &'b [Place],
     pub progress: &'b dyn Progress,
     executor: Executor<'b>,
     log: Log,

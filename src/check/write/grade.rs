@@ -58,6 +58,7 @@ pub(super) fn functions(
             tests: tests.iter().filter(|it| it.function == id).map(Test::title).collect(),
             open_branches: open.map(|it| open_branch(target, it, anatomies.get(&id), tests)).collect(),
             coverage: judged.coverage,
+            searched: verified.coverage.clone(),
             mutants: mutants.len(),
             surviving_mutants: survivors.collect(),
         });

@@ -53,7 +53,7 @@ pub(super) fn topic<'t>(
         reached.clone_from(&sample.reached);
     }
     let called = &bench.api.operations[sample.input.calls[sample.subject].operation];
-    let own = targets.iter().find(|it| called.is_call() && it.place == called.place).map(|it| &it.place);
+    let own = bench.covered.iter().find(|it| called.is_call() && **it == called.place);
     let sharers = |slot: &u32| all.iter().filter(|it| it.reached.contains(slot)).count();
 
     let mut points = Vec::new();
@@ -69,8 +69,9 @@ pub(super) fn topic<'t>(
     let Some((slot, branch, place)) = best else { return Ok(None) };
     let is_telling = sharers(&slot) == 1 && branch.is_some();
     let blocks = reached.iter().filter(|&&it| is_block(it) && !is_telling && sharers(&it) == 1);
-    let callee =
-        blocks.filter_map(|&it| bench.owner_of(it)).find(|it| targets.iter().all(|target| target.place != **it));
+    let callee = blocks
+        .filter_map(|&it| bench.owner_of(it))
+        .find(|it| own != Some(*it) && targets.iter().all(|target| target.place != **it));
     let function = own.unwrap_or(place);
     // What the setup alone reaches says nothing of the call.
     let branch = branch.filter(|_| callee.is_none() && (place == function || !early.contains(&slot)));

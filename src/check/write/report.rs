@@ -66,7 +66,9 @@ pub struct TestedFunction {
     pub tests: Vec<String>,
     /// What the tests run of it.
     pub coverage: Option<Coverage>,
-    /// The branches that they do not take.
+    /// What the generated inputs ran of it, those that crash included.
+    pub searched: Option<Coverage>,
+    /// The branches that the tests do not take.
     pub open_branches: Vec<OpenBranch>,
     /// How many of its mutants compile.
     pub mutants: usize,

@@ -34,6 +34,8 @@ pub(super) struct Oddness {
     pub reach: Reach,
     /// An internal function may leave an object in a state that no other expects.
     goes_on_after_internal_call: bool,
+    /// As when its objects refer to each other.
+    destroys_nothing: bool,
     changes_borrowed_object: bool,
     has_null: bool,
     has_huge_number: bool,
@@ -54,9 +56,12 @@ pub(super) fn oddness(api: &Api, sample: &Sample) -> Oddness {
     let calls = &sample.input.calls;
     let reach = calls.iter().map(of).max().unwrap_or_default();
     let arguments = || calls.iter().flat_map(|it| &it.arguments);
+    let made = || sample.trace.steps.iter().filter(|it| !it.made.is_empty()).map(|it| &api.operations[it.operation]);
     Oddness {
         reach,
         goes_on_after_internal_call: reach > Reach::Declared && calls.iter().rev().skip(1).any(|it| of(it) == reach),
+        destroys_nothing: made().any(|it| it.makes().any(|class| api.destroyer(class).is_some()))
+            && !sample.trace.steps.iter().any(|it| api.operations[it.operation].destroys().is_some()),
         changes_borrowed_object: sample.trace.steps.iter().any(|it| it.is_doubtful),
         has_null: arguments().any(|it| *it == Value::Null),
         has_huge_number: arguments().any(|it| matches!(it, Value::Integer(number) if number.abs() >= HUGE)),

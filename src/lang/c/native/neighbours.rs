@@ -30,12 +30,16 @@ impl<'w> Reader<'_, 'w> {
         self.workspace.files.script(file).is_ok_and(|script| names.iter().any(|name| script.text.contains(name)))
     }
 
-    /// The unit and its headers, and the guarded headers that include one which declares the type.
+    /// The unit and its headers, and the headers that include one which declares the type, or whose source file does.
     fn files_around(&self, names: &[String]) -> Vec<FileId> {
         let files = &self.workspace.files;
         let keys: Vec<_> = names.iter().map(|name| Topic::Declares.key(name)).collect();
         let declaring = files.catalog.files(&keys).into_iter().filter(|&file| self.unit.sees(file));
         let mut others: Vec<_> = declaring.flat_map(|file| files.includers(file)).map(|it| it.file).collect();
+        for file in others.iter_mut().filter(|it| files.is_unit(**it)) {
+            let stem = files.tree.path(*file).rsplit_once('.').unwrap_or_default().0;
+            *file = files.tree.find(&format!("{stem}.h")).unwrap_or(*file);
+        }
         others.sort_unstable();
         others.dedup();
         others.retain(|&file| {
@@ -43,7 +47,7 @@ impl<'w> Reader<'_, 'w> {
                 && !files.is_unit(file)
                 && self.is_of_product(file)
                 && (self.unit.view.cpp || !files.is_cpp(file))
-                && files.script(file).is_ok_and(|script| script.read_once)
+                && files.script(file).is_ok_and(|script| script.read_once || files.tree.path(file).ends_with(".h"))
                 && self.has_any(file, names)
         });
         others.truncate(MAX_OTHER_HEADERS);
