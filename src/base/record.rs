@@ -209,6 +209,9 @@ pub struct Evidence {
     /// Of a precondition, how many generated calls it turned back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rejected: Option<u64>,
+    /// Whether the condition names something that the code does not, so that any edit may change its meaning.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unwatched: bool,
 }
 
 impl Evidence {

@@ -59,6 +59,11 @@ fn model() -> Origin {
     Origin::Model
 }
 
+/// Whether it rests on more than its version covers.
+fn is_unwatched(expr: &str, evidence: &Evidence) -> bool {
+    evidence.is_unwatched || calls_project(expr)
+}
+
 impl Checked {
     /// Whether this says more than `old`, which is of the same version of the code.
     pub fn replaces(&self, old: &Self) -> bool {
@@ -68,8 +73,9 @@ impl Checked {
                 let is_edited = self.tests != old.tests;
                 let callers_differ = self.kind == FactKind::Precondition && is_edited;
                 let is_cleared = (old.evidence.is_dismissed || callers_differ) && !self.evidence.is_generated;
-                // So is what the condition itself calls.
-                (is_cleared || is_edited && calls_project(&self.expr)) && self.checked_at >= old.checked_at
+                // So is what only the condition itself names.
+                (is_cleared || is_edited && is_unwatched(&self.expr, &self.evidence))
+                    && self.checked_at >= old.checked_at
             }
             (ConditionStatus::Violated, new) => new == ConditionStatus::Violated,
             (ConditionStatus::Held, new) => new != ConditionStatus::Unreached,
@@ -226,28 +232,34 @@ impl Store {
         Ok(found)
     }
 
-    /// A version leaves out the callees that are not followed, and what only a condition calls. So what held by those
+    /// The direct callees that a function's version covers.
+    pub fn watched_callees(&self, function: SymbolId) -> Result<Vec<SymbolId>> {
+        let sql = "SELECT DISTINCT callee_id FROM built_calls WHERE caller_id = ? AND outcome = 'followed' ORDER BY 1";
+        self.rows(sql, [function], |row| row.get(0))
+    }
+
+    /// A version leaves out the callees that are not followed, and what only a condition names. So what held by those
     /// lapses with any edit to the source, by getting a version that no code has.
     pub fn lapse_unwatched_checks(&self) -> Result<()> {
-        self.lapse_checks_with_calls()?;
+        self.lapse_checks_with_other_names()?;
         self.lapse_checks_of_cut_closures()
     }
 
-    fn lapse_checks_with_calls(&self) -> Result<()> {
+    fn lapse_checks_with_other_names(&self) -> Result<()> {
         const HELD: &str = "status = 'held' AND closure = ''
             AND version = (SELECT version FROM standings s WHERE s.function_id = k.function_id)";
-        let sql = format!("SELECT DISTINCT expr, tests FROM condition_checks k WHERE {HELD}");
-        let mut held: Vec<(String, String)> = self.rows(&sql, [], |row| row.try_into())?;
-        held.retain(|(expr, _)| calls_project(expr));
+        let sql = format!("SELECT function_id, expr, tests, evidence_json FROM condition_checks k WHERE {HELD}");
+        let mut held: Vec<(SymbolId, String, String, Json<Evidence>)> = self.rows(&sql, [], |row| row.try_into())?;
+        held.retain(|(_, expr, _, evidence)| is_unwatched(expr, &evidence.0));
         if held.is_empty() {
             return Ok(());
         }
         let source = self.source_hash()?;
         let sql = format!(
-            "UPDATE OR REPLACE condition_checks AS k SET version = tests WHERE {HELD} AND expr = ? AND tests = ?"
+            "UPDATE OR REPLACE condition_checks AS k SET version = tests WHERE {HELD} AND function_id = ? AND expr = ? AND tests = ?"
         );
-        for (expr, tests) in held.iter().filter(|(_, tests)| *tests != source) {
-            self.write(|| Ok(self.db.prepare_cached(&sql)?.execute([expr, tests]).map(drop)?))?;
+        for (function, expr, tests, _) in held.iter().filter(|it| it.2 != source) {
+            self.write(|| Ok(self.db.prepare_cached(&sql)?.execute(params![function, expr, tests]).map(drop)?))?;
         }
         Ok(())
     }

@@ -70,7 +70,8 @@ fn function(plan: &Plan, target: &Target, log: &[Slot], inputs: Inputs) -> Verif
             }
             (None, Ok(shape)) => verdict(&log[slot as usize], shape, uncalled),
         };
-        (status, Some(Evidence { is_generated: inputs == Inputs::Generated, ..evidence }))
+        let is_unwatched = condition.expr.as_ref().is_some_and(|expr| target.unwatched.contains(expr));
+        (status, Some(Evidence { is_generated: inputs == Inputs::Generated, is_unwatched, ..evidence }))
     };
     let of_kind = |kind| {
         let conditions = target.conditions.iter().filter(|it| it.0 == kind).map(|(_, condition)| {

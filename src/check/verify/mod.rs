@@ -18,6 +18,7 @@ pub(crate) mod report;
 mod runner;
 mod sarif;
 pub(crate) mod scratch;
+mod watch;
 
 use crate::base::error::{Error, Result};
 use crate::base::{model::Place, progress::Progress};

@@ -1,6 +1,6 @@
 //! What is compiled into each function, and what has had to be taken out again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::HashMap;
@@ -29,6 +29,8 @@ pub(crate) struct Target {
     pub slot: u32,
     /// One for each distinct expression.
     pub checks: Vec<Check>,
+    /// Those that name something which `version` does not cover.
+    pub unwatched: BTreeSet<String>,
     /// Empty if it cannot be instrumented.
     pub code: Instrumented,
     /// If coverage is wanted, the slot by which all of its points are dropped.
@@ -111,7 +113,9 @@ impl Plan {
             let slot = plan.take_slots(1 + checks.len() as u32 + mutants);
             let coverage_slot =
                 (options.coverage || mutants > 0 || inputs == Inputs::Generated).then(|| plan.take_slots(1));
+            let exprs = checks.iter().map(|it| it.expr.as_str());
             plan.targets.push(Target {
+                unwatched: super::watch::unwatched(store, &analyser.snapshot.tree, &place, exprs)?,
                 place,
                 fingerprint: store.fingerprint(id)?,
                 version: store.version(id)?,
@@ -133,6 +137,7 @@ impl Plan {
                 Default::default();
             plan.targets.push(Target {
                 place,
+                unwatched: BTreeSet::new(),
                 fingerprint,
                 version,
                 has_stale_record,
