@@ -213,7 +213,7 @@ pub(crate) struct Usage {
     pub callees: Vec<Function>,
     /// The names after `.` and `->`.
     pub members: Vec<String>,
-    /// The variables outside any function that it names, but for constants.
+    /// The variables outside any function that it names, but for constants. Its own statics go by its name.
     pub globals: Vec<String>,
     /// Whether it names something that opens, moves or removes a file.
     pub uses_paths: bool,

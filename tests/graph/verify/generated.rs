@@ -223,6 +223,19 @@ fn state_is_carried_in_plain_structs_lists_handles_globals_and_files() {
 }
 
 #[test]
+fn held_lapses_with_a_constant_that_only_the_condition_names() {
+    let source = "enum { MOST = 9 };\nenum { STEP = 2 };\nint part(unsigned n) { return n % 4 * STEP; }\n";
+    let checkout = Checkout::new(&format!("-- a.c --\n{source}"));
+    checkout.state("part post result < MOST\npart post forall(i, 0, 2, result % STEP != i + 1)");
+    checkout.generate("part --runs 200");
+    let statuses = || checkout.rows("SELECT status FROM postconditions ORDER BY expr");
+    assert_eq!(statuses(), ["held", "held"]);
+    checkout.write("a.c", source.replace("9", "3"));
+    checkout.run("build part");
+    assert_eq!(statuses(), ["held", "unchecked"]);
+}
+
+#[test]
 fn an_object_that_no_maker_can_make_is_forged_and_refutes_nothing() {
     let checkout = Checkout::new(
         "-- a.c --

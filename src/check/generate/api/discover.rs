@@ -246,6 +246,7 @@ impl<'l> Builder<'l> {
             },
             aliases: aliases(&parameters, stated),
             stage: self.stage(&prototype),
+            uses_globals: !self.globals_of(function).is_empty(),
             parameters,
             returns: self.returns(&prototype),
             returns_spelt: prototype.returns.ty.spelt.clone(),

@@ -6,7 +6,7 @@ use super::Stage;
 use super::discover::Builder;
 use crate::base::words::{listed, words};
 use crate::lang::Function;
-use crate::lang::types::{Form, Prototype};
+use crate::lang::types::{Form, Prototype, Variable};
 
 const SETTING_UP: &str = "init initialize initialise setup startup";
 const TEARING_DOWN: &str =
@@ -22,15 +22,14 @@ fn says(function: &Prototype, verbs: &str) -> bool {
 
 impl Builder<'_> {
     /// Those that it and its callees in the same unit name.
-    fn globals_of(&self, function: Function) -> HashSet<String> {
+    pub(super) fn globals_of(&self, function: Function) -> HashSet<String> {
         let bodies = self.lifecycles.bodies;
         bodies.reached(&[function], 0).into_iter().flat_map(|it| bodies.usage(it).globals.clone()).collect()
     }
 
     /// A function that takes or gives an object is about that object.
     pub(super) fn stage(&self, function: &Prototype) -> Option<Stage> {
-        let is_object =
-            |it: &crate::lang::types::Variable| it.ty.pointee().is_some_and(|to| !to.is_const && !to.is_byte());
+        let is_object = |it: &Variable| it.ty.pointee().is_some_and(|to| !to.is_const && !to.is_byte());
         let stage = match () {
             _ if !function.is_public || !matches!(function.form, Form::Function(_)) => return None,
             _ if function.parameters.iter().chain([&function.returns]).any(is_object) => return None,

@@ -13,7 +13,7 @@ use super::Role;
 use super::roles::{Bodies, naming};
 use super::shapes::{is_allocator, number};
 use super::statements::Statements;
-use crate::base::words::words;
+use crate::base::words::{listed, words};
 use crate::index::query::makers::Naming;
 use crate::lang::Function;
 use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Type, Types, Variable};
@@ -22,6 +22,9 @@ const MAX_DEPTH: usize = 4;
 const MAX_MAKERS: usize = 6;
 const MAX_DESTROYERS: usize = 2;
 const MAX_SUBCLASSES: usize = 4;
+
+/// Nobody uses a larger struct that starts as zeros.
+const MAX_DECLARED_FIELDS: usize = 32;
 
 /// How many functions of one type have their bodies read to see whether they make or destroy it.
 const MAX_CANDIDATES: usize = 48;
@@ -89,6 +92,12 @@ fn taking(function: &Prototype, named: &Named) -> Option<usize> {
     function.parameters.iter().position(|it| holds(it, named).is_some())
 }
 
+fn looks_like_settings(named: &Named, record: &Record) -> bool {
+    let mut all = named.names.iter().flat_map(|name| words(name));
+    record.is_in_header
+        && all.any(|word| listed("config cfg conf configuration options opts settings params callbacks", &word))
+}
+
 impl<'l> Lifecycles<'l> {
     pub fn new(types: &'l dyn Types, bodies: &'l Bodies<'l>, statements: &'l Statements) -> Self {
         let (handles, written, found, records, depth) = Default::default();
@@ -149,7 +158,11 @@ impl<'l> Lifecycles<'l> {
     pub fn initializer(&self, named: &Named) -> Option<String> {
         let is_it = |it: &Prototype| {
             let is_named = words(&it.name).iter().any(|word| word.starts_with("init")) && naming(it, named).strays <= 2;
-            is_named && it.is_seen && matches!(&it.parameters[..], [only] if holds(only, named) == Some(1))
+            let cannot_fail = matches!(it.returns.ty.kind, Kind::Void);
+            is_named
+                && cannot_fail
+                && it.is_seen
+                && matches!(&it.parameters[..], [only] if holds(only, named) == Some(1))
         };
         let best =
             self.types.functions_of(named).into_iter().filter(is_it).min_by_key(|it| naming(it, named).strays)?;
@@ -228,7 +241,6 @@ impl<'l> Lifecycles<'l> {
         let is_field = |parameter: &Variable| {
             let mut fields = record.iter().flat_map(|it| &it.fields);
             record_in(&parameter.ty).is_some_and(|(part, _)| fields.any(|field| holds(field, part) == Some(0)))
-                && parameter.ty.pointee().is_some_and(|to| !to.is_const)
         };
         // The lower the rank, the surer that it is meant as a maker.
         let rank = |function: &Prototype| {
@@ -240,9 +252,10 @@ impl<'l> Lifecycles<'l> {
                 Some((_, Role::Receives)) => Some(if is_named { 0 } else { 2 }),
                 _ if taking(function, named).is_some() || function.returns.binding != Binding::Value => None,
                 _ if returned == Some(0) => (!destroyers.is_empty()).then_some(if is_named { 0 } else { 2 }),
-                // From a field that stands alone, there is no way to what it should be a part of.
-                _ if returned != Some(1) || function.parameters.iter().any(is_field) => None,
+                _ if returned != Some(1) => None,
                 _ if is_named => Some(0),
+                // From a field that stands alone, there is no way to what it should be a part of.
+                _ if function.parameters.iter().any(is_field) => None,
                 _ => (!is_plain || function.is_near).then_some(1),
             }
         };
@@ -255,11 +268,22 @@ impl<'l> Lifecycles<'l> {
                     it.is_public && is_address && role == Role::Changes && self.bodies.changes(it, at).1
                 })
             });
+        let is_settings = destroyers.is_empty()
+            && record.as_deref().is_some_and(|it| looks_like_settings(named, it))
+            && ranked.iter().all(|it| role(it.2).is_some_and(|it| it.1 == Role::Initializes))
+            && !self.is_updated(named, &functions, &roles);
         let (makers, is_declared) = match self.best_makers(ranked) {
+            // Its maker only gives defaults, and then every field is the caller's to set.
+            Some(makers) if is_settings => {
+                self.written.borrow_mut().remove(&named.spelt);
+                (makers, true)
+            }
             Some(makers) => (makers, false),
             // No call of its maker can be written, so it can only be forged.
             None if has_maker && !is_plain && record.is_some() => (Vec::new(), false),
-            None if record.is_some() && (self.is_updated(named, &functions, &roles) || has_slots) => {
+            None if record.as_ref().is_some_and(|it| it.fields.len() <= MAX_DECLARED_FIELDS)
+                && (self.is_updated(named, &functions, &roles) || has_slots) =>
+            {
                 let fills = |it: &&Prototype| {
                     role(it).is_some_and(|(at, role)| role == Role::Initializes && self.doubts(it, Some(at)) == 0)
                 };

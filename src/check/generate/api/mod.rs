@@ -79,6 +79,8 @@ pub(crate) struct Operation {
     /// The place of each buffer that its record says may be another, and the place of that one.
     pub aliases: Vec<(usize, usize)>,
     pub stage: Option<Stage>,
+    /// Whether it or its callees in the same unit name a variable that outlives the call.
+    pub uses_globals: bool,
 }
 
 /// What a function does to the global variables that the chosen ones use.
@@ -232,7 +234,7 @@ pub(crate) enum Shape {
     Initialized(String),
     /// An expression that is always passed: a null pointer, `T{}`, or what callers all pass, such as `sizeof(z_stream)`.
     Fixed(String),
-    /// A callback's result of `void`.
+    /// A callback's result of `void`, or a field that is left as it starts.
     Nothing,
 }
 

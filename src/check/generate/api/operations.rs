@@ -37,6 +37,7 @@ impl Operation {
             may_alias: false,
             aliases: Vec::new(),
             stage: None,
+            uses_globals: false,
             ..self.clone()
         }
     }
@@ -212,6 +213,19 @@ impl Operation {
     /// Whether it is a call of its `function`.
     pub fn is_call(&self) -> bool {
         matches!(self.callee, Callee::Function(_) | Callee::Method(_) | Callee::Constructor)
+    }
+
+    /// How much of a search it is due, from 1.
+    pub fn shares(&self) -> u32 {
+        1 + (self.place.end_line.saturating_sub(self.place.start_line) / 8).isqrt()
+    }
+
+    /// Whether no other call can matter to it, nor it to another.
+    pub fn stands_alone(&self) -> bool {
+        let is_shared = |it: &Parameter| {
+            matches!(it.shape.element().unwrap_or(it).shape, Shape::Object { .. } | Shape::Contents { .. })
+        };
+        self.is_call() && !self.uses_globals && self.makes().next().is_none() && !self.parameters.iter().any(is_shared)
     }
 
     /// The class of the object that it makes up, though the project has makers of it.

@@ -411,7 +411,7 @@ impl Builder<'_> {
         let field = |(it, shape): (Variable, Option<Shape>)| Parameter {
             name: it.name,
             spelt: it.ty.spelt,
-            shape: shape.unwrap_or(Shape::Fixed("{}".into())),
+            shape: shape.unwrap_or(Shape::Nothing),
         };
         self.api.structs[place].fields = fields.into_iter().zip(shapes).map(field).collect();
         Some(place)

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use super::executor::Target;
 use super::secrets::Secrets;
 use super::symbols::Symbols;
-use super::{ADMISSIONS_LINE, CONVERSIONS_LINE, FIRST_LINE, Slots, operation_at, source};
+use super::{ADMISSIONS_LINE, CONVERSIONS_LINE, FIELDS_LINE, FIRST_LINE, LINES_EACH, Slots, operation_at, source};
 use crate::base::error::Result;
 use crate::base::model::FactKind;
 use crate::base::progress::Progress;
-use crate::check::generate::api::{Api, doubles::Replaced};
+use crate::check::generate::api::{Api, Shape, doubles::Replaced};
 use crate::check::guard::{self, Guard};
 use crate::check::program::{Double, Folder, Program, Recipe, Stub, Subject};
 use crate::check::verify::{plan::Plan, scratch::Scratch};
@@ -167,10 +167,9 @@ fn leave_out_uncompilable(api: &mut Api, output: &str) -> bool {
         api.doubles.iter_mut().for_each(|it| it.clauses.clear());
         return true;
     }
-    let mut has_blamed_class = false;
+    let mut has_blamed_part = false;
     for place in errors.iter().flat_map(|error| &error.places) {
-        let class = place.1.checked_sub(CONVERSIONS_LINE).and_then(|at| api.classes.get_mut(at as usize));
-        has_blamed_class |= class.is_some_and(|it| !std::mem::take(&mut it.bases).is_empty());
+        has_blamed_part |= leave_out_part(api, place.1);
     }
     let mut blamed = BTreeMap::new();
     for error in &errors {
@@ -179,7 +178,7 @@ fn leave_out_uncompilable(api: &mut Api, output: &str) -> bool {
         }
     }
     blamed.retain(|&at, _| at < api.operations.len());
-    if blamed.is_empty() && !has_blamed_class {
+    if blamed.is_empty() && !has_blamed_part {
         // A header may clash with the unit. Its operations are left out in the next round.
         let is_named = |header: &String| output.contains(header.as_str());
         let Some(at) = api.headers.iter().rposition(is_named).or(api.headers.len().checked_sub(1)) else {
@@ -200,4 +199,20 @@ fn leave_out_uncompilable(api: &mut Api, output: &str) -> bool {
         }
     }
     true
+}
+
+/// Leaves a field as zeros, or a class with no bases. Says whether there was one at that line.
+fn leave_out_part(api: &mut Api, line: u32) -> bool {
+    if let Some(at) = line.checked_sub(CONVERSIONS_LINE) {
+        return api.classes.get_mut(at as usize).is_some_and(|it| !std::mem::take(&mut it.bases).is_empty());
+    }
+    let Some(offset) = line.checked_sub(FIELDS_LINE) else { return false };
+    let (index, blamed) = ((offset / LINES_EACH) as usize, (offset % LINES_EACH) as usize);
+    let mut has_changed = false;
+    for (at, field) in api.structs.get_mut(index).into_iter().flat_map(|it| it.fields.iter_mut().enumerate()) {
+        if at == blamed || field.shape.measures() == Some(blamed) {
+            has_changed |= !matches!(std::mem::replace(&mut field.shape, Shape::Nothing), Shape::Nothing);
+        }
+    }
+    has_changed
 }

@@ -19,6 +19,8 @@ use crate::check::generate::script::literal;
 use crate::check::generate::search::input::{CALLBACK_RESULTS, leader, reading_order};
 
 pub(crate) const FIRST_LINE: u32 = 8_000_000;
+/// Where the fields are read: `LINES_EACH` for each struct, and one of those for each field.
+pub(crate) const FIELDS_LINE: u32 = 5_000_000;
 /// Where the conversions are, a line for each class.
 pub(crate) const CONVERSIONS_LINE: u32 = 6_000_000;
 /// Where the postconditions of doubles are.
@@ -71,10 +73,10 @@ pub(crate) fn source(api: &Api, slots: &Slots) -> String {
         writer.call(operation);
         let (line, Writer { helpers, body, .. }) = (FIRST_LINE + LINES_EACH * at as u32, writer);
         // A long operation stays within its lines.
-        let code = format!("{helpers}static void focal_call_{at}(void) {{\n{body}}}");
         let (head, tail) =
-            code.split_at(code.match_indices('\n').nth(LINES_EACH as usize - 2).map_or(code.len(), |it| it.0));
-        let _ = writeln!(text, "\n#line {line}\n{head}{}", tail.replace('\n', " "));
+            body.split_at(body.match_indices('\n').nth(LINES_EACH as usize - 4).map_or(body.len(), |it| it.0));
+        let _ = writeln!(text, "\n#line {line}\n{helpers}#line {line}\nstatic void focal_call_{at}(void) {{");
+        let _ = writeln!(text, "{head}{}}}", tail.replace('\n', " "));
         let slot = slots.of_operations[at].map_or(-1, i64::from);
         let _ = writeln!(table, "    {{focal_call_{at}, {slot}}},");
     }
@@ -134,7 +136,7 @@ impl Writer<'_> {
         for (parameter, variable) in parameters.iter().zip(&variables) {
             self.declare(parameter, variable);
         }
-        self.read_all(parameters, &variables, Some(operation));
+        self.read_all(parameters, &variables, Some(operation), None);
         let arguments: Vec<_> =
             parameters.iter().zip(&variables).map(|(it, name)| self.argument(operation, it, name)).collect();
         if let Callee::Fields([field, _]) = &operation.callee {
@@ -211,11 +213,17 @@ impl Writer<'_> {
         }
     }
 
-    /// With no operation, they are the fields of a struct.
-    fn read_all(&mut self, parameters: &[Parameter], places: &[String], operation: Option<&Operation>) {
+    /// With no operation, they are the fields of a struct. With its first line, each is read on a line of its own.
+    fn read_all(
+        &mut self,
+        parameters: &[Parameter],
+        places: &[String],
+        operation: Option<&Operation>,
+        line: Option<u32>,
+    ) {
         let counts: Vec<_> = parameters.iter().map(|_| self.name("count")).collect();
         for at in reading_order(parameters) {
-            let (parameter, place) = (&parameters[at], &places[at]);
+            let (parameter, place, start) = (&parameters[at], &places[at], self.body.len());
             match &parameter.shape {
                 Shape::Length { of, scale, .. } => self.line(format!("{place} = {} * {scale};", counts[*of])),
                 Shape::End { of } => {
@@ -253,8 +261,14 @@ impl Writer<'_> {
                         ));
                     }
                     self.read(parameter, place, &counts[at], shared);
-                    alias.into_iter().for_each(|_| self.line("}"));
+                    if alias.is_some() {
+                        self.line("}");
+                    }
                 }
+            }
+            if let Some(first) = line {
+                let code = self.body.split_off(start).replace("\n   ", "");
+                let _ = write!(self.body, "#line {}\n{code}", first + (at as u32).min(LINES_EACH - 1));
             }
         }
     }
@@ -392,7 +406,7 @@ impl Writer<'_> {
         let it = &self.api.structs[index];
         let fields = |of: &str| it.fields.iter().map(|field| format!("{of}.{}", field.name)).collect::<Vec<_>>();
         if it.spelt.is_empty() {
-            return self.read_all(&it.fields, &fields(place), None);
+            return self.read_all(&it.fields, &fields(place), None, None);
         }
         let reader = format!("focal_read_{}_{index}", self.operation);
         self.line(format!("{reader}(({} *)&{place});", it.spelt));
@@ -402,9 +416,10 @@ impl Writer<'_> {
         let head = format!("static void {reader}({} *focal_it)", it.spelt);
         let _ = writeln!(self.helpers, "{head};");
         let outer = std::mem::take(&mut self.body);
-        self.read_all(&it.fields, &fields("(*focal_it)"), None);
+        self.read_all(&it.fields, &fields("(*focal_it)"), None, Some(FIELDS_LINE + LINES_EACH * index as u32));
         let body = std::mem::replace(&mut self.body, outer);
-        let _ = writeln!(self.helpers, "{head} {{\n{body}}}");
+        let line = FIRST_LINE + LINES_EACH * self.operation as u32;
+        let _ = writeln!(self.helpers, "{head} {{\n{body}#line {line}\n}}");
     }
 
     fn read_callback(&mut self, parameters: &[String], returns: &Parameter, place: &str) {

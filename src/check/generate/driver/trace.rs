@@ -121,7 +121,8 @@ pub(crate) struct Trace {
     /// The place of the first of those calls.
     pub first_rejected: Option<usize>,
     pub features: Vec<Feature>,
-    pub numbers_compared: Vec<(u64, u64)>,
+    /// Each pair with the number of blocks that had run before it.
+    pub numbers_compared: Vec<(u64, (u64, u64))>,
     pub bytes_compared: Vec<Vec<u8>>,
     pub faults: Vec<Fault>,
     /// The stub that was reached.
@@ -195,7 +196,7 @@ impl Trace {
                 let feature = |&word: &u64| Feature { id: word as u32 % FEATURES as u32, address: (word >> 32) as u32 };
                 self.features = payload.iter().map(feature).collect();
             }
-            (14, &[left, right]) => self.numbers_compared.push((left, right)),
+            (14, &[left, right, when]) => self.numbers_compared.push((when, (left, right))),
             (15, _) => self.bytes_compared.push(bytes_of(payload)),
             (16, &[kind, access, fit, call]) => self.faults.push(Fault {
                 kind: *[Memory, Undefined, Assert, Signal, Leak].get(kind as usize)?,

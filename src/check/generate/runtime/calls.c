@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CALLS = 320, MAX_OBJECTS = 64, MAX_ARGUMENTS = 16, MAX_DEFERRED = 4096, MAX_COUNT = 4096, MAX_SEEN = 256 };
+enum { MAX_OBJECTS = 64, MAX_ARGUMENTS = 16, MAX_DEFERRED = 4096, MAX_COUNT = 4096, MAX_SEEN = 256 };
 enum { NULL_COUNT = 0xffff, ALIAS_COUNT = 0xfffe, NULL_OBJECT = 0xff, FIRST_FAILING = 224, PLACES = 32, STREAM_ROOM = 4096 };
 
 void *__asan_region_is_poisoned(const void *, size_t) FOCAL_OPTIONAL;
@@ -197,6 +197,12 @@ static void weigh_ownership(void) {
             is_impossible = 1;
         if (!object->is_owned && (state->roles[at] == FOCAL_DESTROYS || (at && state->roles[at] == FOCAL_CHANGES)))
             is_doubtful = 1;
+        /* A whole that is put into its own part makes a cycle. */
+        if (at && object->is_owned && state->roles[at] != FOCAL_READS && !state->arguments[0]->is_owned) {
+            focal_clear_marks();
+            focal_mark_from(object->address);
+            is_doubtful |= is_marked(state->arguments[0]->address);
+        }
     }
 }
 

@@ -20,7 +20,7 @@ static struct heap {
     struct focal_block *sorted[MAX_BLOCKS], *pending[MAX_BLOCKS];
 } *heap;
 static uint32_t input, block_count, sorted_count, pending_count;
-static size_t live_bytes;
+static size_t live_bytes, total_bytes;
 static int is_tracking, is_sorted;
 static char lock;
 
@@ -44,7 +44,7 @@ struct focal_block *focal_block_at(const void *start) {
 static void allocated(const volatile void *start, size_t size) {
     if (!is_tracking) return;
     while (__atomic_test_and_set(&lock, __ATOMIC_ACQUIRE)) {}
-    live_bytes += size;
+    live_bytes += size, total_bytes += size;
     int is_too_big = block_count == MAX_BLOCKS || live_bytes > MAX_LIVE_BYTES || size > MAX_BLOCK_BYTES;
     if (block_count < MAX_BLOCKS) {
         uint32_t at = entry_of((const void *)start);
@@ -77,9 +77,12 @@ void focal_start_tracking(void) {
         if (__sanitizer_install_malloc_and_free_hooks) __sanitizer_install_malloc_and_free_hooks(allocated, freed);
     }
     input++;
-    live_bytes = block_count = is_sorted = 0;
+    live_bytes = total_bytes = block_count = is_sorted = 0;
     is_tracking = 1;
 }
+
+/* In blocks of code that would take as long. */
+uint32_t focal_heap_steps(void) { return block_count * 40 + total_bytes / 32; }
 
 size_t focal_stop_tracking(void) {
     is_tracking = 0;

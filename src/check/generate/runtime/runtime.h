@@ -25,6 +25,9 @@ enum focal_mode {
     MODE_RECOVER = 64, MODE_CRASH_FEATURES = 128
 };
 
+/* The calls that end an input's objects have places from this on. */
+enum { MAX_CALLS = 320 };
+
 struct focal_block {
     char *start;
     size_t size;
@@ -49,6 +52,7 @@ void *focal_hidden(size_t size);
 void focal_start_tracking(void);
 /* Gives how many of the input's bytes are still allocated. */
 size_t focal_stop_tracking(void);
+uint32_t focal_heap_steps(void);
 struct focal_block *focal_block_at(const void *start);
 struct focal_block *focal_block_around(const void *address);
 void focal_clear_marks(void);

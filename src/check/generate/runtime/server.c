@@ -44,7 +44,7 @@ static volatile struct shared { uint64_t requests, is_running; } *shared;
 
 static struct tables {
     unsigned char request[MAX_REQUEST];
-    uint64_t reply[MAX_REPLY], features[EDGES], compares[COMPARES][2];
+    uint64_t reply[MAX_REPLY], features[EDGES], compares[COMPARES][3];
     uint32_t hits[EDGES], addresses[EDGES];
     uint16_t touched[EDGES];
     /* A bit for each class of hit count that has been told. Tame inputs have their own, as do those that abort. */
@@ -104,7 +104,7 @@ static void transfer(long call, int file, void *bytes, size_t count) {
 static void emit_features(enum focal_ending ending);
 
 static void reply(enum focal_ending ending, int is_last) {
-    EMIT(EVENT_END, ending, steps, last_check, is_last);
+    EMIT(EVENT_END, ending, steps + focal_heap_steps(), last_check, is_last);
     tables->reply[0] = reply_length - 1;
     shared->is_running = 0;
     transfer(SYS_write, REPLIES, tables->reply, reply_length * 8);
@@ -142,10 +142,10 @@ void __sanitizer_cov_trace_pc(void) {
 static int is_address(uint64_t value) { return value >> 40 && !(value >> 47); }
 
 static inline void compared(uint64_t left, uint64_t right, void *place) {
-    if (!(focal_mode & MODE_COMPARES) || !focal_in_call || left == right) return;
+    if (!(focal_mode & MODE_COMPARES) || !focal_in_call || left == right || focal_call >= MAX_CALLS) return;
     if (is_address(right) && (!left || is_address(left))) return;
     uint64_t *entry = tables->compares[((uintptr_t)place + left * 31) * 0x9e3779b1u % COMPARES];
-    entry[0] = left, entry[1] = right;
+    entry[0] = left, entry[1] = right, entry[2] = steps;
 }
 
 #define COMPARISON(name, type) \
@@ -201,14 +201,15 @@ static void emit_features(enum focal_ending ending) {
     focal_emit(EVENT_FEATURES, tables->features, count);
     for (int at = 0; focal_mode & MODE_COMPARES && at < COMPARES; at++) {
         uint64_t *entry = tables->compares[at];
-        if (entry[0] != entry[1]) focal_emit(EVENT_NUMBERS_COMPARED, entry, 2);
+        if (entry[0] != entry[1]) focal_emit(EVENT_NUMBERS_COMPARED, entry, 3);
         entry[0] = entry[1] = 0;
     }
 }
 
 const char *__asan_default_options(void) {
     return "detect_leaks=0:symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_abort=0:handle_sigill=0:"
-           "use_sigaltstack=0:allow_user_segv_handler=1:allocator_may_return_null=1:quarantine_size_mb=8:"
+           "use_sigaltstack=0:allow_user_segv_handler=1:allocator_may_return_null=1:quarantine_size_mb=1:"
+           "thread_local_quarantine_size_kb=64:"
            "malloc_context_size=8:detect_odr_violation=0:detect_stack_use_after_return=0:max_allocation_size_mb=64";
 }
 

@@ -245,7 +245,7 @@ impl Writer<'_> {
     fn assign(&mut self, operation: &Operation, parameter: &Parameter, place: &str, value: &Value) {
         match (&parameter.shape, value) {
             (Shape::Object { .. }, Value::Null) => self.next_object += 1,
-            (_, Value::Null | Value::Real(0)) => {}
+            (Shape::Nothing, _) | (_, Value::Null | Value::Real(0)) => {}
             (shape, Value::Integer(0)) if is_scalar(shape) => {}
             (Shape::Struct(index), Value::List { items, .. }) => {
                 self.assign_fields(operation, &self.api.structs[*index].fields, items, place)

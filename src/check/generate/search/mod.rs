@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use crate::base::error::Result;
+use crate::check::generate::api::Api;
 use crate::check::generate::driver::build::Driver;
 use crate::check::generate::driver::executor::{Executor, Isolation, in_parallel, mode};
 use crate::check::generate::driver::secrets::Secrets;
@@ -32,8 +33,10 @@ const TASK_RUNS: u64 = 2000;
 const TASK_COST: u64 = 10_000_000;
 const RUN_COST: u64 = 2000;
 const RESTART_COST: u64 = 150_000;
+/// How much more often an input is changed if it was the first to take an edge.
+const FIRST_WORTH: f64 = 12.0;
 /// The work after which a class that no maker has made is made up.
-const PATIENCE: u64 = 10_000_000;
+const PATIENCE: u64 = 4_000_000;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Entry {
@@ -44,6 +47,8 @@ pub(crate) struct Entry {
     pub has_aborted: bool,
     /// Whether what it added is in the file of a chosen function.
     is_central: bool,
+    /// Whether it took an edge that no input had, and not only an old one more often.
+    is_first: bool,
     picks: u32,
 }
 
@@ -153,8 +158,8 @@ impl<'s> Search<'s> {
             let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(*number).u64(..);
             let mutator = Mutator::forging(&executor.target.api, seed, &unmade);
             executor.refresh();
-            let (found, seen, tally, picks) = Default::default();
-            let mut task = Task { search: self, executor, mutator, found, seen, tally, picks };
+            let (found, firsts, seen, tally, picks) = Default::default();
+            let mut task = Task { search: self, executor, mutator, found, firsts, seen, tally, picks };
             work(&mut task, job)?;
             Ok((task.found, task.tally, task.picks))
         })?;
@@ -198,7 +203,9 @@ impl<'s> Search<'s> {
         if new.is_empty() {
             return;
         }
-        entry.is_central = new.iter().any(|it| self.is_central(it));
+        let firsts: Vec<_> = new.iter().copied().filter(|it| !it.counts().any(|id| seen[id])).collect();
+        entry.is_first = !firsts.is_empty();
+        entry.is_central = if entry.is_first { firsts } else { new }.iter().any(|it| self.is_central(it));
         for seen in &mut self.seen[..=usize::from(entry.is_tame)] {
             entry.features.iter().for_each(|it| seen[it.id as usize] = true);
         }
@@ -240,7 +247,7 @@ impl<'s> Search<'s> {
         // Small rounds at first, while nearly every task finds the same.
         let each = TASK_RUNS.min(60 + self.tally.runs / 12);
         let quotas = (0..tasks).map(|task| (left / tasks + u64::from(task < left % tasks)).min(each)).collect();
-        let weights = self.weights();
+        let weights = self.weights(&executors[0].target.api);
         self.run_tasks(executors, quotas, |task, &quota| task.explore(quota, &weights, limit))?;
 
         // Some runs never repeat, as when a wild pointer is followed, so only a large share of the last ones counts.
@@ -261,12 +268,27 @@ impl<'s> Search<'s> {
         Ok(true)
     }
 
-    /// Running totals. An input is favoured if it is cheap and little used. The central ones get four picks in five.
-    fn weights(&self) -> Vec<f64> {
-        let own = |entry: &Entry| ((entry.cost + RUN_COST) as f64 * f64::from(entry.picks + 50)).powf(-0.7);
-        let sum = |is_central| self.corpus.iter().filter(|it| it.is_central == is_central).map(own).sum::<f64>();
-        let others = (0.25 * sum(true) / sum(false)).clamp(f64::MIN_POSITIVE, 0.25);
-        let weight = |entry: &Entry| own(entry) * if entry.is_central || others.is_nan() { 1.0 } else { others };
+    /// Running totals. An input is favoured if it was first, and is cheap, short and little used. The central ones get four picks in five.
+    fn weights(&self, api: &Api) -> Vec<f64> {
+        let own = |entry: &Entry| {
+            let worth =
+                if entry.is_first { FIRST_WORTH } else { 1.0 } / (entry.parent.input.calls.len() as f64 + 2.0).sqrt();
+            worth * ((entry.cost + RUN_COST) as f64).powf(-0.6) / f64::from(entry.picks + 30)
+        };
+        // Each chosen function gets a share by its size, and more only slowly for having many inputs.
+        let subject = |entry: &Entry| {
+            let mut calls = entry.parent.input.calls.iter().map(|call| call.operation);
+            calls.rfind(|&at| api.operations[at].is_target).filter(|_| entry.is_central)
+        };
+        let mut sums = BTreeMap::<_, f64>::new();
+        self.corpus.iter().for_each(|entry| *sums.entry(subject(entry)).or_default() += own(entry));
+        let share = |(at, sum): (&Option<usize>, &f64)| Some(f64::from(api.operations[(*at)?].shares()) * sum.sqrt());
+        let central: f64 = sums.iter().filter_map(share).sum();
+        let weight = |entry: &Entry| {
+            let key = subject(entry);
+            own(entry) / sums[&key]
+                * share((&key, &sums[&key])).unwrap_or((central / 4.0).max(f64::MIN_POSITIVE.sqrt()))
+        };
         let totals = self.corpus.iter().scan(0.0, |total, entry| {
             *total += weight(entry);
             Some(*total)

@@ -12,12 +12,10 @@ use crate::check::generate::driver::trace::Trace;
 /// How many makers deep the arguments of a call are made.
 const MAX_MAKING_DEPTH: u32 = 4;
 
+const LAST_COMPARED: usize = 8;
+
 /// Of the bytes after a buffer's data.
 const MAX_MARKED: usize = 256;
-
-/// A chosen function is called once more often for so many of its lines, up to a limit.
-const LINES_FOR_A_SHARE: u32 = 25;
-const MAX_SHARES: u32 = 8;
 
 /// What was changed. The search tries less of those changes that keep ending the process.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,6 +35,8 @@ pub(crate) struct Parent {
     /// For each call.
     pub allocations: Vec<u64>,
     pub numbers_compared: Vec<(u64, u64)>,
+    /// The last of those, among which is the one that turned the input away.
+    pub last_compared: Vec<(u64, u64)>,
     pub bytes_compared: Vec<Vec<u8>>,
 }
 
@@ -46,15 +46,18 @@ impl Parent {
         for step in trace.steps.iter().filter(|step| step.call < input.calls.len()) {
             allocations[step.call] = step.allocations;
         }
-        let (mut numbers_compared, bytes_compared) = (trace.numbers_compared.clone(), trace.bytes_compared.clone());
+        let (mut in_order, bytes_compared) = (trace.numbers_compared.clone(), trace.bytes_compared.clone());
         // Chance soon meets those of small numbers, and most are the steps of loops.
-        numbers_compared.retain(|&(left, right)| left.max(right) > 2);
+        in_order.retain(|&(_, (left, right))| left.max(right) > 2);
+        in_order.sort_unstable();
+        let mut numbers_compared: Vec<_> = in_order.into_iter().map(|it| it.1).collect();
+        let last_compared = numbers_compared[numbers_compared.len().saturating_sub(LAST_COMPARED)..].to_vec();
         numbers_compared.sort_unstable();
         numbers_compared.dedup();
         let some_of =
             |same: &[(u64, u64)]| [same[0], same[same.len() / 2], same[same.len() - 1]].into_iter().take(same.len());
         let numbers_compared = numbers_compared.chunk_by(|a, b| a.0 == b.0).flat_map(some_of).collect();
-        Self { input, allocations, numbers_compared, bytes_compared }
+        Self { input, allocations, numbers_compared, last_compared, bytes_compared }
     }
 }
 
@@ -114,8 +117,7 @@ impl<'m> Mutator<'m> {
         let makers = (0..api.classes.len()).map(makers_of).collect();
         let mut targets = Vec::new();
         for (at, operation) in api.operations.iter().enumerate().filter(|it| it.1.is_target) {
-            let lines = operation.place.end_line.saturating_sub(operation.place.start_line);
-            targets.extend(std::iter::repeat_n(at, (1 + lines / LINES_FOR_A_SHARE).min(MAX_SHARES) as usize));
+            targets.extend(std::iter::repeat_n(at, operation.shares() as usize));
         }
         let (rng, (numbers, texts, is_tame)) = (Rng::with_seed(seed), Default::default());
         Self { api, rng, makers, targets, usable, numbers, texts, is_tame }
@@ -165,7 +167,9 @@ impl<'m> Mutator<'m> {
         for (place, &class) in needs.iter().enumerate() {
             let wanted = needs[..=place].iter().filter(|&&it| it == class).count();
             let made = input.calls[..at].iter().filter(|call| self.makers[class].contains(&call.operation)).count();
-            if depth >= MAX_MAKING_DEPTH || made >= wanted && self.rng.u32(..12) > 0 {
+            // A field can do without its object.
+            let is_spared = api.operations[operation].forges().is_some() && self.rng.usize(..2 + depth as usize) > 0;
+            if depth >= MAX_MAKING_DEPTH || is_spared || made >= wanted && self.rng.u32(..12) > 0 {
                 continue;
             }
             // A maker that needs what it makes, as a copy does, cannot be the first.
@@ -239,12 +243,18 @@ impl<'m> Mutator<'m> {
         (input, change)
     }
 
+    /// Whether to give it an input of its own. Now and then it gets none, since it may keep state in another file.
+    fn is_alone(&mut self, operation: usize) -> bool {
+        self.api.doubles.is_empty() && self.api.operations[operation].stands_alone() && self.rng.u32(..12) > 0
+    }
+
     fn change(&mut self, input: &mut Input, parent: &Parent, other: &Input) -> Change {
         if input.calls.is_empty() {
             return self.add(input);
         }
         let at = self.place(input);
-        match self.rng.u32(..100) {
+        let is_alone = self.is_alone(input.calls[at].operation);
+        match self.rng.u32(if is_alone { 36 } else { 0 }..100) {
             0..22 => self.add(input),
             22..27 => self.repeat(input, at),
             27..31 if input.calls.len() > 1 => {
@@ -277,6 +287,9 @@ impl<'m> Mutator<'m> {
             _ => it.rng.choice(&it.usable).copied(),
         };
         let Some(operation) = self.choose(any) else { return Change::Other };
+        if self.is_alone(operation) {
+            input.calls.clear();
+        }
         let count = input.calls.len();
         // A call that was not chosen matters by what it leaves for the next.
         let at = match self.rng.u32(..4) {
@@ -293,7 +306,11 @@ impl<'m> Mutator<'m> {
     /// Growth and overflow need many entries, so the copies get fresh values, or numbers that rise in step.
     fn repeat(&mut self, input: &mut Input, at: usize) -> Change {
         let model = input.calls[at].clone();
+        let called = &self.api.operations[model.operation];
+        let only_makes =
+            called.makes().next().is_some() && !called.uses_globals && self.api.needs(model.operation).is_empty();
         let times = match self.rng.u32(..16) {
+            _ if only_makes && self.rng.u32(..16) > 0 => 0,
             0 => self.rng.usize(..MAX_CALLS),
             1..4 => self.rng.usize(..70),
             4..9 => self.rng.usize(..20),
@@ -374,10 +391,12 @@ impl<'m> Mutator<'m> {
             let at = call.unwrap_or_else(|| self.place(input));
             let Call { operation, arguments, .. } = &mut input.calls[at];
             let (rng, mut has_changed) = (&mut self.rng, false);
-            let Some(place) = rng.choice(0..arguments.len()) else { continue };
+            let has_values = |&at: &usize| !matches!(arguments[at], Value::Implied | Value::Object(_) | Value::Null);
+            let Some(place) = rng.choice(Vec::from_iter((0..arguments.len()).filter(has_values))) else { continue };
             let shape = &self.api.operations[*operation].parameters[place].shape;
             let texts = rng.choice(parent.bytes_compared.chunks_exact(2)).filter(|_| rng.u32(..3) == 0);
-            let Some(&(mut from, mut to)) = rng.choice(&parent.numbers_compared).or(texts.map(|_| &(0, 0))) else {
+            let numbers = if rng.bool() { &parent.last_compared } else { &parent.numbers_compared };
+            let Some(&(mut from, mut to)) = rng.choice(numbers).or(texts.map(|_| &(0, 0))) else {
                 continue;
             };
             // A constant comes first, and is what is wanted.
@@ -406,7 +425,8 @@ impl<'m> Mutator<'m> {
 
 fn replaced(data: &[u8], from: &[u8], to: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     let places: Vec<_> = (0..=data.len().checked_sub(from.len())?).filter(|&at| data[at..].starts_with(from)).collect();
-    let at = *rng.choice(&places)?;
+    // A reader has mostly come to the end.
+    let at = *if rng.u32(..3) == 0 { places.last() } else { rng.choice(&places) }?;
     Some([&data[..at], to, &data[at + from.len()..]].concat())
 }
 

@@ -30,6 +30,8 @@ pub(super) struct Task<'t, 'e> {
     pub executor: &'t mut Executor<'e>,
     pub mutator: Mutator<'e>,
     pub found: Vec<Entry>,
+    /// The places of those that took a new edge in a chosen function's file.
+    pub firsts: Vec<usize>,
     pub seen: [foldhash::HashSet<u32>; 2],
     pub tally: Tally,
     pub picks: Vec<usize>,
@@ -41,8 +43,11 @@ impl Task<'_, '_> {
         let mut refusals = 0;
         while self.tally.runs < quota && self.tally.work < TASK_COST && !limit.has_passed() {
             let rng = &mut self.mutator.rng;
-            let parent = match (rng.u32(..50), weights.last()) {
-                (1..12, _) if !self.found.is_empty() => &self.found[rng.usize(..self.found.len())].parent,
+            let parent = match (rng.u32(..50).saturating_sub(2), weights.last()) {
+                // What this task has just found is followed up at once, the newest most.
+                (1..20, _) if let Some(last) = self.firsts.len().checked_sub(1) => {
+                    &self.found[self.firsts[rng.usize(..=last).max(rng.usize(..=last))]].parent
+                }
                 (1.., Some(total)) => {
                     let drawn = rng.f64() * total;
                     let at = weights.partition_point(|&sum| sum < drawn).min(weights.len() - 1);
@@ -130,6 +135,13 @@ impl Task<'_, '_> {
             self.tally.rechecks += 1;
             self.tally.unrepeatable += u32::from(!has_all(&again));
         }
+        let (known, own) = (&self.search.seen[usize::from(is_tame)], &self.seen[usize::from(is_tame)]);
+        let is_first = |it: &Feature| {
+            wanted.contains(&it.id)
+                && !it.counts().any(|id| known[id] || own.contains(&(id as u32)))
+                && self.search.is_central(it)
+        };
+        self.firsts.extend(again.features.iter().any(is_first).then_some(self.found.len()));
         self.seen[usize::from(is_tame)].extend(&wanted);
         self.keep(input, &again);
         Ok(())
@@ -189,6 +201,7 @@ impl Task<'_, '_> {
             is_tame,
             has_aborted,
             is_central: false,
+            is_first: false,
             picks: 0,
         });
     }

@@ -224,7 +224,7 @@ impl Source<'_> {
     }
 
     fn change_bytes(&mut self, data: &mut Vec<u8>, is_text: bool) {
-        let at = self.rng.usize(..=data.len());
+        let at = if self.one_in(4) { data.len() } else { self.rng.usize(..=data.len()) };
         let span = at..(at + self.rng.usize(1..=8)).min(data.len());
         match self.rng.u32(..10) {
             0 => drop(data.drain(span)),

@@ -212,6 +212,26 @@ impl Triage<'_> {
         None
     }
 
+    /// Bytes of no known size may well stand for a struct. They do if other bytes make the code go wrong otherwise.
+    fn doubt_of_opaque(&self, executor: &mut Executor, case: &Case, fault: &Fault) -> Result<Option<Doubt>> {
+        let is_wild =
+            matches!(fault.kind, FaultKind::Signal | FaultKind::Assert) || fault.message.contains("misaligned");
+        let Some(call) = case.input.calls.get(fault.call).filter(|_| is_wild) else { return Ok(None) };
+        for (place, parameter) in self.api.operations[call.operation].parameters.iter().enumerate() {
+            let Shape::Buffer { element, extent: Extent::Unknown, .. } = &parameter.shape else { continue };
+            let (Value::Bytes { count, data }, false) = (&call.arguments[place], element.is_character()) else {
+                continue;
+            };
+            let (mut input, data) = (case.input.clone(), if data.is_empty() { vec![0x18; *count] } else { Vec::new() });
+            input.calls[fault.call].arguments[place] = Value::Bytes { count: *count, data };
+            let trace = executor.run_alone(&input, 0)?;
+            if case.sign.fault_in(self.symbols, &trace).is_none_or(|it| it.access != fault.access) {
+                return Ok(Some(Doubt::MadeUpStruct(call.operation, place)));
+            }
+        }
+        Ok(None)
+    }
+
     fn has_failed(&self, step: &Step) -> bool {
         let Returns::Number { success, .. } = self.api.operations[step.operation].returns else { return false };
         step.seen.iter().any(|seen| match (seen, success) {
@@ -286,8 +306,9 @@ impl Triage<'_> {
     pub(super) fn doubt(&self, executor: &mut Executor, case: &Case) -> Result<Option<Doubt>> {
         let Case { input, trace, .. } = case;
         let operations = &self.api.operations;
+        let is_assert = case.fault.as_ref().is_some_and(|it| it.kind == FaultKind::Assert);
         let is_unnamed = |shape: &Shape, value: &Value| match (shape, value) {
-            (Shape::Choice { names, is_flags: false }, Value::Integer(number)) => {
+            (Shape::Choice { names, is_flags }, Value::Integer(number)) if !is_flags || is_assert => {
                 names.iter().all(|it| it.1 != *number)
             }
             _ => false,
@@ -333,14 +354,8 @@ impl Triage<'_> {
             }
             _ => {}
         }
-        // Bytes of no known size may well stand for a struct, which the code takes pointers from.
-        let is_opaque = |shape: &Shape, _: &Value| matches!(shape, Shape::Buffer { element, extent: Extent::Unknown, .. } if element.is_byte() && !element.is_character());
-        let is_wild_access =
-            fault.kind == FaultKind::Signal && starved.is_none() || fault.message.contains("misaligned");
-        if let Some((operation, place)) =
-            self.argument_with(case, is_opaque).filter(|it| is_wild_access && it.0 == called)
-        {
-            return Ok(Some(Doubt::MadeUpStruct(operation, place)));
+        if let Some(doubt) = self.doubt_of_opaque(executor, case, fault)? {
+            return Ok(Some(doubt));
         }
         let is_unmade = |shape: &Shape, _: &Value| matches!(shape, Shape::Fixed(it) if ["0", "NULL", "nullptr"].contains(&it.as_str()));
         if let Some((operation, place)) =
@@ -364,6 +379,9 @@ impl Triage<'_> {
         };
         if let Some(call) = input.calls.iter().rfind(is_guess).filter(|_| !case.frames.first().is_some_and(is_chosen)) {
             return Ok(Some(Doubt::FirstUse(call.operation)));
+        }
+        if let Some(doubt) = self.asserted_range(executor, case, fault)? {
+            return Ok(Some(doubt));
         }
         if let Some(doubt) = self.unchecked_number(executor, case, fault)? {
             return Ok(Some(doubt));

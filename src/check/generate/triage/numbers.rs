@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Case, Doubt, Triage};
 use crate::base::error::Result;
+use crate::base::words::identifiers;
 use crate::check::generate::api::{Integer, Shape, is_length_name};
 use crate::check::generate::driver::executor::Executor;
 use crate::check::generate::driver::trace::{Fault, FaultKind};
@@ -13,6 +14,27 @@ use crate::check::generate::search::mutate::visit;
 const MAX_PROBED_NUMBERS: usize = 10;
 
 impl Triage<'_> {
+    /// An assert that one call fails with all zeros, and with any number at its limit, is of a range that lies between.
+    pub(super) fn asserted_range(&self, executor: &mut Executor, case: &Case, fault: &Fault) -> Result<Option<Doubt>> {
+        let ([call], FaultKind::Assert) = (&case.input.calls[..], fault.kind) else { return Ok(None) };
+        if call.arguments.iter().any(|it| matches!(it, Value::Integer(number) if *number != 0)) {
+            return Ok(None);
+        }
+        let mut doubt = None;
+        for (place, parameter) in self.api.operations[call.operation].parameters.iter().enumerate() {
+            let Shape::Integer(kind) = parameter.shape else { continue };
+            let mut input = case.input.clone();
+            input.calls[0].arguments[place] = Value::Integer(kind.max());
+            if executor.run_alone(&input, 0)?.is_clean() {
+                return Ok(None);
+            }
+            if identifiers(&fault.message).any(|word| word == parameter.name) {
+                doubt.get_or_insert(Doubt::Unchecked(call.operation, place));
+            }
+        }
+        Ok(doubt)
+    }
+
     /// Whether a call tells an object how large it is, and makes no room to match.
     fn sets_size(&self, case: &Case, call: usize, place: usize) -> bool {
         let operation = &self.api.operations[case.input.calls[call].operation];

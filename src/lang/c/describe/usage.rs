@@ -69,6 +69,8 @@ impl<'s> Reading<'s, '_> {
             let length = self.tokens[at..].iter().position(|it| it.text == ";")?;
             self.constants.evaluate(&self.tokens[at + 1..at + length], self.subject.item)
         };
+        let globals = self.names(false).into_iter().filter(|name| self.is_global(name)).map(Into::into);
+        let has_static = places("static").any(|at| !matches!(self.text(at + 1), "const" | "constexpr"));
         Usage {
             parameters: params.iter().map(|param| self.use_of(param.name.as_str())).collect(),
             deletes_this: places("delete").any(|at| self.text(at + 1) == "this"),
@@ -77,7 +79,7 @@ impl<'s> Reading<'s, '_> {
             has_goto: places("goto").next().is_some(),
             callees: self.callees.iter().map(|callee| callee.1).collect(),
             members: self.names(true).into_iter().map(Into::into).collect(),
-            globals: self.names(false).into_iter().filter(|name| self.is_global(name)).map(Into::into).collect(),
+            globals: globals.chain(has_static.then(|| self.subject.item.qualified_name())).collect(),
             uses_paths: self.uses_paths(),
         }
     }

@@ -56,7 +56,7 @@ impl<'w> Reader<'_, 'w> {
         std::iter::once(own).chain(seen).chain(others).collect()
     }
 
-    fn declarations(&self, file: FileId) -> impl Iterator<Item = Item<'w>> + use<'w> {
+    pub fn declarations(&self, file: FileId) -> impl Iterator<Item = Item<'w>> + use<'w> {
         let units = self.workspace.views(file).take(1);
         let items = units.flat_map(|unit| (0..unit.decls.len() as u32).map(move |at| Item { unit, at }));
         items.filter(move |it| it.span.file == file && !it.traits.has(Traits::INACTIVE | Traits::BROKEN))

@@ -173,11 +173,20 @@ impl<'w> Reader<'_, 'w> {
             parameters,
             returns,
             is_variadic: function.variadic,
-            is_public: !is_local && !is_private(&declared),
+            is_public: !is_local && !is_private(&declared) && (header.is_some() || !self.has_header(item)),
             header: header.map(|file| files.tree.path(file).into()),
             is_seen,
             is_near: is_seen && stem(item.span.file) == stem(self.unit.view.subject),
         })
+    }
+
+    /// Whether a header declares any function of its file. The others are then the file's own, static or not.
+    fn has_header(&self, function: Item<'w>) -> bool {
+        let is_in_header = |it: &Item| !self.workspace.files.is_unit(it.span.file);
+        let is_declared =
+            |it: Item<'w>| it.function().is_some() && self.resolver(it).prototypes(it).iter().any(is_in_header);
+        let file = function.span.file;
+        *self.has_headers.borrow_mut().entry(file).or_insert_with(|| self.declarations(file).any(is_declared))
     }
 
     /// Works out a capacity that is a constant.

@@ -49,6 +49,7 @@ pub(super) struct Reader<'s, 'w> {
     pub constants: Constants<'s, 'w>,
     /// For a header, how often its includers have each word.
     pub word_counts: RefCell<HashMap<FileId, HashMap<&'s str, usize>>>,
+    pub has_headers: RefCell<HashMap<FileId, bool>>,
     aliases: RefCell<HashMap<Item<'w>, Type>>,
     depth: Cell<u32>,
 }
@@ -122,8 +123,9 @@ fn builtin(builtin: Builtin) -> Type {
 
 impl<'s, 'w> Reader<'s, 'w> {
     pub fn new(workspace: &'w Workspace<'w>, unit: &'w Unit, source: &'s Source<'s>) -> Self {
-        let (constants, (word_counts, aliases, depth)) = (Constants::new(workspace, source), Default::default());
-        Self { workspace, unit, source, constants, word_counts, aliases, depth }
+        let (constants, (word_counts, has_headers, aliases, depth)) =
+            (Constants::new(workspace, source), Default::default());
+        Self { workspace, unit, source, constants, word_counts, has_headers, aliases, depth }
     }
 
     pub fn resolver(&self, item: Item<'w>) -> Resolver<'w> {
