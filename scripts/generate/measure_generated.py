@@ -30,19 +30,18 @@ HERE = Path(__file__).parent
 corpus.CORPORA.update(tomllib.loads((HERE.parent / "verify/zlib/corpus.toml").read_text()))
 
 CORPORA = ["zlib", "lua", "msquic", "leveldb"]
-SEED = 1
 FEWEST_LINES = 100
 Json = dict[str, Any]
 
 
-def drawn() -> dict[str, list[tuple[str, str]]]:
+def drawn(seed: int = 1) -> dict[str, list[tuple[str, str]]]:
     """Every other file is for tuning, and the rest are held out."""
     files = []
     for name in CORPORA:
         tree = corpus.unpack(name)
         units = [unit for unit in sorted(corpus.units(name)) if "test" not in unit]
         units = [unit for unit in units if (tree / unit).read_bytes().count(b"\n") >= FEWEST_LINES]
-        files += [(name, unit) for unit in random.Random(SEED).sample(units, 3)]
+        files += [(name, unit) for unit in random.Random(seed).sample(units, 3)]
     return {"tuned": files[0::2], "held-out": files[1::2]}
 
 
@@ -56,10 +55,10 @@ class Project:
         commands = corpus.compile_commands(name).read_text().replace(str(tree), str(self.root))
         (self.root / "compile_commands.json").write_text(commands)
 
-    def run(self, *arguments: str) -> Json:
+    def run(self, *arguments: str, stdin: str = "") -> Json:
         environment = os.environ | {"FOCAL_PROJECT": str(self.root)}
         command = [self.focal, *arguments, "--json"]
-        result = subprocess.run(command, capture_output=True, text=True, cwd=self.root, env=environment)
+        result = subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=self.root, env=environment)
         if not result.stdout:
             print(f"`focal {' '.join(arguments)}` failed: {result.stderr.strip()}", file=sys.stderr)
         return json.loads(result.stdout or "{}")  # type: ignore[no-any-return]
@@ -120,10 +119,27 @@ def save(options: argparse.Namespace, file: str, report: Json) -> None:
         (Path(options.save) / f"{Path(file).name}.json").write_text(json.dumps(report))
 
 
+def submit_records(project: Project, file: str) -> None:
+    project.run("build", "--in", file)
+    for entry in tomllib.loads((HERE / "records.toml").read_text())["record"]:
+        if entry["file"] != file:
+            continue
+        record = {key: [] for key in ("postconditions", "scenarios", "discrepancies")} | {
+            "summary": entry["summary"],
+            "arguments": entry.get("arguments", []),
+            "preconditions": [{"text": text, "expr": expr, "origin": "model"} for text, expr in entry.get("pre", [])],
+        }
+        report = project.run("submit", "--function", entry["function"], stdin=json.dumps(record))
+        if report.get("status") != "accepted":
+            sys.exit(f"the record of {entry['function']} was not accepted: {report}")
+
+
 def coverage(options: argparse.Namespace) -> None:
     totals = [0, 0, 0, 0]
-    for name, file in (it for it in drawn()[options.set] if options.only in it[1]):
+    for name, file in (it for it in drawn(options.draw)[options.set] if options.only in it[1]):
         with copy_of(options.focal, name) as project:
+            if options.records:
+                submit_records(project, file)
             report = project.run("verify", "--in", file, "--seconds", str(options.seconds or 40))
         save(options, file, report)
         measured = [function["coverage"] for function in report.get("functions", []) if function["coverage"]]
@@ -154,6 +170,8 @@ def main() -> None:
     parser.add_argument("focal", metavar="FOCAL", type=os.path.abspath, help="the focal binary, from a release build")
     parser.add_argument("what", choices=["planted", "coverage"])
     parser.add_argument("--set", choices=["tuned", "held-out"], default="held-out")
+    parser.add_argument("--draw", type=int, default=1, metavar="SEED", help="draws other files")
+    parser.add_argument("--records", action="store_true", help="submit those of records.toml first")
     parser.add_argument("--seconds", type=int, help="for each file: by default 30 when planted, and else 40")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the files whose paths have this")
     parser.add_argument("--save", metavar="DIR", help="keep each report there")

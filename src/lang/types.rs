@@ -193,6 +193,9 @@ pub(crate) trait Types {
     /// The pure virtual methods that a class leaves to those below it. Absent if one cannot be spelt.
     fn pure_methods(&self, named: &Named) -> Option<Vec<Prototype>>;
 
+    /// The type that a `Use` names as its pointee, as if the function had it.
+    fn type_named(&self, function: Function, name: &str) -> Type;
+
     /// Of a constant expression, as if the function had it.
     fn value(&self, function: Function, expression: &str) -> Option<i128>;
 
@@ -227,6 +230,8 @@ pub(crate) struct Use {
     pub is_indexed: bool,
     /// The place of the parameter that its subscript stays below, as `n` in `for (; i < n; i++) p[i]`.
     pub bound: Option<usize>,
+    /// What the first local that takes its value is declared to point to: a name, or `struct` and a tag.
+    pub pointee: Option<String>,
     /// The named constants that it is compared with or masked by, with their families.
     pub choices: Vec<(String, i128)>,
     pub is_masked: bool,

@@ -244,7 +244,8 @@ fn an_object_that_no_maker_can_make_is_forged_and_refutes_nothing() {
         void link_init(struct link *link) { link->next = link; }
         struct port { struct link queue; int *buffer; int used; };
         struct port *port_open(void) { return getenv(\"PORT\") ? calloc(1, sizeof(struct port)) : NULL; }
-        int port_used(const struct port *port) {
+        int port_used(const void *context) {
+            const struct port *port = context;
             if (port->queue.next->next == &port->queue && *port->buffer == 7)
                 return -1;
             return port->used;

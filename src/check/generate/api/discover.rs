@@ -217,6 +217,7 @@ impl<'l> Builder<'l> {
             return Ok(());
         }
         self.lifecycles.prepare(&mut prototype);
+        self.lifecycles.reveal_contexts(&mut prototype);
         self.current = Some(function);
         let mut parameters = self.parameters(&prototype)?;
         // Two pointers that bound a range are no string and a count, so they need no terminator.

@@ -1,5 +1,6 @@
-//! Tells a handle, which hides an object behind a typedef of `void *` or `char *`, from another name for a buffer.
+//! Finds the objects that hide behind pointers to bytes: handles, which are typedefs of those, and contexts.
 
+use super::lengths::is_length_name;
 use super::lifecycles::Lifecycles;
 use super::roles::naming;
 use crate::lang::types::{Kind, Named, Prototype, Type};
@@ -10,6 +11,23 @@ impl Lifecycles<'_> {
         self.statements.apply(function, self.types);
         for variable in function.parameters.iter_mut().chain([&mut function.returns]) {
             self.unhide(&mut variable.ty);
+        }
+    }
+
+    /// Gives a `void *` the struct that the body takes it for. With a length beside it, it is data to be read as one.
+    pub fn reveal_contexts(&self, function: &mut Prototype) {
+        if function.parameters.iter().any(|it| is_length_name(&it.name)) {
+            return;
+        }
+        for at in 0..function.parameters.len() {
+            let is_void = function.parameters[at].ty.pointee().is_some_and(|to| matches!(to.kind, Kind::Void));
+            let Some(name) = self.bodies.use_of(function, at).pointee.filter(|_| is_void) else { continue };
+            let real = self.types.type_named(function.function, &name);
+            if let Kind::Pointer(to) = &mut function.parameters[at].ty.kind
+                && real.record().is_some()
+            {
+                **to = Type { is_const: to.is_const, ..real };
+            }
         }
     }
 

@@ -201,6 +201,10 @@ impl<'s> Reading<'s, '_> {
                 || matches!(after, "+" | "+=") && before != "*"
                 || matches!(before, "++" | "--") && !matches!(after, "->" | ".");
             if before == "=" && after == ";" && !matches!(self.before(start - 2), "." | "->") {
+                if names.len() == 1 && self.before(start - 2) == "*" {
+                    let (tag, name) = (self.text(start.wrapping_sub(5)), self.text(start.wrapping_sub(4)));
+                    found.pointee = Some(if tag == "struct" { format!("struct {name}") } else { name.into() });
+                }
                 names.push(self.before(start - 1));
             }
             if matches!(after, "==" | "!=" | "&") {

@@ -77,6 +77,11 @@ impl Types for Reader<'_, '_> {
         self.left_pure(class).into_iter().map(|method| self.prototype_of(method).ok()).collect()
     }
 
+    fn type_named(&self, function: Function, name: &str) -> Type {
+        let base = name.strip_prefix("struct ").map_or(ir::Base::Name(name.into()), |tag| ir::Base::Tag(tag.into()));
+        self.type_of(&base.into(), Site { at: self.workspace.item(function), text: name, name: "" })
+    }
+
     fn value(&self, function: Function, expression: &str) -> Option<i128> {
         self.constants.evaluate(&self.constants.expand(expression), self.workspace.item(function))
     }
