@@ -275,8 +275,11 @@ impl<'l> Builder<'l> {
         }
         let place = known.unwrap_or_else(|| self.declare(named));
         self.levels[place] = level;
-        let mut changers =
-            if level <= MAX_CHANGED_LEVEL { self.lifecycles.changers(named, level == 0) } else { Vec::new() };
+        let mut changers = if level <= MAX_CHANGED_LEVEL {
+            self.lifecycles.changers(named, level == 0, &self.called())
+        } else {
+            Vec::new()
+        };
         if level == 0 {
             changers.extend(self.lifecycles.observers(named));
         }
@@ -287,6 +290,12 @@ impl<'l> Builder<'l> {
             self.class(subclass);
         }
         Some(place)
+    }
+
+    /// What the chosen functions, and their callees in their unit, call themselves.
+    fn called(&self) -> HashSet<Function> {
+        let near = self.reached.iter().filter(|it| it.unit == self.reached[0].unit);
+        near.flat_map(|&it| self.lifecycles.bodies.usage(it).callees.clone()).collect()
     }
 
     fn declare(&mut self, named: &Named) -> usize {

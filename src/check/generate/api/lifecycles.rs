@@ -31,7 +31,7 @@ const MAX_CANDIDATES: usize = 48;
 
 /// Of the unit and its header, and of other files.
 const MAX_NEAR_CHANGERS: usize = 64;
-const MAX_FAR_CHANGERS: usize = 32;
+const MAX_FAR_CHANGERS: usize = 40;
 const MAX_OBSERVERS: usize = 6;
 
 /// A function with such a word in its name does not return.
@@ -410,8 +410,9 @@ impl<'l> Lifecycles<'l> {
         observers.into_iter().take(MAX_OBSERVERS).cloned().collect()
     }
 
-    /// The public functions that change one: those of the unit and its header, then the most used of other files.
-    pub fn changers(&self, named: &Named, with_far: bool) -> Vec<Prototype> {
+    /// The public functions that change one: those of the unit and its header, then of other files those that
+    /// are most used, and those that are `called` by the chosen functions.
+    pub fn changers(&self, named: &Named, with_far: bool, called: &HashSet<Function>) -> Vec<Prototype> {
         let is_changed = |it: &Rc<Lifecycle>| it.is_declared || it.is_made() && it.pure_methods.is_empty();
         let Some(lifecycle) = self.of(named).filter(is_changed) else { return Vec::new() };
         // An interface's methods are the only public way to those of the classes behind it.
@@ -440,6 +441,10 @@ impl<'l> Lifecycles<'l> {
         far.retain(|(it, _)| !words(&it.name).iter().any(|word| RAISING.iter().any(|verb| word.ends_with(verb))));
         let is_first = |it: &Prototype| it.header == interface;
         far.sort_by_cached_key(|(it, _)| (!is_first(it), Reverse(self.types.popularity(it))));
+        let rest = far.split_off(far.len().min(MAX_FAR_CHANGERS * 3 / 4));
+        let (own, rest): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|(it, _)| is_first(it) && called.contains(&it.function));
+        far.extend(own.into_iter().chain(rest));
         far.truncate(2 * MAX_FAR_CHANGERS);
         self.bodies.read(near.iter().chain(&far).map(|it| it.0.function));
         let is_usable = |(it, at): &(&Prototype, usize)| {
