@@ -28,6 +28,11 @@ pub(super) struct Sample {
 /// A block of code counts as the slot that has this bit and its address. Blocks tell apart what has no points: macros and callees.
 const BLOCK: u32 = 1 << 31;
 
+/// After this much for one unit, shrinking and the search for killers are cut short. It is no time, so that runs repeat.
+const MOST_EFFORT: u64 = 120_000;
+const EFFORT_OF_A_PROCESS: u64 = 8;
+const BLOCKS_IN_A_SHORT_RUN: u64 = 10_000;
+
 /// A step tells of no more calls of doubles.
 const MAX_TOLD_CALLS: usize = 128;
 
@@ -107,6 +112,8 @@ pub(super) struct Bench<'b> {
     executor: Executor<'b>,
     log: Log,
     on: Vec<u32>,
+    /// What its runs have cost, counted in short ones.
+    effort: u64,
 }
 
 impl<'b> Bench<'b> {
@@ -122,7 +129,23 @@ impl<'b> Bench<'b> {
         let (checks, mut on) = (postconditions(plan), Vec::from_iter((0..plan.slots).filter(|&slot| is_on(slot))));
         on.retain(|slot| !checks.contains_key(slot) || held.contains(slot) || broken.contains(slot));
         let executor = Executor::new(&driver.target, &log.path);
-        Ok(Self { driver, api: &driver.target.api, plan, held, broken, covered, progress, executor, log, on })
+        Ok(Self {
+            driver,
+            api: &driver.target.api,
+            plan,
+            held,
+            broken,
+            covered,
+            progress,
+            executor,
+            log,
+            on,
+            effort: 0,
+        })
+    }
+
+    pub fn is_over_budget(&self) -> bool {
+        self.effort > MOST_EFFORT
     }
 
     pub fn step(&self, what: &str) -> Result<()> {
@@ -144,6 +167,8 @@ impl<'b> Bench<'b> {
         }
         let features = if mutant.is_none() { mode::ALL_FEATURES } else { 0 };
         let trace = self.executor.run(input, mode::OBSERVE | mode::SCAN_GLOBALS | features)?;
+        let is_new = process == Process::New || !trace.keeps_process;
+        self.effort += 1 + trace.cost / BLOCKS_IN_A_SHORT_RUN + u64::from(is_new) * EFFORT_OF_A_PROCESS;
         // A mutant may have left the project's globals in any state.
         if mutant.is_some() && !trace.is_clean() {
             self.executor.refresh();

@@ -12,6 +12,7 @@ use crate::check::generate::search::mutate::{Mutator, Parent};
 
 /// To reach through the interface what the search reached by calling an internal function.
 const VARIATIONS: usize = 6000;
+const MOST_FAILING: u64 = 8;
 
 /// The least odd and the lightest come first. `points` are the slots that tests are to reach.
 pub(super) fn gather(bench: &mut Bench, inputs: &[Input], points: &BTreeSet<u32>, seed: u64) -> Result<Vec<Sample>> {
@@ -45,25 +46,46 @@ fn add_within(bench: &mut Bench, all: &mut Vec<Sample>, most: Reach, points: &BT
     let mut missing: BTreeSet<_> = far.iter().flat_map(|it| &it.reached).copied().collect();
     missing
         .retain(|slot| (is_block(*slot) || points.contains(slot)) && !near.iter().any(|it| it.reached.contains(slot)));
-    let far: Vec<_> = far.into_iter().cloned().collect();
+    let (starved, far) = (with_failing_allocations(&near), Vec::from_iter(far.into_iter().cloned()));
+    let mut offer = |bench: &mut Bench, input: &Input, missing: &mut BTreeSet<u32>| -> Result<()> {
+        if !missing.is_empty()
+            && bench.sample(input, Process::Shared)?.is_some_and(|it| !it.reached.is_disjoint(missing))
+            && let Some(found) = observed(bench, input)?
+        {
+            missing.retain(|slot| !found.reached.contains(slot));
+            all.push(found);
+        }
+        Ok(())
+    };
+    starved.iter().try_for_each(|input| offer(bench, input, &mut missing))?;
     let mut mutator = Mutator::new(api, seed);
     for (tried, (sample, other)) in far.iter().cycle().zip(far.iter().rev().cycle()).take(VARIATIONS).enumerate() {
-        if sample.reached.is_disjoint(&missing) {
+        if sample.reached.is_disjoint(&missing) || bench.is_over_budget() {
             continue;
         }
         let mut input = sample.input.clone();
         if tried >= far.len() {
             input = mutator.mutate(&Parent::new(input, &sample.trace), &other.input).0;
         }
-        let input = style::within(api, &input, most);
-        if bench.sample(&input, Process::Shared)?.is_some_and(|it| !it.reached.is_disjoint(&missing))
-            && let Some(found) = observed(bench, &input)?
-        {
-            missing.retain(|slot| !found.reached.contains(slot));
-            all.push(found);
-        }
+        offer(bench, &style::within(api, &input, most), &mut missing)?;
     }
     Ok(())
+}
+
+/// Each allocation of a call fails in turn. One call stands for all of its function that allocate as often.
+fn with_failing_allocations(samples: &[&Sample]) -> Vec<Input> {
+    let (mut inputs, mut known) = (Vec::new(), BTreeSet::new());
+    for Sample { input, trace, .. } in samples.iter().copied() {
+        let steps = trace.steps.iter().filter(|it| it.call < input.calls.len());
+        for step in steps.filter(|it| known.insert((it.operation, it.allocations))) {
+            for nth in 1..=step.allocations.min(MOST_FAILING) {
+                let mut input = Input { calls: input.calls[..=step.call].into() };
+                input.calls[step.call].failing = Some(nth as u8);
+                inputs.push(input);
+            }
+        }
+    }
+    inputs
 }
 
 /// An input that shows a bug may be the only one to reach code that is right. So each call that breaks a promise

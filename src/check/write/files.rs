@@ -23,6 +23,10 @@ const SUPPORT: [(&str, &str); 6] = [
 const ALLOCATOR: &str =
     concat!(include_str!("templates/focal_test_allocator.c"), "\n", include_str!("../generate/runtime/allocator.h"));
 
+/// Once a function is inlined in its test, a compiler may leave out an allocation that is meant to fail.
+const REAL_ALLOCATIONS: [&str; 4] =
+    ["-fno-builtin-malloc", "-fno-builtin-calloc", "-fno-builtin-realloc", "-fno-builtin-strdup"];
+
 /// What one program is built from.
 struct Parts<'p> {
     suite: &'p Suite<'p>,
@@ -121,7 +125,7 @@ impl Parts<'_> {
             Some(doubles) => (format!(" {}", Doubles::flags().join(" ")), doubles.renaming()?),
             None => Default::default(),
         };
-        let compiler = makefile::compiler(unit)?;
+        let compiler = format!("{} {}", makefile::compiler(unit)?, REAL_ALLOCATIONS.join(" "));
         let command =
             format!("{compiler}{access}{folders}{flags} -iquote $(ROOT) $(TEST_FLAGS) {file} $(TO_OBJECT){after}");
         // Each has its name, what it depends on, and its command.
@@ -189,6 +193,7 @@ impl Parts<'_> {
         options.extend(
             (self.includes_unit && unit.is_cpp()).then(|| "$<$<COMPILE_LANGUAGE:CXX>:-fno-access-control>".into()),
         );
+        options.extend(REAL_ALLOCATIONS.map(Into::into));
         options.extend(self.doubles.iter().flat_map(|_| Doubles::flags()).map(Into::into));
         let mut lists = vec![
             ("PROJECT", vec![project.into()]),

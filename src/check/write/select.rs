@@ -203,13 +203,14 @@ impl Selection<'_, '_> {
     fn shortened(&mut self, sample: &Sample, goal: Goal) -> Result<Option<Sample>> {
         let (api, bench) = (self.bench.api, &mut *self.bench);
         let oddness = style::oddness(api, sample);
+        let most = if bench.is_over_budget() { SHRINKING_RUNS / 10 } else { SHRINKING_RUNS };
         // A shared process misleads where the code keeps state.
         for process in [Process::Shared, Process::New] {
             let mut serves = |input: &Input, process| -> Result<Option<Sample>> {
                 let Some(it) = bench.sample(input, process)? else { return Ok(None) };
                 Ok((style::oddness(api, &it) <= oddness && goal(bench, &it, process)?).then_some(it))
             };
-            let mut runs = if process == Process::Shared { SHRINKING_RUNS } else { SHRINKING_RUNS / 20 };
+            let mut runs = if process == Process::Shared { most } else { most / 20 };
             let short = shrink(api, sample.input.clone(), &mut |input| {
                 runs = runs.saturating_sub(1);
                 Ok(runs > 0 && serves(input, process)?.is_some())
@@ -240,7 +241,8 @@ impl Selection<'_, '_> {
             }
             let (mut mutator, most) =
                 (Mutator::new(api, seed ^ u64::from(mutant)), style::oddness(api, alike[0]).reach);
-            for (parent, other) in alike.iter().cycle().zip(candidates.iter().cycle()).take(VARIATIONS) {
+            let count = if self.bench.is_over_budget() { VARIATIONS / 10 } else { VARIATIONS };
+            for (parent, other) in alike.iter().cycle().zip(candidates.iter().cycle()).take(count) {
                 let (input, _) = mutator.mutate(&Parent::new(parent.input.clone(), &parent.trace), &other.input);
                 let input = style::within(api, &input, most);
                 if let Some(sample) = self.bench.sample(&input, Process::Shared)?

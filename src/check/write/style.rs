@@ -5,9 +5,11 @@
 use super::bench::Sample;
 use crate::base::error::Result;
 use crate::check::generate::api::{Api, Extent, Literal, Operation, Parameter, Shape, is_length_name};
+use crate::check::generate::driver::trace::Seen;
 use crate::check::generate::script::Script;
 use crate::check::generate::search::input::{Call, Input, Value};
 
+const WORDS: [&str; 3] = ["abc", "def", "ghi"];
 const SHORTEST_RUN: usize = 4;
 const UNWRITTEN: i128 = 99;
 const SMALL: i128 = 16;
@@ -78,6 +80,7 @@ pub(super) fn within(api: &Api, input: &Input, most: Reach) -> Input {
 }
 
 pub(super) fn tidy(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result<Sample> {
+    sample = with_words(api, sample, serves)?;
     let lengths: Vec<_> = sample.input.calls.chunk_by(|a, b| a.operation == b.operation).map(<[_]>::len).collect();
     let mut start = 0;
     for length in lengths {
@@ -89,6 +92,49 @@ pub(super) fn tidy(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result
             }
         }
         start += length;
+    }
+    without_zeros(api, sample, serves)
+}
+
+/// Puts a word for each string that is empty or cannot be read, in all the calls that have it.
+fn with_words(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result<Sample> {
+    fn strings<'i>(api: &Api, input: &'i mut Input) -> Vec<&'i mut Value> {
+        let pairs =
+            input.calls.iter_mut().flat_map(|it| api.operations[it.operation].parameters.iter().zip(&mut it.arguments));
+        pairs.filter(|it| matches!(it.0.shape, Shape::Text | Shape::String)).map(|it| it.1).collect()
+    }
+    let is_odd = |it: &Value| matches!(it, Value::Bytes { data, .. } if data.is_empty() || !data.iter().all(u8::is_ascii_graphic));
+    let mut odd = Vec::new();
+    for value in strings(api, &mut sample.input) {
+        if is_odd(value) && !odd.contains(&*value) {
+            odd.push(value.clone());
+        }
+    }
+    for (old, word) in odd.into_iter().zip(WORDS) {
+        let mut input = sample.input.clone();
+        for value in strings(api, &mut input).into_iter().filter(|it| **it == old) {
+            *value = Value::Bytes { count: word.len(), data: word.into() };
+        }
+        sample = serves(&input)?.unwrap_or(sample);
+    }
+    Ok(sample)
+}
+
+/// Zeros in and a zero out would pass for much code that is wrong, so the last call gets numbers that show in its result.
+fn without_zeros(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result<Sample> {
+    let at = sample.input.calls.len() - 1;
+    let gives_zero =
+        |it: &Sample| it.trace.steps.iter().any(|step| step.call == at && step.seen == [(0, Seen::Number(0))]);
+    if !gives_zero(&sample) {
+        return Ok(sample);
+    }
+    for (place, parameter) in api.operations[sample.input.calls[at].operation].parameters.iter().enumerate() {
+        if matches!(parameter.shape, Shape::Integer(_)) && sample.input.calls[at].arguments[place] == Value::Integer(0)
+        {
+            let mut input = sample.input.clone();
+            input.calls[at].arguments[place] = Value::Integer(3 + 2 * place as i128);
+            sample = serves(&input)?.filter(|it| !it.trace.is_like(&sample.trace)).unwrap_or(sample);
+        }
     }
     Ok(sample)
 }
@@ -140,9 +186,6 @@ fn with_plain_values(api: &Api, mut sample: Sample, at: usize, serves: &mut Serv
 /// The best first.
 fn plainer(operation: &Operation, parameter: &Parameter, value: &Value) -> Vec<Value> {
     let numbers = match (&parameter.shape, value) {
-        (Shape::Text | Shape::String, Value::Bytes { count: 0, .. }) => {
-            return vec![Value::Bytes { count: 3, data: b"abc".into() }];
-        }
         (Shape::Buffer { element, is_const: false, extent: Extent::One }, Value::List { items, .. })
             if matches!(element.shape, Shape::Integer(_)) && items.iter().all(|it| *it == Value::Integer(0)) =>
         {
