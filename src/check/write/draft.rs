@@ -8,11 +8,12 @@ use super::bench::{Basis, Bench, Process, Sample};
 use super::naming::{self, Topic};
 use crate::base::error::Result;
 use crate::base::model::{Place, SymbolId};
-use crate::base::words::identifiers;
-use crate::check::generate::api::{Api, Passing, Returns, Shape};
+use crate::base::words::{identifiers, listed, words};
+use crate::check::generate::api::{Api, Literal, Operation, Passing, Returns, Shape};
 use crate::check::generate::driver::{FIELD_STRIDE, trace::Seen, trace::Step};
 use crate::check::generate::script::{Script, Statement, literal};
 
+const STATUSES: &str = "error err e fail failed failure invalid status result";
 const NO_CASE: &str = "runs";
 const MAX_RESULT_LETTERS: usize = 32;
 
@@ -256,7 +257,7 @@ fn result(api: &Api, statement: &Statement) -> Option<(Basis, String)> {
     else {
         return None;
     };
-    let words = match claim {
+    let name = match claim {
         Claim::Throws(_) => "throws".into(),
         Claim::True(test) if test.ends_with("== NULL") || test.ends_with("== nullptr") => "returns_null".into(),
         Claim::True(test) if test.ends_with("NULL") || test.ends_with("nullptr") => "returns_non_null".into(),
@@ -270,7 +271,7 @@ fn result(api: &Api, statement: &Statement) -> Option<(Basis, String)> {
         }
         _ => return None,
     };
-    (words.len() <= MAX_RESULT_LETTERS).then_some((basis, words))
+    (name.len() <= MAX_RESULT_LETTERS).then_some((basis, name))
 }
 
 /// What the call gave and wrote.
@@ -291,7 +292,10 @@ fn observations(api: &Api, statement: &Statement) -> Vec<Line> {
             0 => {
                 let has_text = step.seen.iter().any(|it| matches!(it, (0, Seen::Bytes(_))));
                 let actual = statement.result.as_ref().map_or(&statement.call, |it| &it.0).clone();
-                of_result(api, &operation.returns, actual, seen, has_text)
+                match status_name(operation, seen) {
+                    Some(name) => Some(Claim::Equal(actual, name.into())),
+                    None => of_result(api, &operation.returns, actual, seen, has_text),
+                }
             }
             _ => {
                 let (at, field) = (place % FIELD_STRIDE - 1, (place / FIELD_STRIDE).checked_sub(1));
@@ -303,6 +307,20 @@ fn observations(api: &Api, statement: &Statement) -> Vec<Line> {
         lines.extend(claim.map(|claim| Line::Assertion { basis, heads: String::new(), claim, fallback }));
     }
     lines
+}
+
+/// The one constant of the function's that has this negative value and is named as an error. Any other may be equal by chance.
+fn status_name<'o>(operation: &'o Operation, seen: &Seen) -> Option<&'o str> {
+    let (Returns::Number { shape: Shape::Integer(kind), .. }, Seen::Number(number)) = (&operation.returns, seen) else {
+        return None;
+    };
+    let is_status = |name: &&str| words(name).iter().any(|word| listed(STATUSES, word));
+    let equal = operation
+        .constants
+        .iter()
+        .filter(|it| matches!(it.value, Literal::Integer(value) if value == i128::from(*number)));
+    let mut names: BTreeSet<_> = equal.filter_map(|it| it.name.as_deref()).filter(is_status).collect();
+    names.pop_first().filter(|_| names.is_empty() && kind.is_signed && *number < 0)
 }
 
 fn of_result(api: &Api, returns: &Returns, actual: String, seen: &Seen, has_text: bool) -> Option<Claim> {
