@@ -90,7 +90,7 @@ enable_testing()
 add_subdirectory(checks)
 -- device.h --
 #include <stdio.h>
-int hal_read(int port), sample(void), save(const char *path), first(FILE *in), connects(void), coin(void);
+int hal_read(int port), sample(void), save(const char *path), first(FILE *in), connects(void), coin(void), unset(void);
 void log_error(void);
 struct tag *tag_of(int n);
 -- sensor.c --
@@ -114,6 +114,7 @@ int save(const char *path) { FILE *out = fopen(path, "w"); if (!out) return -1; 
 int first(FILE *in) { return fgetc(in); }
 int connects(void) { return socket(AF_UNIX, SOCK_STREAM, 0) >= 0; }
 int coin(void) { srand(time(NULL)); return rand() & 1; }
+int unset(void) { volatile int *fresh = malloc(4); int sign = fresh && *fresh < 0; free((void *)fresh); return sign; }
 struct tag *tag_of(int n) { struct tag *it = malloc(sizeof *it); if (it) it->name = malloc(4); return it; }
 "#;
 
@@ -150,7 +151,10 @@ fn tests_keep_off_the_machine_and_assert_nothing_that_varies() {
     let checkout = Checkout::new(DEVICE);
     let (report, text) = written(&checkout, "--in store.c", "store_test.c");
     assert_says(&text, &["focal_enter_empty_folder();", "focal_allow_leaks();", "EXPECT_EQ(first("]);
-    assert!(!text.contains("connects(") && !text.contains("EXPECT_EQ(coin"), "{text}");
+    assert!(
+        !text.contains("connects(") && !text.contains("EXPECT_EQ(coin") && !text.contains("EXPECT_EQ(unset"),
+        "{text}"
+    );
     assert!(report["files"][0]["unconfined_tests"].as_u64() > Some(0), "{report}");
     let count = || std::fs::read_dir(checkout.root.join("checks")).unwrap().count();
     let (before, (passes, printed)) = (count(), make(&checkout));

@@ -23,12 +23,13 @@ use crate::compile::{self, Output, diagnostics};
 const BUILD_TIME: Duration = Duration::from_secs(1800);
 const RUN_TIME: Duration = Duration::from_secs(300);
 const MAX_PRINTED_BYTES: u64 = 16 << 20;
-/// How often the last build must pass running, so that a result which is one of a few by chance shows.
-const REPEATS: usize = 8;
+/// The last build runs once for each, so a result that is one of a few by chance shows too. The C library fills fresh memory
+/// with the byte's complement, or with nothing for 0. As a number, that is then zero, small or huge, and of either sign.
+const PERTURBATIONS: [u8; 8] = [90, 0, 128, 255, 190, 1, 192, 254];
 
 /// The driver had none of these.
 const ENVIRONMENT: &str = "HOME=/nowhere USER=nobody LOGNAME=nobody PATH=/nowhere SHELL=/nowhere TERM=xterm LANG=C.UTF-8 \
-    TZ=FAR-9 MALLOC_PERTURB_=90 UBSAN_OPTIONS=halt_on_error=1:symbolize=0 \
+    TZ=FAR-9 GLIBC_TUNABLES=glibc.malloc.tcache_count=0 UBSAN_OPTIONS=halt_on_error=1:symbolize=0 \
     ASAN_OPTIONS=detect_leaks=0:symbolize=0:detect_odr_violation=0:allocator_may_return_null=1";
 
 /// What `focal_trial.c` and the guards' substitutes print, and the statement that such a test needs.
@@ -88,7 +89,7 @@ impl<'t> Trial<'t> {
             let output = self.make(suite, build)?;
             if !output.succeeded() {
                 trouble.get_or_insert_with(|| diagnostics::first_error(&output.text).to_owned());
-            } else if self.run(suite, build)?.0 {
+            } else if self.run(suite, build, PERTURBATIONS[0])?.0 {
                 return Ok(Ok(()));
             } else {
                 trouble = Some("they do not pass in one process".into());
@@ -132,8 +133,9 @@ impl<'t> Trial<'t> {
     /// Absent if the suite had to be changed.
     fn runs(&self, suite: &mut Suite, source: &Source, build: &Build) -> Result<Option<Result<(), String>>> {
         let start = Instant::now();
-        for _ in 0..if build.name == BUILDS[BUILDS.len() - 1].name { REPEATS } else { 1 } {
-            let printed = self.run(suite, build)?.1;
+        let count = if build.name == BUILDS[BUILDS.len() - 1].name { PERTURBATIONS.len() } else { 1 };
+        for &perturbation in &PERTURBATIONS[..count] {
+            let printed = self.run(suite, build, perturbation)?.1;
             if !printed.contains(" passed, ") {
                 let last = printed.lines().last().unwrap_or_default();
                 return Ok(Some(Err(format!("the program of its tests does not run: {last}"))));
@@ -175,7 +177,7 @@ impl<'t> Trial<'t> {
     }
 
     /// Whether it succeeded, and what it printed.
-    fn run(&self, suite: &Suite, build: &Build) -> Result<(bool, String)> {
+    fn run(&self, suite: &Suite, build: &Build, perturbation: u8) -> Result<(bool, String)> {
         let path = self.folder.path.join("build").join(build.name).join(&suite.name);
         let (reader, writer) = std::io::pipe().map_err(Error::io("run", &path))?;
         let mut command = Command::new(&path);
@@ -185,6 +187,7 @@ impl<'t> Trial<'t> {
             "FOCAL_CONTAINED_CALLS",
             String::from_iter(guard::contained_calls().iter().map(|it| format!(" {it}"))),
         );
+        command.env("MALLOC_PERTURB_", perturbation.to_string());
         let guard = &self.guard;
         let mut child = if guard.guards.are_whole() { guard.spawn(command) } else { guard.spawn_unguarded(command) }?;
         drop(child.stdin.take());
