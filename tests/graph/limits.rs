@@ -160,12 +160,23 @@ fn a_test_may_define_a_class_with_its_suites_name() {
 }
 
 #[test]
+fn a_type_that_doubles_forty_times_is_compared_in_part() {
+    let pairs: String = (0..40).map(|at| format!("auto p{} = std::make_pair(p{at}, p{at});", at + 1)).collect();
+    let checkout = Checkout::new(&format!(
+        "-- a.cpp --\ntemplate <class T> void put(T) {{}}\nvoid f(int p0) {{ {pairs} put(p40); }}"
+    ));
+    assert_says(&checkout.run("build f"), &["2 functions"]);
+}
+
+#[test]
 fn rare_syntax_parses() {
     let checkout = Checkout::new(
         "-- a.cpp --
         template <class... T> struct All : T... { using T::operator()...; };
         template class All<int>;
-        template <class T, class U> auto member(T U::*) -> decltype(void()) {}
+        using std::min, std::max;
+        int ask(int fd, Text a) { return a == \"b\" and not a::c ? ioctl(fd, _IOR(1, 2, struct Point), 0) : 0; }
+        template <class T, class U> auto member(T U::*) -> decltype(T(), void()) {}
         struct Point { int x, y; } origin;
         struct Other : decltype(origin) {};
         const Registrar registrar(Make(&origin), Name(), Tags{\"a\", \"b\"});

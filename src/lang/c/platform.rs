@@ -8,7 +8,7 @@ use crate::compile::targets_named;
 const SYSTEM_WORDS: &[(&str, &[Target])] = &[
     ("epoll gnu glibc", &[Target::Linux]),
     ("pthread pthreads", &[Target::Linux, Target::Macos]),
-    ("mach kqueue", &[Target::Macos]),
+    ("mach kqueue xcode", &[Target::Macos]),
     ("winuser winkernel winsock msc iocp", &[Target::Windows]),
 ];
 

@@ -250,9 +250,9 @@ impl<'l> Lowerer<'l> {
         };
         let is_pack =
             matches!(node.kind(), Kind::VariadicParameterDeclaration | Kind::VariadicTypeParameterDeclaration);
-        let ty = node.field(Field::Declarator).map(|declarator| {
+        let ty = node.field(Field::Type).map(|_| {
             let base = self.specified_type(node, &context.inside_same());
-            self.declarator(Some(declarator), base, context).ty
+            self.declarator(node.field(Field::Declarator), base, context).ty
         });
         TemplateParam { name: name.map_or("", Node::text).into(), ty, default, is_pack }
     }

@@ -162,6 +162,7 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
             {
                 at = after_arguments(at);
             }
+            "and" | "or" | "not_eq" if cpp => kept.push(token),
             // A format macro such as `PRIu64` between the parts of a string.
             _ if kept.last().is_some_and(|it| it.class == Class::String)
                 && kept.iter().rev().nth(1).is_none_or(|it| !matches!(it.text, "extern" | "operator")) => {}

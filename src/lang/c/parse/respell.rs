@@ -5,7 +5,7 @@ use ustr::Ustr;
 use super::super::lex::{Class, in_word};
 use super::super::{keywords, preprocess::Token};
 use super::noise::{self, FILLER, TYPEOF, UNNAMED, is_name};
-use super::{after_angles, after_group, spell, text_at};
+use super::{after_angles, after_group, looks_like_macro, spell, text_at};
 
 /// How far one construct is followed, so that a long body costs linear time.
 const MAX_LOOKAHEAD: usize = 4096;
@@ -25,7 +25,11 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             kept.push(token.respelt(TYPEOF, Class::Word));
             Some(at + 1)
         }
+        name if next == "(" && kept.last().is_some_and(|before| is_macro_value(name, before.text)) => {
+            type_arguments(tokens, at, kept)
+        }
         _ if !cpp => None,
+        "using" => list_of_usings(tokens, at, kept),
         "export" | "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__" => {
             Some(at + 1)
         }
@@ -43,6 +47,14 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             kept.extend([token.respelt("type_identity_t", Class::Word), punct("<"), token]);
             kept.extend(noise::remove(&tokens[at + 1..end], true));
             kept.push(tokens[end - 1].respelt(">", Class::Punct));
+            Some(end)
+        }
+        // Nor a comma in it, outside parentheses.
+        "decltype" if next == "(" && has_comma(tokens, at + 1) => {
+            let end = after_group(tokens, at + 1);
+            kept.extend([token, tokens[at + 1]]);
+            kept.extend(noise::remove(&tokens[at + 1..end], true));
+            kept.push(tokens[end - 1]);
             Some(end)
         }
         "typeid" if next == "(" => {
@@ -109,6 +121,65 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
         }
         _ => None,
     }
+}
+
+/// Whether `name`, which parentheses follow, is a macro that is defined nowhere and stands for a value.
+fn is_macro_value(name: &str, before: &str) -> bool {
+    matches!(before, "(" | "," | "=" | "==" | "case" | "return")
+        && name.starts_with(|first: char| first == '_' || first.is_ascii_uppercase())
+        && !name.starts_with("__")
+        && looks_like_macro(name)
+}
+
+/// Drops the arguments of such a macro if one is a type and none is a call, as in `_IOR('a', 1, struct b)`.
+fn type_arguments<'a>(tokens: &[Token<'a>], at: usize, kept: &mut Vec<Token<'a>>) -> Option<usize> {
+    let length = tokens[at + 2..].iter().take(64).position(|it| matches!(it.text, "(" | ")"))?;
+    let group = &tokens[at + 1..at + 3 + length];
+    let is_type = |pair: &[Token]| {
+        matches!(pair[0].text, "(" | ",")
+            && (keywords::is_tag_word(pair[1].text) || keywords::is_type_word(pair[1].text))
+    };
+    let end = at + 3 + length;
+    if tokens[end - 1].text != ")"
+        || !group.windows(2).any(is_type)
+        || !matches!(text_at(tokens, end), ")" | "," | ";" | ":")
+    {
+        return None;
+    }
+    kept.extend([tokens[at], tokens[at + 1], tokens[end - 1]]);
+    Some(end)
+}
+
+/// Makes `using a::b, c::d;` into two declarations.
+fn list_of_usings<'a>(tokens: &[Token<'a>], at: usize, kept: &mut Vec<Token<'a>>) -> Option<usize> {
+    let length = tokens[at..].iter().take(256).position(|it| matches!(it.text, ";" | "=" | "<"))?;
+    let list = &tokens[at..at + length];
+    if tokens[at + length].text != ";" || list.iter().all(|it| it.text != ",") {
+        return None;
+    }
+    for (index, &token) in list.iter().enumerate() {
+        if token.text == "," && list[index - 1].text != "operator" {
+            kept.extend([token.respelt(";", Class::Punct), token.respelt("using", Class::Word)]);
+        } else {
+            kept.push(token);
+        }
+    }
+    Some(at + length)
+}
+
+/// Whether the parentheses at `open` hold a comma that is in no other brackets.
+fn has_comma(tokens: &[Token], open: usize) -> bool {
+    let (near, mut at) = (&tokens[..tokens.len().min(open + 256)], open + 1);
+    while let Some(token) = near.get(at) {
+        at = match token.text {
+            "," => return true,
+            ")" => return false,
+            "(" | "[" | "{" => after_group(near, at),
+            "<" => after_angles(near, at).unwrap_or(at + 1),
+            _ => at + 1,
+        };
+    }
+    false
 }
 
 /// The index after a `requires` at `at` that is an expression, with its braces. Nothing in those is evaluated.
@@ -249,10 +320,10 @@ fn starts_type(token: &Token) -> bool {
     token.class == Class::Word && !matches!(token.text, "and" | "or" | "not_eq") || token.text == "::"
 }
 
-/// Whether it is the `_name` of `"text"_name` or `'c'_name`.
+/// Whether it is the `_name` of `"text"_name` or `'c'_name`, or a suffix of the standard's strings.
 pub(super) fn is_suffix(tokens: &[Token], at: usize) -> bool {
     let token = &tokens[at];
-    token.text.starts_with('_')
+    (token.text.starts_with('_') || matches!(token.text, "s" | "sv"))
         && !token.after_space
         && tokens.get(at.wrapping_sub(1)).is_some_and(|it| matches!(it.class, Class::String | Class::Char))
         && text_at(tokens, at.wrapping_sub(2)) != "operator"

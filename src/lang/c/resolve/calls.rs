@@ -307,9 +307,18 @@ impl<'w> Evaluation<'_, 'w> {
 
     /// Calls the operator of a literal's suffix: with its value, or else with its spelling.
     pub fn literal_operator(&mut self, at: usize, name: Name) -> Ty<'w> {
+        if let Some(result) = library::literal(&name) {
+            return result;
+        }
         let (value, text) = (self.operand_type(at, 0), Ty { is_const: true, ..Ty::from(Builtin::Char).pointer() });
         let cooked = if value.pointers > 0 { vec![value, Builtin::UnsignedLong.into()] } else { vec![value] };
-        let operators = self.resolver.find_name(name, &self.scope, Want::Any);
+        let mut operators = self.resolver.find_name(name, &self.scope, Want::Any);
+        if operators.is_empty() {
+            // They are mostly in an inline namespace, whose name is not kept.
+            operators = self
+                .resolver
+                .through_usings(self.resolver.visible(name).iter().map(|&it| it.into()).collect(), Want::Any);
+        }
         for types in [&cooked[..], &[text], &[]] {
             if let Choice::One(found) = self.resolver.choose(&operators, Arguments::new(types)) {
                 let ty = self.resolver.return_type(&found);

@@ -319,8 +319,9 @@ impl<'r, 'w> Evaluation<'r, 'w> {
     fn name(&mut self, at: usize) -> Ty<'w> {
         let found = self.named(at);
         let Some(value) = found.iter().find(|found| !found.item.is_type()) else {
-            let name = self.body.name_at(at);
-            return name.and_then(|name| self.resolver.type_of_parameter(name, &self.scope)).unwrap_or_default();
+            let name = self.body.name_at(at).unwrap_or_default();
+            let parameter = self.resolver.type_of_parameter(name, &self.scope).filter(|_| !name.is_empty());
+            return parameter.or_else(|| library::variable(&name)).unwrap_or_default();
         };
         if self.cpp && value.item.function().is_some() {
             self.note_reference(at, value.item);

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::super::ir::{Builtin, Name, Reference};
 use super::super::platform::listed;
+use super::conditions::{self, DISABLED};
 use super::types::{Sort, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,16 +44,19 @@ pub(super) fn named<'w>(name: Name, arguments: Rc<[Ty<'w>]>) -> Ty<'w> {
     match name.as_str() {
         "basic_string" => library("string", []),
         "ostringstream" | "stringstream" | "ofstream" | "basic_ostream" | "iostream" => library("ostream", []),
+        "istringstream" | "ifstream" | "basic_istream" => library("istream", []),
         "type_identity_t" => first(),
         "nullptr_t" => Sort::Null.into(),
         "decay_t" | "remove_cv_t" | "remove_const_t" | "remove_cvref_t" => first().decayed(),
         "remove_reference_t" => Ty { reference: Reference::None, ..first() },
+        "enable_if_t" if matches!(first().sort, Sort::Constant(0)) => library(DISABLED, []),
         "enable_if_t" => arguments.get(1).cloned().unwrap_or_else(|| Builtin::Void.into()),
         "conditional_t" => match &arguments[..] {
             [Ty { sort: Sort::Constant(holds), .. }, yes, no] => if *holds == 0 { no } else { yes }.clone(),
             _ => Ty::default(),
         },
         "invoke_result_t" | "common_type_t" => Ty::default(),
+        _ if let Some(value) = name.strip_suffix("_v").and_then(|it| conditions::value_of(it, &arguments)) => value,
         _ => Sort::Library(name, arguments).into(),
     }
 }
@@ -132,8 +136,9 @@ pub(super) fn member_type<'w>(outer: &Ty<'w>, name: Name) -> Ty<'w> {
         (_, "key_type" | "first_type") => argument(0),
         (_, "mapped_type" | "second_type") => argument(1),
         (_, "size_type") => Some(Builtin::UnsignedLong.into()),
+        (Sort::Library(template, arguments), "value") => conditions::value_of(template, arguments),
         (Sort::Library(template, arguments), "type") => Some(named(format!("{template}_t").into(), arguments.clone()))
-            .filter(|ty| !matches!(ty.sort, Sort::Library(..))),
+            .filter(|ty| !matches!(ty.sort, Sort::Library(name, _) if name.ends_with("_t"))),
         _ => None,
     };
     found.unwrap_or_default()
@@ -245,6 +250,20 @@ pub(super) fn wrapped<'w>(from: &Ty<'w>, wrapper: &Ty<'w>) -> Option<Ty<'w>> {
 pub(super) fn pointer<'w>(holder: &Ty<'w>) -> Option<Ty<'w>> {
     let (_, "unique_ptr" | "shared_ptr" | "weak_ptr", _) = parts(holder)? else { return None };
     held(holder).filter(|held| held.class().is_some()).map(Ty::pointer)
+}
+
+/// The type of a variable of the C library.
+pub(super) fn variable<'w>(name: &str) -> Option<Ty<'w>> {
+    matches!(name, "stdin" | "stdout" | "stderr").then(|| library("FILE", []).pointer())
+}
+
+/// What the operator of a literal's suffix returns.
+pub(super) fn literal<'w>(operator: &str) -> Option<Ty<'w>> {
+    match operator.rsplit(' ').next()? {
+        "s" => Some(library("string", []).returned()),
+        "sv" => Some(library("string_view", []).returned()),
+        _ => None,
+    }
 }
 
 /// What a free function returns.

@@ -19,6 +19,9 @@ const MAX_STEPS: u64 = 20_000;
 /// What it costs to reach the depth limit. A type that does so once usually does on every branch.
 const DESCENT_STEPS: usize = 4_000;
 
+/// How many parts of a type are looked at. They are shared, so `pair<T, T>` doubles them at no cost in steps.
+pub(super) const MAX_TYPE_PARTS: usize = 1024;
+
 /// How many answers to one question are kept, for the places where it was cut.
 const MAX_KEPT: usize = 8;
 

@@ -7,11 +7,14 @@ use smallvec::SmallVec;
 use super::super::ir::{Builtin, Entity, Name, Path, Segment, Traits};
 use super::super::outline::Topic;
 use super::super::workspace::Item;
-use super::Resolver;
 use super::types::{Bindings, Scope, Sort, Ty};
+use super::{Resolver, limits};
 
 /// How many files are tried for a name that no included file declares.
 const MAX_UNSEEN_FILES: usize = 8;
+
+/// How many functions and classes around a name are searched for it.
+const MAX_SCOPES: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Found<'w> {
@@ -116,7 +119,9 @@ impl<'w> Resolver<'w> {
                     items.extend(self.imported(file, name));
                 }
             }
-            items.into_iter().filter(|&item| is_namespace_member(item)).collect()
+            // A macro may open one namespace thousands of times.
+            items.retain(|&item| !matches!(item.entity, Entity::Namespace) && is_namespace_member(item));
+            items.into()
         })
     }
 
@@ -326,7 +331,8 @@ impl<'w> Resolver<'w> {
     /// What the functions and classes around `scope` have under `name`, or else the namespace that they are in.
     fn in_scopes(&self, name: Name, arguments: &[Ty<'w>], scope: &Scope<'w>, want: Want) -> Result<Finds<'w>, Name> {
         let (mut current, mut in_head) = (scope.at, scope.in_head);
-        loop {
+        // Qualifiers may make two declarations each other's owner.
+        for _ in 0..MAX_SCOPES {
             let here = Found { item: current, bindings: scope.bindings.clone() };
             let found = match current.entity {
                 Entity::Class { .. } if !current.unit.view.cpp => Finds::new(),
@@ -351,6 +357,8 @@ impl<'w> Resolver<'w> {
                 None => return Err(owner.namespace),
             }
         }
+        limits::meet();
+        Err(current.namespace)
     }
 
     /// The declarations of `name` directly in a class, function or enum, with the enumerators that spill into it.
@@ -454,10 +462,12 @@ impl<'w> Resolver<'w> {
     }
 
     fn namespace_alias(&self, name: Name, scope: &Scope<'w>) -> Option<String> {
-        let own = scope.at.unit.named(name).map(|at| scope.at.sibling(at));
-        own.chain(self.visible(name).iter().copied()).find_map(|item| match &item.entity {
-            Entity::NamespaceAlias(target) => Some(target.spelt()),
-            _ => None,
+        self.cached(&self.namespace_aliases, (scope.at.unit.view.subject, name), || {
+            let own = scope.at.unit.named(name).map(|at| scope.at.sibling(at));
+            own.chain(self.visible(name).iter().copied()).find_map(|item| match &item.entity {
+                Entity::NamespaceAlias(target) => Some(target.spelt()),
+                _ => None,
+            })
         })
     }
 
@@ -513,7 +523,8 @@ impl<'w> Resolver<'w> {
     pub(super) fn by_arguments(&self, name: Name, arguments: &[Ty<'w>], bring: &[Ty<'w>]) -> Finds<'w> {
         let mut namespaces = SmallVec::<[Name; 4]>::new();
         let mut types = [arguments, bring].concat();
-        while let Some(ty) = types.pop().filter(|_| namespaces.len() < 32) {
+        for _ in 0..limits::MAX_TYPE_PARTS {
+            let Some(ty) = types.pop().filter(|_| namespaces.len() < 32) else { break };
             match &ty.sort {
                 Sort::Class(item, bindings) => {
                     namespaces.push(item.namespace);

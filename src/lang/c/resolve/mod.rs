@@ -4,6 +4,7 @@
 
 mod calls;
 mod classes;
+mod conditions;
 mod coroutines;
 mod evaluate;
 mod generic;
@@ -87,6 +88,7 @@ pub(super) struct Resolver<'w> {
     /// By where it is written, and the namespace there, the path and the name.
     lookups: Cache<(Item<'w>, [Name; 3], Want), lookup::Finds<'w>>,
     likeliest_files: Cache<(FileId, Name, Want), smallvec::SmallVec<[FileId; 8]>>,
+    namespace_aliases: Cache<(FileId, Name), Option<String>>,
     owners: Cache<Item<'w>, lookup::Owner<'w>>,
     bases: Cache<(Item<'w>, types::Bindings<'w>), Rc<[Ty<'w>]>>,
     part_destructors: Cache<(Item<'w>, types::Bindings<'w>), Vec<calls::Callee<'w>>>,
@@ -114,6 +116,7 @@ impl<'w> Resolver<'w> {
             functions: Cache::default(),
             lookups: Cache::default(),
             likeliest_files: Cache::default(),
+            namespace_aliases: Cache::default(),
             owners: Cache::default(),
             bases: Cache::default(),
             part_destructors: Cache::default(),

@@ -1,9 +1,12 @@
 //! Chooses among overloads. Each argument has a cost, and the function with the least total wins.
 
+use std::cell::Cell;
+
 use super::super::ir::{Base, Builtin, Name, Reference, Role, Traits, Type};
+use super::super::workspace::Item;
 use super::lookup::{Finds, Found};
 use super::types::{Scope, Sort, Ty};
-use super::{Resolver, library};
+use super::{Resolver, library, limits};
 
 const BINDING: u32 = 1;
 const TEMPLATE: u32 = 10;
@@ -52,12 +55,26 @@ fn is_va_list(ty: &Ty) -> bool {
     matches!(&ty.sort, Sort::Library(name, _) if name.ends_with("va_list"))
 }
 
+/// Whether two templates are different functions even if their parameters are the same.
+fn differ_by_constraints<'w>(a: Item<'w>, b: Item<'w>) -> bool {
+    let is_primary = |it: Item| it.is_template() && it.specializes().is_none() && it.qualifier().is_none();
+    let are_apart = a.parent.is_some() || a.body().is_some() && b.body().is_some();
+    is_primary(a) && is_primary(b) && a.parent() == b.parent() && are_apart
+}
+
 fn is_list(ty: &Ty) -> bool {
     matches!(ty.sort, Sort::List)
 }
 
 /// 0 for the same type, 1 if too little is known, and none for two different ones.
 pub(super) fn type_distance(a: &Ty, b: &Ty) -> Option<u32> {
+    distance_within(a, b, &Cell::new(limits::MAX_TYPE_PARTS))
+}
+
+fn distance_within(a: &Ty, b: &Ty, parts_left: &Cell<usize>) -> Option<u32> {
+    let Some(left) = parts_left.get().checked_sub(1) else { return Some(1) };
+    parts_left.set(left);
+    let type_distance = |a: &Ty, b: &Ty| distance_within(a, b, parts_left);
     let is_vague = |ty: &Ty| !ty.is_known() || is_opaque(ty);
     let is_by_value = a.pointers == 0 && a.reference == Reference::None;
     let same_shape =
@@ -90,14 +107,19 @@ impl<'w> Resolver<'w> {
     fn cheapest(&self, candidates: &[Found<'w>], arguments: Arguments<'_, 'w>) -> Choice<'w> {
         let (mut least, mut best) = (u32::MAX, Finds::new());
         for (cost, found) in candidates.iter().filter_map(|candidate| self.step(|| self.cost(candidate, arguments))) {
+            if cost > least || candidates.len() > 1 && self.is_disabled(&found) {
+                continue;
+            }
             if cost < least {
                 (least, best) = (cost, Finds::new());
             }
             // A prototype and its definition are one function.
             let is_new = |known: &Found<'w>| {
-                known.item != found.item && self.signature_distance(known.item, found.item) != Some(0)
+                known.item != found.item
+                    && (differ_by_constraints(known.item, found.item)
+                        || self.signature_distance(known.item, found.item) != Some(0))
             };
-            if cost == least && best.len() < MAX_TIED && best.iter().all(is_new) {
+            if best.len() < MAX_TIED && best.iter().all(is_new) {
                 best.push(found);
             }
         }
@@ -376,6 +398,10 @@ impl<'w> Resolver<'w> {
             }
             (Sort::Library(..), Sort::Library(..)) if is_same_library => {
                 type_distance(&from.sort.clone().into(), &to.sort.clone().into()).unwrap_or(UNTYPED)
+            }
+            // A `stringstream` is kept as the first, and is the second too.
+            (Sort::Library(given, _), Sort::Library(wanted, _)) if *given == "ostream" && *wanted == "istream" => {
+                CONVERSION
             }
             // One may be an alias or a base of the other.
             (Sort::Library(..) | Sort::Class(..), Sort::Library(..)) | (Sort::Library(..), Sort::Builtin(_))
