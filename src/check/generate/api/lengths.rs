@@ -257,9 +257,12 @@ impl Pairing<'_> {
         self.join(at, count, false);
     }
 
-    /// One length for two buffers, as `memcpy` has, unless it is named after the other.
+    /// One length for several buffers, as `memcpy` has, unless it is named after the other.
     fn by_neighbour(&mut self, at: usize) {
-        let next = at + 1;
+        let is_measured =
+            |&place: &usize| self.parts.iter().any(|it| matches!(it, Some(Part::Length(of, _)) if *of == place));
+        let mut buffers = (at + 1..self.variables.len()).take_while(|&it| self.variables[it].ty.pointee().is_some());
+        let Some(next) = buffers.find(is_measured) else { return };
         let is_shared = |(length, part): (usize, &Option<Part>)| {
             matches!(part, Some(Part::Length(of, 1)) if *of == next)
                 && listed(LENGTHS, &self.variables[length].name.to_lowercase())

@@ -77,7 +77,9 @@ pub(super) struct Lifecycles<'l> {
 pub(super) fn record_in(ty: &Type) -> Option<(&Named, usize)> {
     match &ty.kind {
         Kind::Record(named) => Some((named, 0)),
-        Kind::Pointer(to) | Kind::Unique(to) => record_in(to).map(|(named, pointers)| (named, pointers + 1)),
+        Kind::Pointer(to) | Kind::Unique(to) | Kind::Shared(to) => {
+            record_in(to).map(|(named, pointers)| (named, pointers + 1))
+        }
         _ => None,
     }
 }

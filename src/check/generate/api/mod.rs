@@ -78,6 +78,8 @@ pub(crate) struct Operation {
     pub may_alias: bool,
     /// The place of each buffer that its record says may be another, and the place of that one.
     pub aliases: Vec<(usize, usize)>,
+    /// Whether it takes further arguments, of which it is given none.
+    pub is_variadic: bool,
     pub stage: Option<Stage>,
     /// Whether it or its callees in the same unit name a variable that outlives the call.
     pub uses_globals: bool,
@@ -298,6 +300,10 @@ pub(crate) enum Returns {
     },
     /// A `std::unique_ptr`, which is released.
     Unique {
+        class: usize,
+    },
+    /// A `std::shared_ptr`, which is kept.
+    Shared {
         class: usize,
     },
     Other,

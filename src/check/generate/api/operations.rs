@@ -17,9 +17,8 @@ impl Operation {
             _ => None,
         });
         given.chain(match (&self.returns, &self.callee) {
-            (&(Returns::Object { class, .. } | Returns::Unique { class }), _) | (_, &Callee::Declare(class)) => {
-                Some(class)
-            }
+            (&(Returns::Object { class, .. } | Returns::Unique { class } | Returns::Shared { class }), _)
+            | (_, &Callee::Declare(class)) => Some(class),
             _ => None,
         })
     }
@@ -36,6 +35,7 @@ impl Operation {
             moves_arguments: false,
             may_alias: false,
             aliases: Vec::new(),
+            is_variadic: false,
             stage: None,
             uses_globals: false,
             ..self.clone()

@@ -64,6 +64,7 @@ fn allocators(variables: &[Variable]) -> Vec<Option<Shape>> {
 fn spelt_for(ty: &Type) -> String {
     match &ty.kind {
         Kind::Iostream if !ty.spelt.contains("stringstream") => "std::stringstream".into(),
+        Kind::Container(of) if ty.spelt.starts_with("std::span<") => format!("std::vector<{}>", of.spelt),
         _ => ty.spelt.clone(),
     }
 }
@@ -445,6 +446,7 @@ impl Builder<'_> {
             }
             _ if *binding != Binding::Value => Returns::Other,
             (Kind::Unique(_), Some((class, 1))) => Returns::Unique { class },
+            (Kind::Shared(_), Some((class, 1))) => Returns::Shared { class },
             (Kind::Pointer(_), Some((class, 1))) => Returns::Object { class, passing: Passing::Pointer },
             (_, Some((class, 0))) => Returns::Object { class, passing: Passing::Value },
             (Kind::Pointer(to), _) if to.is_character() && gives_text(function) => Returns::Text,

@@ -65,6 +65,9 @@ pub(crate) fn source(api: &Api, slots: &Slots) -> String {
     if api.operations.iter().flat_map(|it| &it.parameters).any(|it| it.shape.has_iostream()) {
         text += "#include <sstream>\n";
     }
+    if api.operations.iter().flat_map(|it| &it.parameters).any(|it| it.spelt.starts_with("std::vector<")) {
+        text += "#include <vector>\n";
+    }
     text += "#include \"support/driver.h\"\n";
     let mut table = String::new();
     for (at, operation) in api.operations.iter().enumerate() {
@@ -248,7 +251,11 @@ impl Writer<'_> {
                         Some(_) if parameter.shape.may_be_null() && !is_receiver => "FOCAL_NULLABLE",
                         Some(_) => "FOCAL_NEEDED",
                     };
-                    self.line(format!("{place} = ({}){};", type_of(place), self.find_object(*class, *role, need)));
+                    self.line(format!(
+                        "{place} = ({}){};",
+                        type_of(place),
+                        self.find_object(*class, *role, *passing, need)
+                    ));
                 }
                 _ => {
                     let shared = leader(parameters, at).map(|leader| counts[leader].as_str());
@@ -273,9 +280,10 @@ impl Writer<'_> {
         }
     }
 
-    fn find_object(&self, class: usize, role: Role, need: &str) -> String {
-        let (role, may_alias) =
-            (format!("FOCAL_{role:?}").to_uppercase(), self.api.operations[self.operation].may_alias);
+    fn find_object(&self, class: usize, role: Role, passing: Passing, need: &str) -> String {
+        let role =
+            if passing == Passing::Moved { "FOCAL_MOVES".into() } else { format!("FOCAL_{role:?}").to_uppercase() };
+        let may_alias = self.api.operations[self.operation].may_alias;
         format!("focal_object({class}, {role}, {need}, {})", u8::from(may_alias))
     }
 
@@ -320,6 +328,7 @@ impl Writer<'_> {
                 let found = self.find_object(
                     *class,
                     *role,
+                    *passing,
                     if *passing == Passing::Pointer { "FOCAL_NULLABLE" } else { "FOCAL_NEEDED" },
                 );
                 let spelt = &self.api.classes[*class].spelt;
@@ -474,6 +483,13 @@ impl Writer<'_> {
                 (
                     format!("{spelt} focal_value = {call};"),
                     format!("{room} *focal_result = focal_value; {}", made(class)),
+                )
+            }
+            Returns::Shared { class } => {
+                let keep = format!("auto &focal_share = *focal_driver::values<{}>(1);", operation.returns_spelt);
+                (
+                    format!("auto focal_result = {call};"),
+                    format!("{keep} focal_share = focal_result; focal_shared(focal_result.get(), {class});"),
                 )
             }
             Returns::Unique { class } => (pointer(&format!("({call}).release()")), made(class)),

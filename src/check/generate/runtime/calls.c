@@ -13,12 +13,15 @@ enum { MAX_OBJECTS = 64, MAX_ARGUMENTS = 16, MAX_DEFERRED = 4096, MAX_COUNT = 40
 enum { NULL_COUNT = 0xffff, ALIAS_COUNT = 0xfffe, NULL_OBJECT = 0xff, FIRST_FAILING = 224, PLACES = 32, STREAM_ROOM = 4096 };
 
 void *__asan_region_is_poisoned(const void *, size_t) FOCAL_OPTIONAL;
+void __asan_poison_memory_region(const void *, size_t) FOCAL_OPTIONAL;
 
 struct object {
     char *address;
     int type, id, is_live, is_owned, is_const;
     /* Set if the caller declared it. */
     enum focal_variable kind;
+    /* What was moved from can only be destroyed. */
+    int is_spent;
 };
 
 static struct state {
@@ -73,6 +76,7 @@ void focal_fill(void *bytes, int count) {
 
 static void *allocate(size_t size, enum focal_fit fit, int number) {
     void *room = calloc(1, size ? size : 1);
+    if (!size && __asan_poison_memory_region) __asan_poison_memory_region(room, 1);
     struct focal_block *block = focal_block_at(room);
     if (block) block->fit = fit, block->serial = number;
     return room;
@@ -174,7 +178,7 @@ void *focal_object(int type, enum focal_role role, enum focal_need need, int may
     if (selector == NULL_OBJECT && need != FOCAL_NEEDED) return state->announced[announced_count++] = -1, NULL;
     for (struct object *it = state->objects + object_count; it-- > state->objects;)
         if (it->is_live && focal_convert(it->address, it->type, type) && (may_alias || !is_argument(it)) &&
-            !(it->is_const && role == FOCAL_CHANGES))
+            !(it->is_const && (role == FOCAL_CHANGES || role == FOCAL_MOVES)) && (!it->is_spent || role == FOCAL_DESTROYS))
             fitting[count++] = it;
     if (count) object = fitting[selector % count];
     if (role == FOCAL_DESTROYS && state->doomed) object = state->doomed;
@@ -195,7 +199,7 @@ static void weigh_ownership(void) {
         struct object *object = state->arguments[at];
         if (state->roles[at] == FOCAL_DESTROYS && (object->is_owned ? is_in_use(object) : argument_count == 1))
             is_impossible = 1;
-        if (!object->is_owned && (state->roles[at] == FOCAL_DESTROYS || (at && state->roles[at] == FOCAL_CHANGES)))
+        if (!object->is_owned && (state->roles[at] == FOCAL_DESTROYS || state->roles[at] == FOCAL_MOVES || (at && state->roles[at] == FOCAL_CHANGES)))
             is_doubtful = 1;
         /* A whole that is put into its own part makes a cycle. */
         if (at && object->is_owned && state->roles[at] != FOCAL_READS && !state->arguments[0]->is_owned) {
@@ -234,6 +238,7 @@ void focal_leave(int threw) {
     for (int at = 0; at < argument_count; at++) {
         struct object *object = state->arguments[at];
         if (!object->is_live) continue;
+        object->is_spent |= state->roles[at] == FOCAL_MOVES;
         int is_taken = argument_count > 1 && is_kept(object, object->address);
         if (state->roles[at] == FOCAL_DESTROYS && !is_taken) {
             /* Its room is no root any more, so what only that refers to has leaked. */
@@ -262,8 +267,15 @@ void focal_made(int place, const void *address, size_t size, int type, int is_co
     int is_owned = block && block->call == focal_call && block->serial <= 0 && !is_kept(0, address);
     /* A pointer to what a field is a part of is wild if the field stood alone. */
     if (!is_owned && __asan_region_is_poisoned && __asan_region_is_poisoned(address, size)) return;
-    state->objects[object_count++] = (struct object){(char *)address, type, focal_call * PLACES + place, 1, is_owned, is_const, 0};
+    state->objects[object_count++] = (struct object){(char *)address, type, focal_call * PLACES + place, 1, is_owned, is_const, 0, 0};
     EMIT(EVENT_MADE, place);
+}
+
+void focal_shared(const void *address, int type) {
+    int count = object_count;
+    focal_adopt_blocks();
+    focal_made(0, address, 1, type, 0, 1);
+    if (object_count > count) state->objects[count].is_owned = 0;
 }
 
 void focal_declared(const void *variable, int type, enum focal_variable kind) {
@@ -271,7 +283,7 @@ void focal_declared(const void *variable, int type, enum focal_variable kind) {
     struct focal_block *block = focal_block_at(variable);
     /* It ends with its destroyer, as the room of any other object does. */
     if (block && block->serial > 0 && kind == FOCAL_PLAIN) block->serial = -1;
-    state->objects[object_count++] = (struct object){(char *)variable, type, focal_call * PLACES + 1, 1, 1, 0, kind};
+    state->objects[object_count++] = (struct object){(char *)variable, type, focal_call * PLACES + 1, 1, 1, 0, kind, 0};
     EMIT(EVENT_MADE, 1);
 }
 

@@ -10,7 +10,7 @@ extern "C" {
 typedef __SIZE_TYPE__ focal_size;
 __extension__ typedef long long focal_number;
 
-enum focal_role { FOCAL_READS, FOCAL_CHANGES, FOCAL_DESTROYS };
+enum focal_role { FOCAL_READS, FOCAL_CHANGES, FOCAL_DESTROYS, FOCAL_MOVES };
 /* Whether an object may be null: never, if the input says so, or also if there is none. */
 enum focal_need { FOCAL_NEEDED, FOCAL_NULLABLE, FOCAL_IF_ANY };
 /* What a declared variable is: the head of a list, a plain struct, or a stand-in for an object that has makers. */
@@ -61,6 +61,8 @@ void focal_leave(int threw);
 
 /* What a call gave. `place` is 0 for the result, and else counts the parameters from 1. */
 void focal_made(int place, const void *object, focal_size size, int type, int is_const, int has_succeeded);
+/* The driver keeps a share of it to the end of the input. */
+void focal_shared(const void *object, int type);
 void focal_declared(const void *variable, int type, enum focal_variable kind);
 /* The caller may own all that the call allocated, through a result that cannot be read. */
 void focal_adopt_blocks(void);

@@ -23,7 +23,7 @@ struct Holder {
 
 pub(super) struct Writer<'w> {
     pub api: &'w Api,
-    trace: &'w Trace,
+    pub trace: &'w Trace,
     pub script: Script,
     objects: BTreeMap<ObjectId, Holder>,
     /// These four are of the call that is being written.
@@ -39,6 +39,7 @@ fn last_name(spelt: &str) -> &str {
 }
 
 fn member_of(object: &str) -> String {
+    let object = object.trim_end_matches(".get()");
     object.strip_prefix('&').map_or(format!("{object}->"), |object| format!("{object}."))
 }
 
@@ -113,6 +114,11 @@ impl<'w> Writer<'w> {
                     self.is_cpp() || matches!(operation.returns, Returns::Object { passing: Passing::Pointer, .. });
                 self.objects.insert(id, Holder { name: name.clone(), is_pointer, slot: None });
                 statement.result = Some((name, declared));
+            }
+            Returns::Shared { class } if is_used => {
+                let name = self.script.name(last_name(&self.api.classes[class].spelt));
+                self.objects.insert(id, Holder { name: format!("{name}.get()"), is_pointer: true, slot: None });
+                statement.result = Some((name.clone(), format!("auto {name}")));
             }
             // Alone, `T(x);` would declare `x`.
             Returns::Object { .. } if matches!(operation.callee, Callee::Constructor) => {

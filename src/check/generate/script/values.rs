@@ -4,6 +4,7 @@ use super::literal::{self, declaration};
 use super::statements::Writer;
 use crate::base::words::{identifiers, words};
 use crate::check::generate::api::{Extent, Integer, Literal, Operation, Parameter, Shape};
+use crate::check::generate::driver::trace::FaultKind;
 use crate::check::generate::search::input::{CALLBACK_RESULTS, Value, reading_order};
 
 const VALUES_IN_A_LINE: usize = 16;
@@ -202,6 +203,13 @@ impl Writer<'_> {
             _ => {
                 self.setup.push(self.zeroed(&array));
                 self.fill(operation, shape, &name, value);
+                // An array cannot be empty, and the fault may be that its first element is used.
+                if value.count() == 0
+                    && !shape.is_terminated()
+                    && self.trace.faults.iter().any(|it| it.kind == FaultKind::Memory)
+                {
+                    return format!("{name} + 1");
+                }
             }
         }
         name
@@ -224,6 +232,9 @@ impl Writer<'_> {
                 );
             }
             (Shape::Container(element), Value::List { items, .. }) if is_scalar(&element.shape) => {
+                if parameter.spelt.starts_with("std::vector<") {
+                    self.script.callbacks.insert("<vector>".into(), "#include <vector>\n".into());
+                }
                 let items = items.iter().map(|item| self.expression(operation, element, item, false)).collect();
                 self.setup.push(format!("{declared} = {};", braced(items)));
             }

@@ -26,6 +26,7 @@ pub(crate) enum Doubt {
     Extreme(usize, usize),
     MadeUpStruct(usize, usize),
     GuessedSize(usize),
+    Variadic(usize),
     OwnAssert(usize),
     /// A callee ends the program on purpose, and not by an assert.
     Abort(usize),
@@ -59,6 +60,7 @@ impl Doubt {
             | Faked(it, _)
             | OutOfTurn(it, _) => it,
             GuessedSize(it)
+            | Variadic(it)
             | OwnAssert(it)
             | Abort(it)
             | Borrowed(it)
@@ -82,6 +84,7 @@ impl Doubt {
             Self::Extreme(_, at) => format!("{} of {function} is out of the usual range", name(at)),
             Self::MadeUpStruct(_, at) => format!("the fields of {} of {function} are made up", name(at)),
             Self::GuessedSize(_) => format!("nothing says how large a buffer {function} needs"),
+            Self::Variadic(_) => format!("{function} may need more arguments than it is given"),
             Self::OwnAssert(_) => format!("{function} asserts something of its own call"),
             Self::Abort(_) => format!("{function} may be meant to end the program on such a call"),
             Self::Borrowed(_) => format!("{function} is given an object that another owns"),
@@ -344,9 +347,15 @@ impl Triage<'_> {
         }
         let Some(fault) = case.fault.as_ref().filter(|fault| fault.kind != FaultKind::Leak) else { return Ok(None) };
         let (called, starved) = (last.operation, input.calls.iter().find(|call| call.failing.is_some()));
+        let is_format = |it: &Parameter| matches!(&it.shape, Shape::Fixed(text) if text.starts_with('"'));
         let is_own = case.frames.iter().all(|frame| frame.function == case.frames[0].function);
         match (fault.kind, starved) {
             _ if fault.is_in_guessed_room => return Ok(Some(Doubt::GuessedSize(called))),
+            (FaultKind::Signal | FaultKind::Memory, None)
+                if operations[called].is_variadic && !operations[called].parameters.iter().any(is_format) =>
+            {
+                return Ok(Some(Doubt::Variadic(called)));
+            }
             (FaultKind::Assert, Some(call)) => return Ok(Some(Doubt::AssertedAllocation(call.operation))),
             (FaultKind::Assert, _) if is_own => return Ok(Some(Doubt::OwnAssert(called))),
             (FaultKind::Assert, _) if fault.message.is_empty() && !self.is_at_assert(&case.frames[0]) => {

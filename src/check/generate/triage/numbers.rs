@@ -106,8 +106,12 @@ fn is_unchecked(
     is_of_last_call: bool,
     faults_with: &mut dyn FnMut(i128) -> Result<Vec<Fault>>,
 ) -> Result<bool> {
+    let is_index = fault.message.contains("out of bounds");
     let is_same = |faults: &[Fault]| {
-        faults.iter().any(|it| (it.kind, it.access, it.call) == (fault.kind, fault.access, fault.call))
+        let has_same_index = |it: &Fault| !is_index || it.message == fault.message;
+        faults
+            .iter()
+            .any(|it| (it.kind, it.access, it.call) == (fault.kind, fault.access, fault.call) && has_same_index(it))
     };
     let (limit, step) = if number < 0 { (kind.min(), -1) } else { (kind.max(), 1) };
     let near = faults_with((number + step).clamp(kind.min(), kind.max()))?;
@@ -122,7 +126,7 @@ fn is_unchecked(
             && !is_same(&near)
             && !faults_with(limit / 2 / 7)?.is_empty());
     }
-    if matches!(fault.kind, FaultKind::Memory | FaultKind::Signal) {
+    if is_index || matches!(fault.kind, FaultKind::Memory | FaultKind::Signal) {
         let moves = [&near, &far].map(|faults| !faults.is_empty() && !is_same(faults));
         return Ok(if is_of_last_call { moves.contains(&true) } else { moves == [true; 2] });
     }

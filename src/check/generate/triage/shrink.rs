@@ -42,6 +42,7 @@ pub(crate) fn shrink(api: &Api, input: Input, holds: &mut Test) -> Result<Input>
         shrinker.make_alike()?;
         shrinker.best = without_calls(shrinker.best, shrinker.holds)?;
         shrinker.lower_together()?;
+        shrinker.rename_together()?;
         for call in (0..shrinker.best.calls.len()).rev() {
             shrinker.simplify(call)?;
         }
@@ -112,6 +113,28 @@ impl Shrinker<'_, '_> {
             if self.attempt(lower)? {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Nor can a key that several calls must share.
+    fn rename_together(&mut self) -> Result<()> {
+        let is_text =
+            |value: &&Value| matches!(value, Value::Bytes { count, data } if *count == data.len() && *count > 0);
+        let texts: Vec<_> = self.best.calls.iter().flat_map(|call| &call.arguments).filter(is_text).cloned().collect();
+        let mut shared = texts.iter().enumerate().filter(|(at, text)| texts[at + 1..].contains(text)).map(|it| it.1);
+        for letter in b'a'..=b'c' {
+            let Some(text) = shared.next() else { break };
+            let (api, plain) = (self.api, Value::Bytes { count: 1, data: vec![letter] });
+            self.attempt(|input| {
+                for Call { operation, arguments, .. } in &mut input.calls {
+                    for (parameter, value) in api.operations[*operation].parameters.iter().zip(arguments) {
+                        if value == text && parameter.shape.admits(&plain, api) {
+                            *value = plain.clone();
+                        }
+                    }
+                }
+            })?;
         }
         Ok(())
     }

@@ -252,7 +252,7 @@ impl<'s, 'w> Reader<'s, 'w> {
             "istream" | "ostream" | "iostream" | "stringstream" | "istringstream" | "ostringstream" => {
                 Some(Kind::Iostream)
             }
-            "vector" | "deque" | "list" | "set" | "multiset" | "unordered_set" => first().map(Kind::Container),
+            "vector" | "span" | "deque" | "list" | "set" | "multiset" | "unordered_set" => first().map(Kind::Container),
             "map" | "multimap" | "unordered_map" => pair().map(|pair| Kind::Container(pair.into())),
             "pair" => pair().map(|pair| pair.kind),
             "array" => {
