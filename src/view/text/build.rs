@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::{counted, some_of};
-use crate::{BuildReport, Outcome};
+use crate::base::model::Outcome;
+use crate::index::build::BuildReport;
 
 /// The size of a closure, and where it ends.
 pub fn write_build(out: &mut dyn Write, report: &BuildReport) -> io::Result<()> {

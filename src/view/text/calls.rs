@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::{CallSite, CallsReport, ConnectionType, OpenHint, PathReport};
+use crate::base::model::ConnectionType;
+use crate::base::rows::{CallSite, OpenHint};
+use crate::index::query::calls::{CallsReport, PathReport};
 
 /// The calls that lead to a function.
 pub fn write_callers(out: &mut dyn Write, report: &CallsReport) -> io::Result<()> {

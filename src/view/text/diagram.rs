@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
-use crate::{FunctionReport, Outcome};
+use crate::base::model::Outcome;
+use crate::view::show::FunctionReport;
 
 use super::function::{boundary, distinct_calls};
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, Write};
 
-use crate::{
-    Call, ClosureFunction, Condition, ConnectionType, Crash, Fact, FactKind, FunctionReport, Incidental, Outcome,
-    SymbolId,
-};
+use crate::base::feedback::Crash;
+use crate::base::model::{ConnectionType, Fact, FactKind, Incidental, Outcome, SymbolId};
+use crate::base::record::Condition;
+use crate::view::show::{Call, ClosureFunction, FunctionReport};
 
 use super::counted;
 

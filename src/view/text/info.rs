@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{counted, some_of};
-use crate::ProjectInfo;
+use crate::view::info::ProjectInfo;
 
 /// Where a project is, and how much is known of it.
 pub fn write_info(out: &mut dyn Write, info: &ProjectInfo) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::RollupReport;
+use crate::view::rollups::RollupReport;
 
 /// What a type, file or folder is for, with its members.
 pub fn write_rollup(out: &mut dyn Write, report: &RollupReport) -> io::Result<()> {

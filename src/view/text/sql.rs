@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use crate::{Schema, SqlReport, printable};
+use crate::base::terminal::printable;
+use crate::index::query::schema::Schema;
+use crate::store::untrusted::SqlReport;
 
 /// A line for the names and one for each row, with tabs between the values.
 pub fn write_rows(out: &mut dyn Write, report: &SqlReport) -> io::Result<()> {

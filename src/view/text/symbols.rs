@@ -2,7 +2,11 @@
 
 use std::io::{self, Write};
 
-use crate::{ImpactReport, ListReport, Place, Reached, SearchHit, SearchReport, Symbol};
+use crate::base::model::Place;
+use crate::base::rows::{SearchHit, Symbol};
+use crate::index::query::impact::{ImpactReport, Reached};
+use crate::index::query::list::ListReport;
+use crate::view::search::rank::SearchReport;
 
 /// Of each section of an impact.
 const LINES_SHOWN: usize = 50;

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::counted;
-use crate::{TestReport, TrialReport};
+use crate::check::candidate::report::TrialReport;
+use crate::check::write::report::TestReport;
 
 /// The tests that were written, and what they reach.
 pub fn write_tests(out: &mut dyn Write, report: &TestReport) -> io::Result<()> {

@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::{Condition, ConditionStatus, Coverage, Mutant, MutantOutcome, VerifiedFunction, VerifyReport};
+use crate::base::grade::{Coverage, Mutant, MutantOutcome};
+use crate::base::record::{Condition, ConditionStatus};
+use crate::check::verify::report::{VerifiedFunction, VerifyReport};
 
 use super::counted;
 

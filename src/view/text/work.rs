@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::counted;
-use crate::{NextReport, NextStatus, SubmitReport, SubmitStatus};
+use crate::summarize::next::{NextReport, NextStatus};
+use crate::summarize::submit::{SubmitReport, SubmitStatus};
 
 /// How much is left to describe, and each function that is handed out.
 pub fn write_next(out: &mut dyn Write, report: &NextReport) -> io::Result<()> {
