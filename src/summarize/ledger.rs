@@ -133,8 +133,15 @@ impl<'a> Ledger<'a> {
 
     /// Holds no id, file or line, so that moving code leaves it as it is.
     pub fn key(&self, member: usize) -> String {
+        self.key_under(Policy::ANY_RECORD, member)
+    }
+
+    fn key_under(&self, policy: Policy, member: usize) -> String {
         let (function, entries) = (&self.plan.functions[member], self.entries.borrow());
-        let revision = |callee: usize| entries[callee].latest.as_ref().map_or("none", |stamp| &stamp.revision);
+        let revision = |callee: usize| match &entries[callee].latest {
+            Some(stamp) if policy.is_fake || !stamp.is_fake => stamp.revision.as_str(),
+            _ => "none",
+        };
         let callees = function.callees.iter().map(|&callee| [self.plan.name(callee), revision(callee)]);
         let mut called: Vec<_> =
             callees.chain(function.peers.iter().map(|&peer| [self.plan.name(peer), "peer"])).collect();
@@ -188,7 +195,13 @@ impl<'a> Ledger<'a> {
             (Pass::Second, Some(first)) => Some(first.stamp.clone()),
             (Pass::Second, None) => return Ok(None),
             _ => {
-                let records = self.store.records_by_key(key)?.into_iter().filter(accepts);
+                let mut records = self.store.records_by_key(key)?;
+                // A real record that was written out of turn took its callees' placeholders for no records.
+                let real_key = self.key_under(Policy::REAL_RECORDS, member);
+                if real_key != key {
+                    records.extend(self.store.records_by_key(&real_key)?.into_iter().filter(|it| !it.is_fake));
+                }
+                let records = records.into_iter().filter(accepts);
                 records.min_by_key(|stamp| (stamp.is_fake, is_refuted(stamp), Some(stamp) != entry.previous.as_ref()))
             }
         };

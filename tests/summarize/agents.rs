@@ -39,6 +39,16 @@ fn record(summary: &str) -> String {
 }
 
 #[test]
+fn a_record_that_is_submitted_above_placeholders_replaces_its_own() {
+    let checkout = Checkout::new();
+    checkout.text("summarize QuicRangeCompact --llm fake");
+    assert_eq!(checkout.submit("--function QuicRangeCompact", &record("Merges neighbours.")).0, 0);
+    assert!(checkout.text("show QuicRangeCompact").contains("Merges neighbours."));
+    checkout.text("summarize QuicRangeCompact --llm fake");
+    assert_eq!(checkout.count("functions WHERE summary = 'Merges neighbours.'"), 1);
+}
+
+#[test]
 fn four_workers_finish_with_no_function_done_twice() {
     let checkout = cyclic();
     checkout.text("build top");
