@@ -10,8 +10,11 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output;
 
-/// Away from a terminal, a stage prints a line this often, so a quick one prints none.
+/// Away from a terminal, a stage prints a line no more often than this, so a quick one prints none.
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Nor more often than this share of the time so far, so that a long run does not fill a log.
+const LINE_SHARE: f32 = 0.25;
 
 /// On a terminal, a run of more requests than this that has no budget asks first.
 const MOST_REQUESTS_UNASKED: u64 = 300;
@@ -78,7 +81,7 @@ impl focal::Progress for StderrProgress {
             return self.bar.set_message(printable(item));
         };
         if let Ok(mut last) = last_line.try_lock()
-            && last.elapsed() >= LINE_INTERVAL
+            && last.elapsed() >= LINE_INTERVAL.max(self.bar.elapsed().mul_f32(LINE_SHARE))
         {
             *last = Instant::now();
             let total = self.bar.length().map(|steps| format!("/{steps}")).unwrap_or_default();
