@@ -236,6 +236,58 @@ fn held_lapses_with_a_constant_that_only_the_condition_names() {
 }
 
 #[test]
+fn a_check_that_crashes_is_not_held_and_hides_no_bug() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        #include <stddef.h>
+        #include <string.h>
+        void label(char *out, size_t size) { if (out && size) strncpy(out, \"name\", size); }
+        int peek(const int *items, size_t count, size_t at) { return items && at <= count ? items[at] : 0; }",
+    );
+    checkout.state("label post implies(size > 0, strlen(out) <= 4)");
+    checkout.state("peek post implies(at <= count, result == old(items[at]))");
+    for runs in [1500, 0] {
+        let report = checkout.generate(&format!("--in a.c --runs {runs}"));
+        assert_eq!(function(&report, "label")["postconditions"][0]["status"], "invalid");
+        assert_eq!(kinds(&report["findings"]), ["overflow peek"]);
+    }
+}
+
+#[test]
+fn misuse_of_an_interface_is_no_finding() {
+    let checkout = Checkout::new(
+        "-- pad.h --
+        struct pad *pad_new(void);
+        void pad_free(struct pad *pad);
+        struct line *pad_line(struct pad *pad);
+        void pad_wipe(struct pad *pad);
+        int line_width(const struct line *line);
+        /* For internal use. */
+        void pad_forget(struct pad *pad);
+        char *skip_lines(char *text, int *line_num);
+        void encode(unsigned code, char *output, int *length);
+        -- pad.c --
+        #include \"pad.h\"
+        #include <stdlib.h>
+        struct line { int *width; };
+        struct pad { struct line line; };
+        struct pad *pad_new(void) { return calloc(1, sizeof(struct pad)); }
+        void pad_free(struct pad *pad) { if (pad) free(pad->line.width); free(pad); }
+        struct line *pad_line(struct pad *pad) {
+            return pad->line.width || (pad->line.width = calloc(1, sizeof(int))) ? &pad->line : NULL;
+        }
+        void pad_wipe(struct pad *pad) { free(pad->line.width); pad->line.width = NULL; }
+        int line_width(const struct line *line) { return *line->width; }
+        void pad_forget(struct pad *pad) { pad->line.width = NULL; }
+        char *skip_lines(char *text, int *line_num) { while (*text == 10) text++, *line_num ^= 1; return text; }
+        void encode(unsigned code, char *output, int *length) { *length = code > 127 ? 2 : 1; output[*length - 1] = 1; }",
+    );
+    let report = checkout.generate("--in pad.c --runs 5000");
+    assert_eq!(report["findings"], serde_json::json!([]));
+    assert_says(&report["questions"].to_string(), &["has changed since", "pad_forget is called directly"]);
+}
+
+#[test]
 fn an_object_that_no_maker_can_make_is_forged_and_refutes_nothing() {
     let checkout = Checkout::new(
         "-- a.c --

@@ -9,6 +9,7 @@ use crate::lang::types::{Event, Kind, Type, Use, Variable};
 
 const LENGTHS: &str = "len length size sz count cnt n l num nb nbytes bytes cb cch cap capacity nmemb nelem nelems nitems \
     avail nbits argc";
+const POSITIONS: &str = "line col column row page seq sequence serial version port packet frame";
 const CAPACITIES: &str = "cap capacity alloc allocated max room";
 
 /// A larger capacity is a limit, and no buffer's size.
@@ -42,10 +43,11 @@ struct Pairing<'v> {
 pub(super) fn pair(variables: &[Variable], uses: &[Use], is_buffer: &dyn Fn(usize) -> bool) -> Vec<Option<Part>> {
     let fixed = variables.iter().map(|it| it.stated.fixed.clone().map(|it| Part::Settled(Shape::Fixed(it))));
     let mut pairing = Pairing { variables, uses, is_buffer, parts: fixed.collect() };
-    let steps: [fn(&mut Pairing, usize); 8] = [
+    let steps: [fn(&mut Pairing, usize); 9] = [
         |it, at| it.by_statement(at),
         |it, at| it.by_end(at),
         |it, at| it.by_name(at),
+        |it, at| it.by_text_field(at),
         |it, at| it.by_loop(at),
         |it, at| it.by_next(at),
         |it, at| it.by_neighbour(at),
@@ -68,7 +70,14 @@ pub(crate) fn is_length_name(name: &str) -> bool {
         let word = word.trim_end_matches(|it: char| it.is_ascii_digit());
         listed(LENGTHS, word) || ["len", "length", "size", "count"].iter().any(|suffix| word.ends_with(suffix))
     };
-    name == "bits" || words(name).iter().any(is_length)
+    let mut all = words(name);
+    // `num_lines` is a count, and `line_num` a position.
+    if let Some(at @ 1..) = all.iter().position(|it| it == "num")
+        && listed(POSITIONS, &all[at - 1])
+    {
+        all.remove(at);
+    }
+    name == "bits" || all.iter().any(is_length)
 }
 
 /// Its name, without what only says that it is a pointer.
@@ -121,8 +130,10 @@ impl Pairing<'_> {
             return false;
         };
         let Some(pointee) = variable.ty.pointee() else { return variable.ty.integer().is_some() };
-        // One that is only written says how much there was, not how much room there is.
-        let is_read = self.uses.get(at).is_some_and(|it| it.events.iter().any(|it| matches!(it, Event::Reads(_))));
+        // One that is written first says how much there was, not how much room there is.
+        let mut events = self.uses.get(at).into_iter().flat_map(|it| &it.events);
+        let is_read =
+            matches!(events.find(|it| matches!(it, Event::Reads(_) | Event::Writes(_))), Some(Event::Reads(_)));
         pointee.integer().is_some() && !pointee.is_byte() && is_read && !variable.stated.is_output
     }
 
@@ -222,6 +233,14 @@ impl Pairing<'_> {
         };
         if let Some(length) = (0..self.variables.len()).find(is_match) {
             self.join(at, length, false);
+        }
+    }
+
+    /// A size beside a field such as `char *path` is of something else, unless it is named after that.
+    fn by_text_field(&mut self, at: usize) {
+        let is_named = words(&self.variables[at].name).iter().any(|word| listed("name path filename", word));
+        if self.uses.is_empty() && is_named && self.element(at).is_character() && !self.element(at).is_const {
+            self.parts[at] = Some(Part::Buffer(Extent::Unknown));
         }
     }
 

@@ -84,9 +84,47 @@ impl Symbols {
             // A return address is just past its call. That of a signal is not, and may start its line.
             let (file, line) = self.line(address.saturating_sub(1)).or_else(|| self.line(address))?;
             let (_, symbol) = self.functions[..self.functions.partition_point(|it| it.0 < address)].last()?;
-            let name = demangle(symbol).replace("(anonymous namespace)::", "");
-            Some(Frame { file: file.into(), line, function: name.split(['(', '[']).next()?.into() })
+            Some(Frame { file: file.into(), line, function: function_name(&demangle(symbol)) })
         };
         stack.iter().filter_map(frame).collect()
+    }
+}
+
+/// Without the result's type, the arguments of templates, the parameters and the tags.
+fn function_name(demangled: &str) -> String {
+    let (text, mut name, mut depth) = (demangled.replace("(anonymous namespace)::", ""), String::new(), 0_u32);
+    for (at, letter) in text.char_indices() {
+        let is_operator = name == "operator" || name.ends_with("::operator");
+        if is_operator && !letter.is_alphanumeric() && letter != '_' {
+            let end = text[at + 1..].find('(').map_or(text.len(), |end| at + 1 + end);
+            return name + &text[at..end];
+        }
+        match letter {
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            _ if depth > 0 => {}
+            '(' | '[' => break,
+            ' ' => name.clear(),
+            _ => name.push(letter),
+        }
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_frame_has_the_name_that_the_source_gives() {
+        for (demangled, name) in [
+            ("gz_open", "gz_open"),
+            ("db::Slice::operator[](unsigned long) const", "db::Slice::operator[]"),
+            ("db::Less::operator()(int, int)", "db::Less::operator()"),
+            ("db::operator<(Key const&, Key const&)", "db::operator<"),
+            ("db::Array<char const*, (unsigned long)10>::Pop()", "db::Array::Pop"),
+            ("int (anonymous namespace)::most<int>(int, int)", "most"),
+            ("db::Name[abi:cxx11](int)", "db::Name"),
+        ] {
+            assert_eq!(super::function_name(demangled), name);
+        }
     }
 }

@@ -17,14 +17,16 @@ use crate::check::verify::{plan::Plan, report::VerifyOptions};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
-/// A check that crashes is not made, as on a null pointer. One that does so this often, and in half the runs, is taken out.
+/// A check that crashes this often, and in half the runs, is taken out at once.
 const MAX_CRASHES_IN_CHECK: u64 = 100;
+
+const CRASHES: &str = "checking it stopped the program on some inputs, as a wild pointer or a read past a buffer would";
 
 /// What came of it.
 pub(crate) struct Outcome {
     /// The lightest inputs that together reach all that the search did. None crashes.
     pub inputs: Vec<Input>,
-    /// Those that end in an abort or an exit, and reach more.
+    /// Those that end in an abort or an exit and reach more, and those on which a check crashes.
     pub aborting: Vec<Input>,
     pub cases: Vec<Case>,
     pub runs: u64,
@@ -124,6 +126,8 @@ pub(crate) fn run(
         checks.get_mut(slot as usize).into_iter().for_each(|slot| slot.undefined += crashes);
     }
 
+    let witnesses = blame_crashing_checks(&mut workers, &mut search, plan, &slots)?;
+
     progress.stage("shrinking what went wrong", None);
     let triage =
         Triage { api, symbols: &driver.symbols, returned: &search.tally.returned, isolation: search.isolation };
@@ -131,22 +135,48 @@ pub(crate) fn run(
     let distilled = search.distil();
     let mut inputs: Vec<_> = distilled.iter().map(|entry| entry.parent.input.clone()).collect();
     let log = final_log(&mut workers, plan, &inputs, &cases, checks)?;
-    let aborting = inputs.split_off(distilled.partition_point(|entry| !entry.has_aborted));
+    let aborting = [inputs.split_off(distilled.partition_point(|entry| !entry.has_aborted)), witnesses].concat();
     let Tally { runs, rejected, stubs, .. } = search.tally;
     Ok(Outcome { inputs, aborting, cases, runs, rejected, stubs_reached: stubs, log })
+}
+
+/// Runs the inputs on which postconditions crashed without those. One that then runs cleanly shows that the condition
+/// cannot be said to hold, and any other may show a crash that the check hid. Gives the clean ones, and leaves those checks off.
+fn blame_crashing_checks(
+    workers: &mut Workers,
+    search: &mut Search,
+    plan: &mut Plan,
+    postconditions: &BTreeSet<u32>,
+) -> Result<Vec<Input>> {
+    let mut crashing = std::mem::take(&mut search.tally.crashing_checks);
+    crashing.retain(|&slot, _| postconditions.contains(&slot) && !search.tally.has_refuted(slot));
+    if crashing.is_empty() {
+        return Ok(Vec::new());
+    }
+    let on: Vec<_> = (0..plan.slots).map(plan.is_on()).collect();
+    workers.begin(&|slot| on[slot as usize] && !crashing.contains_key(&slot))?;
+    let mut witnesses = Vec::new();
+    for (&slot, inputs) in &crashing {
+        search.replay(&mut workers.executors, inputs)?;
+        if let Some(at) = workers.observe(inputs)?.iter().position(Trace::is_clean) {
+            plan.dropped.entry(slot).or_insert_with(|| CRASHES.into());
+            witnesses.push(inputs[at].clone());
+        }
+    }
+    Ok(witnesses)
 }
 
 /// Says whether it dropped any.
 fn drop_crashing_checks(plan: &mut Plan, tally: &Tally, postconditions: &BTreeSet<u32>) -> bool {
     let count = plan.dropped.len();
-    let is_refuted = |slot| tally.suspects.keys().any(|it| it.sign == Sign::Violation(slot));
     for (&slot, &crashes) in &tally.crashes_in_checks {
-        if !postconditions.contains(&slot) || crashes < MAX_CRASHES_IN_CHECK.max(tally.runs / 2) || is_refuted(slot) {
+        if !postconditions.contains(&slot)
+            || crashes < MAX_CRASHES_IN_CHECK.max(tally.runs / 2)
+            || tally.has_refuted(slot)
+        {
             continue;
         }
-        plan.dropped
-            .entry(slot)
-            .or_insert_with(|| "checking it keeps stopping the program, as a wild pointer would".into());
+        plan.dropped.entry(slot).or_insert_with(|| CRASHES.into());
     }
     plan.dropped.len() > count
 }

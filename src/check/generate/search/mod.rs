@@ -59,12 +59,16 @@ pub(crate) struct Limit {
     pub runs: Option<u64>,
 }
 
+const MAX_CRASHING_INPUTS: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct Tally {
     pub runs: u64,
     /// By the slot of the precondition.
     pub rejected: BTreeMap<u32, u64>,
     pub crashes_in_checks: BTreeMap<u32, u64>,
+    /// For each check, a few inputs that a careful caller could make and on which it crashed.
+    pub crashing_checks: BTreeMap<u32, Vec<Input>>,
     /// The operations that have ever returned.
     pub returned: BTreeSet<usize>,
     /// The classes that the project's makers have made.
@@ -89,6 +93,9 @@ impl Tally {
         sum(&mut self.rejected, other.rejected);
         sum(&mut self.crashes_in_checks, other.crashes_in_checks);
         sum(&mut self.waste, other.waste);
+        for (slot, inputs) in other.crashing_checks {
+            inputs.into_iter().for_each(|input| self.add_crashing_check(slot, input));
+        }
         self.returned.extend(other.returned);
         self.made.extend(other.made);
         self.stubs.extend(other.stubs);
@@ -99,6 +106,17 @@ impl Tally {
             if self.is_lighter(&symptom, &input) {
                 self.suspects.insert(symptom, input);
             }
+        }
+    }
+
+    fn has_refuted(&self, slot: u32) -> bool {
+        self.suspects.keys().any(|it| it.sign == Sign::Violation(slot))
+    }
+
+    fn add_crashing_check(&mut self, slot: u32, input: Input) {
+        let inputs = self.crashing_checks.entry(slot).or_default();
+        if inputs.len() < MAX_CRASHING_INPUTS && !inputs.contains(&input) {
+            inputs.push(input);
         }
     }
 

@@ -7,7 +7,7 @@ use super::mutate::{Change, Mutator, Parent};
 use super::{Entry, Limit, RESTART_COST, RUN_COST, Search, TASK_COST, Tally};
 use crate::base::error::Result;
 use crate::check::generate::driver::executor::{Executor, Isolation, mode};
-use crate::check::generate::driver::trace::{Ending, Feature, Trace};
+use crate::check::generate::driver::trace::{Ending, Fault, FaultKind, Feature, Trace};
 use crate::check::generate::triage::{
     shrink::without_calls,
     symptom::{Sign, Symptom},
@@ -217,7 +217,16 @@ impl Task<'_, '_> {
             tally.made.extend(api.operations[step.operation].makes());
         }
         match trace.ending {
-            Ending::CrashedInCheck => *tally.crashes_in_checks.entry(trace.check).or_default() += 1,
+            Ending::CrashedInCheck => {
+                *tally.crashes_in_checks.entry(trace.check).or_default() += 1;
+                let is_sure = |it: &Fault| it.kind != FaultKind::Undefined && !it.is_in_guessed_room;
+                if trace.faults.iter().any(is_sure)
+                    && !is_forged
+                    && input.calls.iter().all(|it| it.has_tame_arguments(api))
+                {
+                    tally.add_crashing_check(trace.check, trace.calls_made(input));
+                }
+            }
             Ending::ReachedStub => drop(tally.stubs.insert(trace.message.clone())),
             _ => {}
         }

@@ -7,7 +7,7 @@ use crate::base::words::words;
 use crate::check::generate::api::{Api, Callee, Extent, Parameter, Returns, Shape, Stage, Success};
 use crate::check::generate::driver::executor::{Executor, mode};
 use crate::check::generate::driver::symbols::Frame;
-use crate::check::generate::driver::trace::{Fault, FaultKind, Seen, Step};
+use crate::check::generate::driver::trace::{Fault, FaultKind, ObjectId, Seen, Step};
 use crate::check::generate::search::input::{Call, Input, Value};
 use crate::check::generate::search::mutate::Mutator;
 use crate::check::generate::search::tame::is_null;
@@ -31,6 +31,8 @@ pub(crate) enum Doubt {
     /// A callee ends the program on purpose, and not by an assert.
     Abort(usize),
     Borrowed(usize),
+    /// Its object came from another, which has been changed since.
+    Outdated(usize),
     NotPublic(usize),
     /// It fails on an object that is new, or on every call, which its authors would have seen.
     FirstUse(usize),
@@ -64,6 +66,7 @@ impl Doubt {
             | OwnAssert(it)
             | Abort(it)
             | Borrowed(it)
+            | Outdated(it)
             | NotPublic(it)
             | FirstUse(it)
             | AssertedAllocation(it)
@@ -88,6 +91,7 @@ impl Doubt {
             Self::OwnAssert(_) => format!("{function} asserts something of its own call"),
             Self::Abort(_) => format!("{function} may be meant to end the program on such a call"),
             Self::Borrowed(_) => format!("{function} is given an object that another owns"),
+            Self::Outdated(_) => format!("{function} is given a part of an object that has changed since"),
             Self::NotPublic(_) if !operation.is_call() => "an object's fields are set directly".into(),
             Self::NotPublic(_) => format!("{function} is called directly, and is not public"),
             Self::FirstUse(_) => format!("{function} may need another call first"),
@@ -108,6 +112,19 @@ impl Doubt {
             Self::Prose(_) => format!("a precondition of {function} has no expression, and may not be met"),
         }
     }
+}
+
+/// The first of the input's own calls that takes a part without its whole, after a call that took only the whole and
+/// made nothing. The input is shrunk, so that call mattered, and may have ended the part as `clear` ends an iterator.
+fn outdated_use(steps: &[Step], calls: usize) -> Option<&Step> {
+    let takes = |step: &Step, object| step.objects.contains(&Some(object));
+    let is_outdated = |user: &Step, part: ObjectId| {
+        let Some(maker) = steps.iter().find(|it| it.call == part.0) else { return false };
+        let mut between = steps.iter().filter(|it| part.0 < it.call && it.call < user.call);
+        let Some(&Some(whole)) = maker.objects.first().filter(|it| !user.objects.contains(it)) else { return false };
+        between.any(|it| takes(it, whole) && !takes(it, part) && it.made.is_empty())
+    };
+    steps.iter().find(|step| step.call < calls && step.objects.iter().flatten().any(|&part| is_outdated(step, part)))
 }
 
 impl Triage<'_> {
@@ -328,6 +345,9 @@ impl Triage<'_> {
         }
         if let Some(step) = trace.steps.iter().rfind(|step| step.is_doubtful) {
             return Ok(Some(Doubt::Borrowed(step.operation)));
+        }
+        if let Some(step) = outdated_use(&trace.steps, input.calls.len()) {
+            return Ok(Some(Doubt::Outdated(step.operation)));
         }
         if let Some(call) = input.calls.iter().rfind(|call| !operations[call.operation].is_public) {
             return Ok(Some(Doubt::NotPublic(call.operation)));

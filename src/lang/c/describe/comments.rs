@@ -28,6 +28,13 @@ impl<'w> Subject<'_, 'w> {
     }
 }
 
+/// Whether the comment above a declaration says that users are not to call it.
+pub(in crate::lang::c) fn is_marked_internal(script: &Script, item: Item) -> bool {
+    let comment = above(script, item.span.start).to_lowercase();
+    comment.split(['.', ':', ',', '\n']).next() == Some("internal")
+        || ["for internal use", "internal use only", "@internal", "\\internal"].iter().any(|it| comment.contains(it))
+}
+
 /// A prototype's comment. Some headers put it below, with a blank line after it and none before it.
 fn around(script: &Script, prototype: Item) -> String {
     let before = script.slice(0, prototype.span.start);

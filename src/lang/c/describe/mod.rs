@@ -15,6 +15,7 @@ mod v1;
 use std::ops::Range;
 
 pub(super) use asserts::arguments;
+pub(super) use comments::is_marked_internal;
 pub(super) use effects::{is_contained, is_library_function};
 pub(crate) use probe::{Caller, Restated, load_mark, restate, runtime};
 pub(super) use probe::{Purities, check_conditions, instrument};

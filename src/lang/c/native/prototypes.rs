@@ -1,5 +1,6 @@
 //! Functions and classes, as a program that includes one unit can use them.
 
+use super::super::describe::is_marked_internal;
 use super::super::ir::{self, Entity, Reference, Role, Tag, Traits};
 use super::super::lex::Lexer;
 use super::super::workspace::Item;
@@ -168,7 +169,8 @@ impl<'w> Reader<'_, 'w> {
         let is_private = |it: &Item| it.traits.has(Traits::PRIVATE | Traits::PROTECTED);
         let is_local = files.is_unit(item.span.file) && item.is_internal()
             || declarations.iter().any(|it| it.is_internal() && files.is_unit(it.span.file))
-            || classes.iter().any(|&class| self.is_hidden(class));
+            || classes.iter().any(|&class| self.is_hidden(class))
+            || is_marked_internal(self.source.script(declared.span.file), declared);
         let stem = |file| source::name_of(files.tree.path(file)).split('.').next();
         let is_seen = declarations.iter().any(|it| self.unit.sees(it.span.file));
         Ok(Prototype {
