@@ -124,6 +124,25 @@ fn branches_know_the_tests_on_the_way_to_them() {
 }
 
 #[test]
+fn an_early_exit_says_nothing_after_a_label_or_an_assignment() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        int f(int a, int b) {
+            if (a) return 0;
+            a = b;
+            if (a > 1) goto fail;
+            return 1;
+        fail:
+            if (b) return 2;
+            return 3;
+        }",
+    );
+    let brief = brief(&checkout, "f");
+    let branches = brief["branches"][0]["branches"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(branches.iter().map(|it| &it["reached_when"])), [&json!([]); 3]);
+}
+
+#[test]
 fn what_a_test_cannot_call_has_ways_in() {
     let checkout = Checkout::new(
         "-- include/lib.h --

@@ -84,7 +84,10 @@ pub(super) fn add(
             let shows = chain
                 .last()
                 .is_some_and(|link| writers.contains(&id) || is_result_used(link.0, id, closure, &anatomies));
-            body_rank = if shows && !has_record { rank + 2 } else { FAR + rank };
+            // A file's own helpers decide its branches, and a comment mostly says enough of another file's function.
+            let delay =
+                if function.file == near[0].function.file { 1 } else { 2 + 2 * u32::from(!detail.comment.is_empty()) };
+            body_rank = if shows && !has_record { rank + delay } else { FAR + rank };
             let source = Piece::Source(id, function.qualified_name.clone(), detail.source.clone());
             let (signature, depth) = (analyser.spell(function, &detail.signature)?, chain.len().max(1) as u32);
             let comment = detail.comment.clone();

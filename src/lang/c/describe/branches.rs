@@ -3,6 +3,7 @@
 use super::super::parse::{self, Field, Kind, Node};
 use super::super::{lex::Class, lower::Origins};
 use super::{Subject, tested};
+use crate::base::words::identifiers;
 use crate::lang::{Anatomy, Branch, CallUse};
 
 /// Of the tests on the way to a place, only the last few are kept.
@@ -10,6 +11,7 @@ const MAX_GUARDS: usize = 8;
 
 struct Walk<'s, 'w> {
     subject: &'s Subject<'s, 'w>,
+    /// One that no longer says anything is emptied.
     guards: Vec<String>,
     /// The nodes around the one that is visited, outermost first.
     around: Vec<Node<'s, 's>>,
@@ -57,7 +59,9 @@ impl<'s> Walk<'s, '_> {
     }
 
     fn reached_when(&self) -> Vec<String> {
-        self.guards[self.guards.len().saturating_sub(MAX_GUARDS)..].to_vec()
+        let mut last: Vec<_> = self.guards.iter().rev().filter(|it| !it.is_empty()).take(MAX_GUARDS).cloned().collect();
+        last.reverse();
+        last
     }
 
     fn add_branch(&mut self, kind: &str, condition: Option<String>, node: Node) {
@@ -103,16 +107,24 @@ impl<'s> Walk<'s, '_> {
                 (_, Field::Alternative) => condition.as_ref().map(|condition| format!("!({condition})")),
                 _ => None,
             };
-            self.visit_under(guard, child);
-            // What follows an early exit runs only if that was not taken.
+            // A jump to a label may come from any of the early exits before it.
             if child.kind() == Kind::LabeledStatement {
                 self.guards.truncate(depth);
-            } else if child.kind() == Kind::IfStatement && child.field(Field::Consequence).and_then(exit_of).is_some() {
+            }
+            self.visit_under(guard, child);
+            // What follows an early exit runs only if that was not taken.
+            if child.kind() == Kind::IfStatement && child.field(Field::Consequence).and_then(exit_of).is_some() {
                 self.guards.extend(self.condition(child).map(|condition| format!("!({condition})")));
             }
         }
         self.guards.truncate(depth);
         self.around.pop();
+        if let (Kind::AssignmentExpression, Some([variable])) = (node.kind(), node.field(Field::Left).map(Node::tokens))
+        {
+            let is_outdated =
+                |it: &&mut String| it.starts_with("!(") && identifiers(it).any(|name| name == variable.text);
+            self.guards.iter_mut().filter(is_outdated).for_each(String::clear);
+        }
     }
 
     fn case_condition(&self, case: Node) -> Option<String> {
