@@ -471,12 +471,15 @@ fn it_links_what_the_program_links() {
         -- rev/console.c --
         extern int printed;
         int printf(const char *format, ...) { printed = 1; return 40; }
+        -- tool.c --
+        int fputs(const char *text, void *file) { return -1; }
+        int main(void) { return 0; }
         -- table.S --
         .data
         .globl table
         table: .long 3, FIVE"#,
     );
-    let commands = ["boot.c", "defaults.c", "rev/two.c", "rev/console.c", "table.S"].map(|file| {
+    let commands = ["boot.c", "defaults.c", "rev/two.c", "rev/console.c", "tool.c", "table.S"].map(|file| {
         let command = format!("arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -DFIVE=5 -O2 -c {file}");
         json!({"directory": ".", "file": file, "command": command})
     });

@@ -51,6 +51,11 @@ struct Wanted {
 }
 
 impl Wanted {
+    /// Whether the unit replaces a function of the system's only for another program, or in a library to preload.
+    fn is_interposed_by(&self, symbols: &Symbols) -> bool {
+        self.has == Has::SystemFunction && (symbols.exported.contains("main") || symbols.undefined.contains("dlsym"))
+    }
+
     fn is_met_by(&self, symbols: &Symbols) -> bool {
         symbols.exported.contains(&self.symbol)
             && (self.has != Has::WeakDefault || !symbols.weak.contains(&self.symbol))
@@ -220,6 +225,7 @@ impl<'l> Linker<'l> {
     fn try_next_definer(&mut self, wanted: &mut Wanted) {
         let Some(definer) = wanted.definers.pop_front() else { return };
         match self.built.get(&definer) {
+            Some(Ok((_, symbols))) if wanted.is_interposed_by(symbols) => {}
             Some(Ok((unit, symbols))) if wanted.is_met_by(symbols) => {
                 if self.units.iter().all(|(linked, _)| linked != unit) {
                     self.units.push((unit.clone(), symbols.clone()));

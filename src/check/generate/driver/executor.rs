@@ -74,7 +74,10 @@ impl Server {
             // Until the server takes the log, that is where its errors go.
             let printed = std::fs::read(log).unwrap_or_default();
             let printed = String::from_utf8_lossy(printed.split(|&byte| byte == 0).next().unwrap_or_default());
-            return Err(failure(io::Error::other(format!("it ended before its first call\n{}", printed.trim()))));
+            let advice =
+                "a constructor or a replaced function of the C library may have ended it, and --stub takes one out";
+            let message = format!("the driver of generated inputs ended before its first call; {advice}\n{printed}");
+            return Err(Error::Invalid(message.trim().into()));
         }
         Ok(server)
     }
