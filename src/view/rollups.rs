@@ -124,10 +124,12 @@ fn find_rollup(workspace: &Workspace, selector: &Selector) -> Result<Option<Roll
         exact.retain(|it| it.kind != RollupKind::Impl);
     }
     let ends = paths().filter(|it| crate::base::selector::path_matches(&it.name, text.trim_end_matches('/'))).collect();
+    // A function may have its folder's name.
+    let is_folder = workspace.root.join(text).is_dir() && workspace.store.symbols_named(text)?.is_empty();
     match [whole, exact, named, ends].into_iter().find(|found: &Vec<_>| !found.is_empty()).as_deref() {
         Some([only]) => Ok(Some((*only).clone())),
         Some(several) => Err(ambiguous(text, several)),
-        None if text.contains(['.', '/']) && workspace.root.join(text).exists() => {
+        None if text.contains(['.', '/']) && workspace.root.join(text).exists() || is_folder => {
             let why = if rollups.iter().all(|it| it.kind != RollupKind::Project) {
                 " yet; run `focal summarize --all`"
             } else {
