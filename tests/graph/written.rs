@@ -161,3 +161,16 @@ fn tests_keep_off_the_machine_and_assert_nothing_that_varies() {
     assert!(passes, "{printed}");
     assert_eq!(count(), before + 1, "only build/ is new");
 }
+
+#[test]
+fn a_function_that_is_not_compiled_has_no_branches_or_mutants_to_miss() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        #ifdef ELSEWHERE
+        int other(int a) { return a > 3 ? a + 1 : 2; }
+        #endif
+        int own(int a) { if (a > 3) return 1; return 2; }",
+    );
+    let printed = checkout.run(&format!("test --in a.c --runs 200 --out {}", checkout.root.join("checks").display()));
+    assert_says(&printed, &["other: not tested", "take 2 of 2 branches, and kill 2 of 2 mutants"]);
+}

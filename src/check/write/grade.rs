@@ -8,6 +8,7 @@ use super::report::{OpenBranch, TestedFunction};
 use crate::base::error::Result;
 use crate::base::grade::{CoveredBranch, Mutant, MutantOutcome};
 use crate::base::progress::Progress;
+use crate::check::generate::api::discover::NOT_COMPILED;
 use crate::check::generate::exploration::Exploration;
 use crate::check::verify::judge::{self, Inputs};
 use crate::check::verify::{log::Slot, plan::Target, report::VerifiedFunction};
@@ -39,7 +40,10 @@ pub(super) fn functions(
         plan.targets.iter().zip(verified).zip(judge::functions(plan, &log, Inputs::Generated))
     {
         let id = target.place.function_id;
-        let mutants: Vec<_> = plan.live(target.mutant_slots().zip(&target.code.mutants)).collect();
+        let is_compiled = verified.skipped.as_deref() != Some(NOT_COMPILED);
+        let mutants = plan.live(target.mutant_slots().zip(&target.code.mutants));
+        let (mutants, coverage) =
+            (Vec::from_iter(mutants.filter(|_| is_compiled)), judged.coverage.filter(|_| is_compiled));
         let survivors = mutants.iter().filter(|it| !killed.contains(&it.0)).map(|(slot, it)| {
             let is_reached = log[*slot as usize].begun > 0;
             let outcome = if is_reached { MutantOutcome::Missed } else { MutantOutcome::Unreached };
@@ -51,13 +55,13 @@ pub(super) fn functions(
                 killed: is_reached.then_some(false),
             }
         });
-        let open = judged.coverage.iter().flat_map(|it| &it.branches).filter(|it| !it.is_taken);
+        let open = coverage.iter().flat_map(|it| &it.branches).filter(|it| !it.is_taken);
         functions.push(TestedFunction {
             function: target.place.clone(),
             skipped: verified.skipped.clone(),
             tests: tests.iter().filter(|it| it.function == id).map(Test::title).collect(),
             open_branches: open.map(|it| open_branch(target, it, anatomies.get(&id), tests)).collect(),
-            coverage: judged.coverage,
+            coverage,
             searched: verified.coverage.clone(),
             mutants: mutants.len(),
             surviving_mutants: survivors.collect(),
