@@ -266,8 +266,10 @@ fn misuse_of_an_interface_is_no_finding() {
         void pad_forget(struct pad *pad);
         char *skip_lines(char *text, int *line_num);
         void encode(unsigned code, char *output, int *length);
+        int cell(unsigned start, unsigned count);
         -- pad.c --
         #include \"pad.h\"
+        #include <assert.h>
         #include <stdlib.h>
         struct line { int *width; };
         struct pad { struct line line; };
@@ -279,12 +281,17 @@ fn misuse_of_an_interface_is_no_finding() {
         void pad_wipe(struct pad *pad) { free(pad->line.width); pad->line.width = NULL; }
         int line_width(const struct line *line) { return *line->width; }
         void pad_forget(struct pad *pad) { pad->line.width = NULL; }
+        static int cells[4];
+        int cell(unsigned start, unsigned count) { assert(start + count < 4); return cells[start]; }
         char *skip_lines(char *text, int *line_num) { while (*text == 10) text++, *line_num ^= 1; return text; }
         void encode(unsigned code, char *output, int *length) { *length = code > 127 ? 2 : 1; output[*length - 1] = 1; }",
     );
     let report = checkout.generate("--in pad.c --runs 5000");
     assert_eq!(report["findings"], serde_json::json!([]));
-    assert_says(&report["questions"].to_string(), &["has changed since", "pad_forget is called directly"]);
+    assert_says(
+        &report["questions"].to_string(),
+        &["has changed since", "pad_forget is called directly", "`start` of cell"],
+    );
 }
 
 #[test]

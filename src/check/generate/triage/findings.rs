@@ -1,11 +1,12 @@
 //! From cases to findings and questions, and those to the database.
 
-use super::symptom::Sign;
+use super::symptom::{Sign, is_extreme};
 use super::{Case, Doubt};
 use crate::base::error::Result;
 use crate::base::feedback::{Feedback, FeedbackKind, FeedbackState};
 use crate::base::model::{FactKind, Origin, Place};
 use crate::base::record::Condition;
+use crate::base::words::identifiers;
 use crate::check::generate::driver::build::Driver;
 use crate::check::generate::driver::symbols::Frame;
 use crate::check::generate::driver::trace::{Fault, FaultKind};
@@ -70,7 +71,8 @@ impl Reporter<'_> {
                 _ if case.input.is_forged(&self.driver.target.api) => {}
                 (Sign::Violation(slot), _) => found.findings.extend(self.violation(case, *slot, functions)),
                 (_, Some(fault)) => {
-                    let doubt = case.doubt.or_else(|| self.unchecked_precondition(case));
+                    let doubt =
+                        case.doubt.or_else(|| self.unchecked_precondition(case)).or_else(|| self.wrapped_assert(case));
                     let Some(finding) = self.crash(case, fault, doubt, functions) else { continue };
                     let list = if doubt.is_some() { &mut found.questions } else { &mut found.findings };
                     let is_full =
@@ -95,6 +97,20 @@ impl Reporter<'_> {
         called
             .rfind(|&at| self.plan.targets.iter().any(|it| it.place == operations[at].place && has_prose(it)))
             .map(Doubt::Prose)
+    }
+
+    /// A huge number gets past a precondition such as `start + count <= size` only because the sum wraps around.
+    fn wrapped_assert(&self, case: &Case) -> Option<Doubt> {
+        case.input.calls.iter().rev().find_map(|call| {
+            let operation = &self.driver.target.api.operations[call.operation];
+            let target = self.plan.targets.iter().find(|it| operation.is_call() && it.place == operation.place)?;
+            let preconditions = target.conditions.iter().filter(|it| it.0 == FactKind::Precondition);
+            let sums: Vec<_> = preconditions.flat_map(|it| &it.1.expr).filter(|expr| expr.contains('+')).collect();
+            let is_added = |name: &str| sums.iter().any(|expr| identifiers(expr).any(|word| word == name));
+            let mut arguments = operation.parameters.iter().zip(&call.arguments);
+            let place = arguments.position(|(parameter, value)| is_extreme(value) && is_added(&parameter.name))?;
+            Some(Doubt::Extreme(call.operation, place))
+        })
     }
 
     /// The chosen function that it is about. A crash that involves none is not what the user asked for.
