@@ -174,3 +174,67 @@ fn a_function_that_is_not_compiled_has_no_branches_or_mutants_to_miss() {
     let printed = checkout.run(&format!("test --in a.c --runs 200 --out {}", checkout.root.join("checks").display()));
     assert_says(&printed, &["other: not tested", "take 2 of 2 branches, and kill 2 of 2 mutants"]);
 }
+
+/// CMake links the objects of the project's program, with its `main`, before those of the tests.
+#[test]
+fn a_container_is_asked_for_what_it_was_given_and_a_program_s_tests_run_in_ctest() {
+    let checkout = Checkout::new(
+        "-- CMakeLists.txt --
+        cmake_minimum_required(VERSION 3.15)
+        project(pile C)
+        add_executable(pile main.c pile.c)
+        add_subdirectory(checks)
+        -- main.c --
+        int main(void) { return 0; }
+        -- pile.h --
+        struct pile *pile_new(void);
+        void pile_free(struct pile *pile);
+        int pile_push(struct pile *pile, void *element), pile_pop(struct pile *pile, void **out);
+        int pile_has(const struct pile *pile, const void *element);
+        -- pile.c --
+        #include \"pile.h\"
+        #include <stdlib.h>
+        struct pile { void *slots[6]; int size; };
+        struct pile *pile_new(void) { return calloc(1, sizeof(struct pile)); }
+        void pile_free(struct pile *pile) { free(pile); }
+        int pile_push(struct pile *pile, void *element) { if (pile->size == 6) return 0; pile->slots[pile->size++] = element; return 1; }
+        int pile_pop(struct pile *pile, void **out) { if (!pile->size) return 0; *out = pile->slots[--pile->size]; return 1; }
+        int pile_has(const struct pile *pile, const void *element) { return element && pile->size > 1 && pile->slots[1] == element; }",
+    );
+    checkout.state("pile_has post result == 0");
+    let text = written(&checkout, "--in pile.c", "pile_test.c").1;
+    assert_eq!(checkout.rows("SELECT status FROM postconditions"), ["violated"]);
+    assert_says(&text, &["out == focal_item(", "pile_push(pile, focal_item(i));"]);
+
+    let source = std::fs::read_to_string(checkout.root.join("pile.c")).unwrap();
+    checkout.write("pile.c", source.replace("*out = pile->slots[--pile->size]", "*out = NULL, --pile->size"));
+    assert_says(&make(&checkout).1, &["expected out == focal_item("]);
+    if Command::new("cmake").arg("--version").output().is_ok() {
+        let script = "cmake -B build >&2 && cmake --build build >&2 && cd build && ctest --output-on-failure";
+        let output = Command::new("sh").args(["-c", script]).current_dir(&checkout.root).output().unwrap();
+        assert_says(&String::from_utf8_lossy(&output.stdout), &["expected out == focal_item("]);
+    }
+}
+
+#[test]
+fn containers_and_what_a_reference_receives_are_asserted_of_a_header_that_only_a_test_includes() {
+    let checkout = Checkout::new(
+        "-- parts.h --
+        #pragma once
+        #include <string>
+        #include <vector>
+        inline std::vector<int> halves(unsigned char n) { if (n) return {n / 2, n - n / 2}; return {}; }
+        inline std::vector<std::string> twice(const std::string& word) { return {word, word}; }
+        inline void greet(std::string& text) { text += '!'; }
+        template <class T> struct Codec;
+        template <> struct Codec<bool> { static int size(bool value) { return value ? 4 : 5; } };
+        -- tests/own_test.cc --
+        #include \"../parts.h\"
+        int main() { return halves(1).size(); }",
+    );
+    let text = written(&checkout, "--in parts.h", "parts_test.cc").1;
+    let claims =
+        ["== (std::vector<int>{0, 1})", ".empty()", r#"{"abc", "abc"})"#, r#"text == "abc!""#, "Codec<bool>::size("];
+    assert_says(&text, &claims);
+    assert!(!std::fs::read_to_string(checkout.root.join("checks/support/parts_test.mk")).unwrap().contains("own_test"));
+}

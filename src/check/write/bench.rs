@@ -252,6 +252,8 @@ impl<'b> Bench<'b> {
                     _ if own != place => false,
                     // A test looks at no more of a buffer than was written.
                     (Seen::Bytes(old), Seen::Bytes(new)) if *place > 0 => !new.starts_with(old),
+                    // An item, and another pointer.
+                    (Seen::Number(_), Seen::IsSet(_)) => true,
                     _ => std::mem::discriminant(seen) == std::mem::discriminant(other) && seen != other,
                 };
                 bases.extend(new.seen.iter().any(differs).then_some(Basis::Seen(old.call, *place)));

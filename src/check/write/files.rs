@@ -113,6 +113,10 @@ fn quoted(text: &str) -> String {
 }
 
 impl Parts<'_> {
+    fn links_unit(&self) -> bool {
+        !self.includes_unit && self.suite.driver.lone_header.is_none()
+    }
+
     fn make_rules(&self) -> Result<String> {
         let Self { suite, doubles, .. } = self;
         let (name, unit, file) = (&suite.name, &suite.driver.target.api.unit, suite.file_name());
@@ -130,7 +134,7 @@ impl Parts<'_> {
             format!("{compiler}{access}{folders}{flags} -iquote $(ROOT) $(TEST_FLAGS) {file} $(TO_OBJECT){after}");
         // Each has its name, what it depends on, and its command.
         let mut objects = vec![(format!("{name}.o"), format!("{file} support/{name}.mk "), command)];
-        for it in (!self.includes_unit).then_some(unit).into_iter().chain(suite.others()) {
+        for it in self.links_unit().then_some(unit).into_iter().chain(suite.others()) {
             let command = match doubles.as_ref().and_then(|doubles| doubles.wrappers.get(&it.unit)) {
                 Some(wrapper) => format!("{} -iquote $(ROOT) {wrapper}", makefile::compiler(it)?),
                 None => makefile::command(it)?,
@@ -225,7 +229,11 @@ impl Parts<'_> {
         }
         let mut text =
             format!("# Written by focal. Change ../CMakeLists.txt instead.\n{languages}focal_add_tests({}", suite.name);
-        text += if self.includes_unit { " INCLUDES_UNIT" } else { "" };
+        text += match (self.includes_unit, self.links_unit()) {
+            (true, _) => " INCLUDES_UNIT",
+            (false, false) => " NEEDS_NO_UNIT",
+            (false, true) => "",
+        };
         text += if self.has_known_failures { " HAS_KNOWN_FAILURES" } else { "" };
         for (key, values) in lists.into_iter().filter(|it| !it.1.is_empty()) {
             text += &format!("\n    {key} {}", Vec::from_iter(values.iter().map(|it| quoted(it))).join(" "));

@@ -61,9 +61,9 @@ impl Memory {
     }
 
     /// For a unit that has no tests yet. Its name is no other's, nor that of a file of the user's.
-    pub fn new(unit: &str, others: &[Self], folder: &Folder) -> Self {
-        let stem = name_of(unit).rsplit_once('.').map_or(unit, |it| it.0);
-        let wishes = [stem.into(), unit.into()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+    pub fn new(unit: &str, subject: &str, others: &[Self], folder: &Folder) -> Self {
+        let stem = name_of(subject).rsplit_once('.').map_or(subject, |it| it.0);
+        let wishes = [stem.into(), subject.into()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
         let is_free = |name: &String| {
             let has_file = ["c", "cc"].iter().any(|it| folder.path.join(format!("{name}.{it}")).exists());
             !has_file && name != "focal_test" && others.iter().all(|it| it.name != *name)

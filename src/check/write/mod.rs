@@ -5,7 +5,7 @@
 //! | `bench` | Runs inputs and mutants one at a time |
 //! | `candidates`, `select` | Chooses a few short inputs |
 //! | `style`, `observe` | Makes them read as a person's would, and show their effects |
-//! | `draft`, `naming` | Makes a test of each: statements, assertions and a name |
+//! | `draft`, `claims`, `naming` | Makes a test of each: statements, assertions and a name |
 //! | `suite`, `framework`, `files`, `doubles` | The text of a source file's tests, and what builds them |
 //! | `trial` | Builds and runs that, and drops what fails |
 //! | `memory` | Keeps the tests the same from run to run |
@@ -13,6 +13,7 @@
 
 mod bench;
 mod candidates;
+mod claims;
 mod doubles;
 mod draft;
 mod files;
@@ -89,7 +90,7 @@ pub(crate) fn test(
     for explored in &exploration.units {
         let (driver, unit) = (&explored.driver, &explored.driver.target.api.unit.unit);
         if memories.iter().all(|it| it.unit != *unit) {
-            memories.push(Memory::new(unit, &memories, &folder));
+            memories.push(Memory::new(unit, driver.subject(), &memories, &folder));
         }
         let Some(memory) = memories.iter_mut().find(|it| it.unit == *unit) else { continue };
         let bench = Bench::new(driver, plan, [&held, &broken], &covered, progress)?;

@@ -4,7 +4,7 @@ use super::bench::{Bench, Process, Sample};
 use super::style::{self, Reach};
 use crate::base::error::Result;
 use crate::base::words::{listed, words};
-use crate::check::generate::api::{Api, Operation, Returns, Role, Shape};
+use crate::check::generate::api::{Api, Operation, Returns, Role, Shape, is_untyped_pointer};
 use crate::check::generate::driver::trace::Seen;
 use crate::check::generate::search::input::{Call, Input, Value};
 
@@ -28,7 +28,9 @@ pub(super) fn is_observer(operation: &Operation) -> bool {
     let gives =
         |shape: &Shape| matches!(shape, Shape::Buffer { is_const: false, .. }) && shape.fixed_count() == Some(1);
     let shapes = || operation.parameters.iter().map(|it| &it.shape);
-    let has_result = matches!(operation.returns, Returns::Number { .. } | Returns::Text | Returns::String);
+    let has_result =
+        matches!(operation.returns, Returns::Number { .. } | Returns::Text | Returns::String | Returns::Container(_))
+            || is_untyped_pointer(&operation.returns_spelt);
     operation.is_public && has_result && shapes().any(reads) && shapes().all(|it| reads(it) || gives(it))
 }
 

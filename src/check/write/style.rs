@@ -81,6 +81,7 @@ pub(super) fn within(api: &Api, input: &Input, most: Reach) -> Input {
 
 pub(super) fn tidy(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result<Sample> {
     sample = with_words(api, sample, serves)?;
+    sample = with_distinct_items(api, sample, serves)?;
     let lengths: Vec<_> = sample.input.calls.chunk_by(|a, b| a.operation == b.operation).map(<[_]>::len).collect();
     let mut start = 0;
     for length in lengths {
@@ -116,6 +117,19 @@ fn with_words(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result<Samp
             *value = Value::Bytes { count: word.len(), data: word.into() };
         }
         sample = serves(&input)?.unwrap_or(sample);
+    }
+    Ok(sample)
+}
+
+/// Elements that are all the same would not show their order, so the calls of each function count them up.
+fn with_distinct_items(api: &Api, mut sample: Sample, serves: &mut Serves) -> Result<Sample> {
+    for operation in (0..api.operations.len()).filter(|&at| !api.operations[at].items.is_empty()) {
+        let mut input = sample.input.clone();
+        let arguments = input.calls.iter_mut().filter(|it| it.operation == operation).flat_map(|it| &mut it.arguments);
+        arguments.filter(|it| matches!(it, Value::Item(_))).zip(0..).for_each(|(it, nth)| *it = Value::item(nth));
+        if input != sample.input {
+            sample = serves(&input)?.unwrap_or(sample);
+        }
     }
     Ok(sample)
 }

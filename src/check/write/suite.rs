@@ -164,7 +164,7 @@ impl Suite<'_> {
 
     pub fn source(&self) -> Source {
         let (mut source, kind) = (Source::default(), self.dialect().map(|it| it.kind));
-        let unit = literal::comment(name_of(&self.driver.target.api.unit.unit));
+        let unit = literal::comment(name_of(self.driver.subject()));
         source.add(
             Part::Other,
             &format!(

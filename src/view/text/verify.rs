@@ -19,9 +19,13 @@ pub fn write_verification(out: &mut dyn Write, report: &VerifyReport) -> io::Res
         writeln!(out, "{}{calls}{record}", function.function)?;
         lines(function, !report.generated.is_empty()).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
     }
-    for (label, it) in
-        report.questions.iter().map(|it| ("question", it)).chain(report.crashes().map(|it| ("FINDING", it)))
-    {
+    // Most functions crash on a null argument, which would bury the other questions.
+    let (nulls, others): (Vec<_>, Vec<_>) = report.questions.iter().partition(|it| it.cause.contains(" is null: "));
+    if !nulls.is_empty() {
+        writeln!(out)?;
+    }
+    nulls.iter().try_for_each(|it| writeln!(out, "question at {}:{}: {}", it.file, it.line, it.cause))?;
+    for (label, it) in others.into_iter().map(|it| ("question", it)).chain(report.crashes().map(|it| ("FINDING", it))) {
         let label = if it.is_dismissed { "dismissed" } else { label };
         writeln!(out, "\n{label} at {}:{}: {}\n    {}", it.file, it.line, it.cause, it.calls.replace('\n', "\n    "))?;
     }

@@ -20,7 +20,7 @@ const STRICT_C: &str = "cc -std=c99 -O2 -Wall -Wextra -Wpedantic -Werror *.c -pt
 
 impl Checkout {
     /// Each line is a function, `pre` or `post`, and an expression, which is stored unchecked as a model's text could be.
-    fn state(&self, lines: &str) {
+    pub fn state(&self, lines: &str) {
         for line in lines.lines() {
             let [function, kind, expr] = line.trim().splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
             self.run(&format!("build {function}"));

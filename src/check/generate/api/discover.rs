@@ -246,6 +246,7 @@ impl<'l> Builder<'l> {
                 Form::Constructor => Callee::Constructor,
             },
             aliases: aliases(&parameters, stated),
+            items: self.items(&prototype, &parameters),
             is_variadic: prototype.is_variadic,
             stage: self.stage(&prototype),
             uses_globals: !self.globals_of(function).is_empty(),

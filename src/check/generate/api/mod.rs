@@ -23,6 +23,7 @@ use crate::compile::Compilation;
 use crate::lang::Function;
 pub(crate) use crate::lang::types::{Constant, Integer, Literal};
 pub(crate) use lengths::is_length_name;
+pub(crate) use operations::{is_listable, is_untyped_pointer};
 
 /// The calls of one test program.
 #[derive(Debug, Clone)]
@@ -78,6 +79,8 @@ pub(crate) struct Operation {
     pub may_alias: bool,
     /// The place of each buffer that its record says may be another, and the place of that one.
     pub aliases: Vec<(usize, usize)>,
+    /// The places of each `void *` that it seems only to keep or compare, as a container does its elements.
+    pub items: Vec<usize>,
     /// Whether it takes further arguments, of which it is given none.
     pub is_variadic: bool,
     pub stage: Option<Stage>,
@@ -290,6 +293,8 @@ pub(crate) enum Returns {
     Text,
     /// A `std::string` or a `std::string_view`.
     String,
+    /// A standard container, with its element if that is a number or a string and they have an order.
+    Container(Option<Shape>),
     /// A pointer that is none of the others.
     Pointer,
     /// A pointer, which the caller owns if the function made it, or by `Value` a new object. A constructor gives a `Value`.

@@ -3,6 +3,17 @@
 use super::{Api, Callee, Extent, Operation, Parameter, Passing, Returns, Role, Shape};
 use crate::base::words::identifiers;
 
+pub(crate) fn is_untyped_pointer(spelt: &str) -> bool {
+    spelt.replace("const", "").replace(' ', "") == "void*"
+}
+
+/// Whether a test can compare such a container with a list in braces.
+pub(crate) fn is_listable(spelt: &str, element: &Shape) -> bool {
+    matches!(element, Shape::Bool | Shape::Integer(_) | Shape::String)
+        && !spelt.contains("unordered")
+        && !spelt.contains("span<")
+}
+
 impl Parameter {
     pub fn is_const(&self) -> bool {
         identifiers(&self.spelt).any(|word| word == "const")
@@ -35,6 +46,7 @@ impl Operation {
             moves_arguments: false,
             may_alias: false,
             aliases: Vec::new(),
+            items: Vec::new(),
             is_variadic: false,
             stage: None,
             uses_globals: false,

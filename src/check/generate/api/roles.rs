@@ -14,6 +14,7 @@ use crate::lang::{Function, Languages};
 /// How many calls deep an object is followed.
 const MAX_DEPTH: usize = 4;
 
+const MAX_READ_AHEAD: usize = 512;
 const MAX_CONSTANTS: usize = 128;
 const MAX_CALLEES: usize = 64;
 
@@ -26,6 +27,8 @@ const EMPTYING: &str = "clear reset empty wipe drop del kill purge";
 pub(super) struct Bodies<'l> {
     languages: &'l Languages<'l>,
     usages: RefCell<HashMap<Function, Rc<Usage>>>,
+    /// The callees of those, which are likely to be asked for next.
+    ahead: RefCell<Vec<Function>>,
 }
 
 /// What happens to an object in a function and its callees.
@@ -53,7 +56,7 @@ pub(super) fn naming(function: &Prototype, of: &Named) -> Naming {
 
 impl<'l> Bodies<'l> {
     pub fn new(languages: &'l Languages<'l>) -> Self {
-        Self { languages, usages: RefCell::default() }
+        Self { languages, usages: RefCell::default(), ahead: RefCell::default() }
     }
 
     /// Reads them a unit at a time, which is cheaper than one by one.
@@ -62,9 +65,22 @@ impl<'l> Bodies<'l> {
         unread.sort_by_key(|it| (it.unit, it.at));
         unread.dedup();
         for unit in unread.chunk_by(|a, b| a.unit == b.unit) {
-            let usages = self.languages.of(unit[0]).native().map(|native| native.usages(unit)).unwrap_or_default();
-            self.usages.borrow_mut().extend(unit.iter().copied().zip(usages.into_iter().map(Rc::new)));
+            let unit = self.with_ahead(unit);
+            let usages = self.languages.of(unit[0]).native().map(|native| native.usages(&unit)).unwrap_or_default();
+            self.ahead.borrow_mut().extend(usages.iter().flat_map(|it| &it.callees));
+            self.usages.borrow_mut().extend(unit.into_iter().zip(usages.into_iter().map(Rc::new)));
         }
+    }
+
+    /// Each reading preprocesses its unit again, which in a large one costs more than hundreds of bodies do.
+    fn with_ahead(&self, functions: &[Function]) -> Vec<Function> {
+        let mut ahead = self.ahead.borrow_mut();
+        ahead.retain(|it| !self.usages.borrow().contains_key(it));
+        let likely = ahead.iter().rev().filter(|it| it.unit == functions[0].unit).take(MAX_READ_AHEAD);
+        let mut all: Vec<_> = functions.iter().chain(likely).copied().collect();
+        all.sort_by_key(|it| it.at);
+        all.dedup();
+        all
     }
 
     pub fn usage(&self, function: Function) -> Rc<Usage> {

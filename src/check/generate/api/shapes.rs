@@ -3,7 +3,7 @@
 use super::discover::Builder;
 use super::lengths::{self, Part};
 use super::lifecycles::record_in;
-use super::{Extent, Parameter, Passing, Returns, Role, Shape, Struct};
+use super::{Extent, Parameter, Passing, Returns, Role, Shape, Struct, is_listable};
 use crate::base::words::{listed, words};
 use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Stated, Type, Use, Variable};
 
@@ -144,6 +144,19 @@ impl Builder<'_> {
             parameters.extend(paths.into_iter().map(contents));
         }
         Ok(parameters)
+    }
+
+    pub(super) fn items(&self, function: &Prototype, parameters: &[Parameter]) -> Vec<usize> {
+        let is_item = |&at: &usize| {
+            let (variable, used) = (&function.parameters[at], self.lifecycles.bodies.deep_use_of(function, at));
+            variable.ty.pointee().is_some_and(|to| matches!(to.kind, Kind::Void))
+                && matches!(parameters[at].shape, Shape::Buffer { extent: Extent::Unknown, .. })
+                && !words(&variable.name).iter().any(|word| listed("out dst dest buf buffer", word))
+                && !used.is_indexed
+                && used.pointee.is_none()
+                && used.events.iter().all(|it| matches!(it, Event::Passes { .. }))
+        };
+        (0..function.parameters.len()).filter(is_item).collect()
     }
 
     /// Of a function's parameters, or of a struct's fields.
@@ -441,6 +454,10 @@ impl Builder<'_> {
             }
             (Kind::Void, _) => Returns::Nothing,
             (Kind::String, _) => Returns::String,
+            (Kind::Container(of), _) => {
+                let element = if matches!(of.kind, Kind::String) { Some(Shape::String) } else { number(of) };
+                Returns::Container(element.filter(|it| is_listable(&ty.spelt, it)))
+            }
             _ if let Some(shape) = number(ty) => {
                 Returns::Number { shape, success: self.lifecycles.bodies.success(function) }
             }

@@ -52,6 +52,15 @@ pub(crate) struct Driver {
     pub doubles: Vec<Double>,
     /// Whether the unit has a `main` of its own.
     pub has_main: bool,
+    /// The header that has the chosen functions, if the unit is only a test of the project's that includes it.
+    pub lone_header: Option<String>,
+}
+
+impl Driver {
+    /// The file that its tests are named after.
+    pub fn subject(&self) -> &str {
+        self.lone_header.as_ref().unwrap_or(&self.target.api.unit.unit)
+    }
 }
 
 pub(crate) struct Builder<'b> {
@@ -125,9 +134,12 @@ impl Builder<'_> {
         let secrets = Secrets::new(tree, linked.path.parent().unwrap_or(&path), &hidden);
         let has_main = crate::compile::symbols::read(&linked.path.with_file_name("main.o"))
             .is_some_and(|it| it.exported.contains("main"));
+        let files = || api.operations.iter().filter(|it| it.is_target).map(|it| &it.place.file);
+        let is_includer = self.languages.is_test(&api.unit.unit) && files().all(|file| *file != api.unit.unit);
+        let lone_header = files().next().filter(|_| is_includer).cloned();
         let target = Target { api: api.clone(), path: linked.path, guard };
         let (units, stubs, doubles) = (linked.units, linked.stubs, linked.doubles);
-        Ok(Some(Driver { target, symbols, secrets, folder: path, units, stubs, doubles, has_main }))
+        Ok(Some(Driver { target, symbols, secrets, folder: path, units, stubs, doubles, has_main, lone_header }))
     }
 
     fn recipe(&self, guard: &Guard) -> Recipe {

@@ -13,7 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use crate::check::generate::api::{
-    Api, Callee, Class, Extent, Operation, Parameter, Passing, Returns, Role, Shape, Struct, Success,
+    Api, Callee, Class, Extent, Operation, Parameter, Passing, Returns, Role, Shape, Struct, Success, is_listable,
+    is_untyped_pointer,
 };
 use crate::check::generate::script::literal;
 use crate::check::generate::search::input::{CALLBACK_RESULTS, leader, reading_order};
@@ -123,6 +124,28 @@ fn type_of(spelt: &str) -> String {
     format!("__typeof__({spelt})")
 }
 
+fn see_container(element: Option<&Shape>, place: usize, variable: &str) -> String {
+    match element {
+        Some(Shape::String) => format!("focal_driver::see_strings({place}, {variable});"),
+        Some(_) => format!("focal_driver::see_numbers({place}, {variable});"),
+        None => format!("focal_see_number({place}, {variable}.size());"),
+    }
+}
+
+/// For an argument that the callee may change through a reference: its value, and the code that shows that.
+fn changeable(operation: &Operation, place: usize, variable: &str) -> Option<(String, String)> {
+    let parameter = &operation.parameters[place - 1];
+    let value = if matches!(parameter.shape, Shape::Iostream) { format!("{variable}.str()") } else { variable.into() };
+    let see = match &parameter.shape {
+        Shape::String | Shape::Iostream => format!("focal_driver::see_string({place}, {value});"),
+        Shape::Container(it) if is_listable(&parameter.spelt, &it.shape) => {
+            see_container(Some(&it.shape), place, &value)
+        }
+        _ => return None,
+    };
+    (!operation.moves_arguments).then_some((value, see))
+}
+
 impl Writer<'_> {
     fn line(&mut self, text: impl AsRef<str>) {
         let _ = writeln!(self.body, "    {}", text.as_ref());
@@ -151,6 +174,12 @@ impl Writer<'_> {
             self.line(format!("focal_will_return({name}, &focal_1);"));
             return self.line("if (focal_enter()) focal_leave(0);");
         }
+        let changeable =
+            variables.iter().zip(1..).filter_map(|(variable, place)| changeable(operation, place, variable));
+        let changeable: Vec<_> = changeable.enumerate().collect();
+        for (nth, (value, _)) in &changeable {
+            self.line(format!("auto &focal_before_{nth} = focal_driver::saved({value});"));
+        }
         self.line("if (!focal_enter()) return;");
         match &operation.callee {
             Callee::Declare(class) => {
@@ -175,6 +204,9 @@ impl Writer<'_> {
         self.keep_result(operation, &call);
         for (at, (parameter, variable)) in parameters.iter().zip(&variables).enumerate() {
             self.see_output(operation, parameter, at + 1, variable);
+        }
+        for (nth, (value, see)) in &changeable {
+            self.line(format!("if (focal_is_observed() && !({value} == focal_before_{nth})) {see}"));
         }
         if self.is_cpp {
             self.line("} FOCAL_CATCH { focal_leave(1); }");
@@ -267,7 +299,13 @@ impl Writer<'_> {
                             places[other]
                         ));
                     }
-                    self.read(parameter, place, &counts[at], shared);
+                    if operation.is_some_and(|it| it.items.contains(&at)) {
+                        self.line(format!("if (!({place} = focal_next_item())) {{"));
+                        self.read(parameter, place, &counts[at], shared);
+                        self.line("}");
+                    } else {
+                        self.read(parameter, place, &counts[at], shared);
+                    }
                     if alias.is_some() {
                         self.line("}");
                     }
@@ -470,6 +508,10 @@ impl Writer<'_> {
             Returns::String => {
                 (format!("auto &&focal_result = {call};"), "focal_driver::see_string(0, focal_result);".into())
             }
+            Returns::Container(element) => {
+                let see = see_container(element.as_ref(), 0, "focal_result");
+                (format!("auto &&focal_result = {call};"), format!("focal_adopt_blocks(); {see}"))
+            }
             Returns::Object { class, .. } if matches!(operation.callee, Callee::Constructor) => {
                 (pointer(&format!("new {call}")), made(class))
             }
@@ -521,6 +563,7 @@ impl Writer<'_> {
                 }
                 Shape::Real { .. } => format!("focal_see_real({place}, *{variable});"),
                 Shape::String => format!("focal_driver::see_string({place}, *{variable});"),
+                _ if is_untyped_pointer(&element.spelt) => format!("focal_see_item({place}, *{variable});"),
                 _ => return,
             },
             shape @ Shape::Buffer { is_const: false, .. } if shape.holds_bytes() => {

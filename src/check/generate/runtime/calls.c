@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { MAX_OBJECTS = 64, MAX_ARGUMENTS = 16, MAX_DEFERRED = 4096, MAX_COUNT = 4096, MAX_SEEN = 256 };
-enum { NULL_COUNT = 0xffff, ALIAS_COUNT = 0xfffe, NULL_OBJECT = 0xff, FIRST_FAILING = 224, PLACES = 32, STREAM_ROOM = 4096 };
+enum { NULL_COUNT = 0xffff, ALIAS_COUNT = 0xfffe, ITEM_COUNT = 0xfffd, ITEMS = 255, NULL_OBJECT = 0xff, FIRST_FAILING = 224, PLACES = 32, STREAM_ROOM = 4096 };
 
 void *__asan_region_is_poisoned(const void *, size_t) FOCAL_OPTIONAL;
 void __asan_poison_memory_region(const void *, size_t) FOCAL_OPTIONAL;
@@ -32,9 +32,10 @@ static struct state {
     /* For each of a call's objects, its id, or -1 for a null pointer. They follow the call's place and operation. */
     uint64_t announced[2 + MAX_ARGUMENTS];
     jmp_buf rejection;
+    long long items[ITEMS][8];
 } *state;
 static const unsigned char *next, *end;
-static int object_count, argument_count, announced_count, deferred_count, result_count, serial;
+static int object_count, argument_count, announced_count, deferred_count, result_count, serial, has_items;
 static int operation, failing, is_impossible, is_doubtful, is_expected, is_at_gate, may_have_leaked;
 
 int focal_mode, focal_call, focal_in_call;
@@ -122,6 +123,27 @@ int focal_is_alias(void) {
     int is_alias = end - next >= 2 && (next[0] | next[1] << 8) == ALIAS_COUNT;
     next += 2 * is_alias;
     return is_alias;
+}
+
+/* src/check/generate/script/literal.rs has the same for tests. */
+void *focal_next_item(void) {
+    if (end - next < 3 || (next[0] | next[1] << 8) != ITEM_COUNT) return 0;
+    int number = next[2] % ITEMS;
+    next += 3;
+    if (!has_items++) memset(state->items, 0, sizeof state->items);
+    state->items[number][0] = number + 1;
+    return state->items[number];
+}
+
+int focal_is_in_item(const void *address) {
+    return state && (uintptr_t)address - (uintptr_t)state->items < sizeof state->items;
+}
+
+int focal_see_item(int place, const void *pointer) {
+    uintptr_t offset = (uintptr_t)pointer - (uintptr_t)state->items;
+    int is_item = focal_is_in_item(pointer) && offset % sizeof state->items[0] == 0;
+    if (is_item) focal_see_number(place, offset / sizeof state->items[0]);
+    return is_item;
 }
 
 void focal_file(const char *path) {
@@ -287,6 +309,8 @@ void focal_declared(const void *variable, int type, enum focal_variable kind) {
     EMIT(EVENT_MADE, 1);
 }
 
+int focal_is_observed(void) { return focal_mode & MODE_OBSERVE; }
+
 void focal_see_number(int place, focal_number value) {
     if (focal_mode & MODE_OBSERVE) EMIT(EVENT_NUMBER, place, value);
 }
@@ -298,6 +322,7 @@ void focal_see_real(int place, double value) {
 
 /* What the caller was given has not leaked. A place of -1 only notes that. */
 void focal_see_pointer(int place, const void *pointer) {
+    if (place >= 0 && focal_see_item(place, pointer)) return;
     if (place >= 0 && focal_mode & MODE_OBSERVE) EMIT(EVENT_POINTER, place, pointer != 0);
     if (!pointer) return;
     if (result_count == MAX_CALLS) return (void)(may_have_leaked = 1);
@@ -398,7 +423,7 @@ static void look_for_leaks(void) {
 int focal_run(const unsigned char *bytes, size_t count) {
     if (!state) state = focal_hidden(sizeof *state);
     next = bytes, end = bytes + count;
-    focal_call = object_count = deferred_count = result_count = may_have_leaked = is_expected = is_at_gate = 0;
+    focal_call = has_items = object_count = deferred_count = result_count = may_have_leaked = is_expected = is_at_gate = 0;
     state->doomed = 0;
     focal_forget_results();
     focal_start_tracking();

@@ -48,6 +48,8 @@ void *focal_stream(void);
 void *focal_object(int type, enum focal_role role, enum focal_need need, int may_alias);
 /* Whether the next buffer is the same as another argument. */
 int focal_is_alias(void);
+/* The next buffer, if it is one of the items that all calls share. */
+void *focal_next_item(void);
 /* Writes the file, if the input has bytes for it. A path that leaves the folder is never passed. */
 void focal_file(const char *path);
 void focal_defer(void (*destroy)(void *), void *value);
@@ -66,9 +68,13 @@ void focal_shared(const void *object, int type);
 void focal_declared(const void *variable, int type, enum focal_variable kind);
 /* The caller may own all that the call allocated, through a result that cannot be read. */
 void focal_adopt_blocks(void);
+/* Whether what the calls give is wanted. */
+int focal_is_observed(void);
 void focal_see_number(int place, focal_number value);
 void focal_see_real(int place, double value);
 void focal_see_pointer(int place, const void *pointer);
+/* Gives whether it is an item. */
+int focal_see_item(int place, const void *pointer);
 void focal_see_text(int place, const char *text);
 void focal_see_buffer(int place, const void *buffer);
 int focal_is_readable(const void *address);
@@ -120,6 +126,32 @@ template <class T> void read_string(T &into) {
 }
 
 template <class T> void see_string(int place, const T &text) { focal_see_bytes(place, text.data(), text.size()); }
+
+template <class T> T &saved(const T &value) {
+    T *copy = values<T>(1);
+    return focal_is_observed() ? *copy = value : *copy;
+}
+
+/* These two show a short container as bytes, and of a long one only its size. */
+template <class T> void see_numbers(int place, const T &all) {
+    focal_number numbers[32];
+    focal_size count = 0;
+    if (all.size() > 32) return focal_see_number(place, all.size());
+    for (auto it = all.begin(); it != all.end(); ++it) numbers[count++] = *it;
+    focal_see_bytes(place, numbers, count * sizeof *numbers);
+}
+
+/* Each has its length first. */
+template <class T> void see_strings(int place, const T &all) {
+    char bytes[256];
+    focal_size count = 0;
+    for (auto it = all.begin(); it != all.end(); ++it) {
+        if (count + it->size() >= sizeof bytes) return focal_see_number(place, all.size());
+        bytes[count++] = it->size();
+        count += it->copy(bytes + count, it->size());
+    }
+    focal_see_bytes(place, bytes, count);
+}
 }
 #endif
 

@@ -223,6 +223,8 @@ void __asan_on_error(void) {
     focal_in_call = 0;
     recovery = 0; /* The sanitizer holds its locks. */
     if (strstr(description, "out-of-memory") || strstr(description, "too-big")) focal_stop(END_TOO_BIG);
+    /* Code that frees its elements is given buffers of their own by other inputs. */
+    if (focal_is_in_item(address)) focal_stop(END_TOO_BIG);
     /* The one byte of a buffer that has none. */
     if (!strcmp(description, "use-after-poison") && focal_block_at(address)) description = "heap-buffer-overflow";
     /* To locate an address on a stack would need one of those. */

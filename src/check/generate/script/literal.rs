@@ -1,7 +1,24 @@
 //! Values as C and C++ spell them.
 
-use crate::check::generate::api::{Integer, Parameter, Shape};
+use crate::check::generate::api::{Integer, Parameter, Shape, is_untyped_pointer};
+use crate::check::generate::search::input::ORDER;
 pub(crate) use crate::check::program::text::{comment, literal as text};
+
+/// What `Value::Item` stands for.
+pub(crate) const ITEM: &str =
+    "/* The same address for the same number. It also reads as an int or a string, in the numbers' order. */
+static void *focal_item(int n) {
+    static long long items[255][8];
+    items[n][0] = n + 1;
+    return items[n];
+}
+";
+
+/// Whether a callback orders two elements, as that of `qsort` does.
+pub(crate) fn is_comparator(parameters: &[String], returns: &Parameter) -> bool {
+    let is_signed = matches!(returns.shape, Shape::Integer(kind) if kind.is_signed);
+    is_signed && parameters.len() == 2 && parameters.iter().all(|it| is_untyped_pointer(it) && it.contains("const"))
+}
 
 /// A limit goes by its name in `<stdint.h>`.
 pub(crate) fn integer(value: i128, kind: Integer) -> String {
@@ -68,6 +85,11 @@ pub(crate) fn declaration(spelt: &str, name: &str) -> String {
 
 /// A function that takes those parameters and returns that number, or zeros if it returns something else.
 pub(crate) fn callback(name: &str, parameters: &[String], returns: &Parameter, result: i128, is_cpp: bool) -> String {
+    if result == ORDER && is_comparator(parameters, returns) {
+        let (head, order) =
+            (declaration(&returns.spelt, name), "*(const unsigned char *)a - *(const unsigned char *)b");
+        return format!("static {head}(const void *a, const void *b) {{ return a && b ? {order} : 0; }}\n");
+    }
     let named = |(at, spelt): (usize, &String)| {
         if is_cpp || spelt == "..." { spelt.clone() } else { declaration(spelt, &format!("unused_{}", at + 1)) }
     };
@@ -77,7 +99,7 @@ pub(crate) fn callback(name: &str, parameters: &[String], returns: &Parameter, r
         (1..=parameters.iter().filter(|it| !is_cpp && *it != "...").count()).map(|at| format!("(void)unused_{at}; "));
     let body = match returns.shape {
         Shape::Nothing => String::new(),
-        Shape::Bool => format!("return {}; ", result.abs()),
+        Shape::Bool => format!("return {}; ", result.abs().min(1)),
         Shape::Integer(_) | Shape::Real { .. } => format!("return {result}; "),
         _ if is_cpp => "return {}; ".into(),
         _ => format!("return ({}){{0}}; ", returns.spelt),

@@ -150,15 +150,21 @@ impl<'w> Writer<'w> {
                 {
                     Some((at, start, next - start))
                 }
+                (_, &Value::Item(start), Some(&Value::Item(next))) => {
+                    Some((at, start.into(), i128::from(next) - i128::from(start)))
+                }
                 _ => return 1,
             },
             _ => return 1,
         };
+        let is_item = |at: usize| matches!(first.arguments[at], Value::Item(_));
         let is_alike = |(nth, (call, step)): &(usize, (&Call, &Step))| {
             let mut expected = first.clone();
-            rising
-                .into_iter()
-                .for_each(|(at, start, stride)| expected.arguments[at] = Value::Integer(start + stride * *nth as i128));
+            if let Some((at, start, stride)) = rising {
+                let number = start + stride * *nth as i128;
+                let item = u8::try_from(number).ok().filter(|_| is_item(at));
+                expected.arguments[at] = item.map_or(Value::Integer(number), Value::Item);
+            }
             let is_plain =
                 step.taken.is_empty() && step.owned.is_empty() && step.violated.is_empty() && !step.has_thrown;
             let is_used = |&place| self.trace.steps.iter().any(|it| it.objects.contains(&Some((step.call, place))));
@@ -176,10 +182,11 @@ impl<'w> Writer<'w> {
         let count = count - usize::from(!steps[count - 1].seen.is_empty());
         if let Some((at, start, stride)) = rising {
             let term = if stride.abs() == 1 { "i".into() } else { format!("{} * i", stride.abs()) };
-            statement.arguments[at] = match (start, stride > 0) {
+            let number = match (start, stride > 0) {
                 (0, true) => term,
                 (_, is_rising) => format!("{start} {} {term}", if is_rising { '+' } else { '-' }),
             };
+            statement.arguments[at] = if is_item(at) { format!("focal_item({number})") } else { number };
             statement.call = operation.spell_call(self.api, &statement.arguments, member_of);
         }
         statement.repetition = Some(format!("for (int i = 0; i < {count}; i++)"));

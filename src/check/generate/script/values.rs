@@ -5,7 +5,7 @@ use super::statements::Writer;
 use crate::base::words::{identifiers, words};
 use crate::check::generate::api::{Extent, Integer, Literal, Operation, Parameter, Shape};
 use crate::check::generate::driver::trace::FaultKind;
-use crate::check::generate::search::input::{CALLBACK_RESULTS, Value, reading_order};
+use crate::check::generate::search::input::{CALLBACK_RESULTS, ORDER, Value, reading_order};
 
 const VALUES_IN_A_LINE: usize = 16;
 
@@ -42,6 +42,10 @@ impl Writer<'_> {
             (Shape::Fixed(expression), _) => expression.clone(),
             (Shape::Optional(_) | Shape::Owner(_), Value::Null) => format!("{spelt}()"),
             (_, Value::Null) => typed(self.null()),
+            (_, Value::Item(number)) => {
+                self.script.callbacks.insert("focal_item".into(), literal::ITEM.into());
+                typed(format!("focal_item({number})"))
+            }
             (Shape::Bool, Value::Integer(number)) if self.is_cpp() => (*number != 0).to_string(),
             (Shape::Integer(kind), Value::Integer(number)) => typed(self.integer(operation, parameter, *number, *kind)),
             (Shape::Choice { names, is_flags }, Value::Integer(number)) => {
@@ -52,7 +56,9 @@ impl Writer<'_> {
             }
             (Shape::Callback { parameters, returns }, Value::Integer(choice)) => {
                 let result = CALLBACK_RESULTS[*choice as usize % CALLBACK_RESULTS.len()];
-                let gives = if matches!(returns.shape, Shape::Bool | Shape::Integer(_) | Shape::Real { .. }) {
+                let gives = if result == ORDER && literal::is_comparator(parameters, returns) {
+                    "_by_first_byte".into()
+                } else if matches!(returns.shape, Shape::Bool | Shape::Integer(_) | Shape::Real { .. }) {
                     format!("_giving_{result}").replace('-', "minus_")
                 } else {
                     String::new()

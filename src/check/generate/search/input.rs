@@ -10,13 +10,16 @@ pub(crate) const MAX_COUNT: usize = 4096;
 pub(crate) const MAX_FAILING: u8 = 32;
 const NULL_COUNT: u16 = 0xffff;
 const ALIAS_COUNT: u16 = 0xfffe;
+const ITEM_COUNT: u16 = 0xfffd;
+pub(crate) const LAST_ITEM: u8 = 254;
 const NULL_OBJECT: u8 = 0xff;
 
 /// How many elements a buffer of unknown size is given.
 pub(crate) const PLENTY: usize = 1024;
 
-/// What a callback can return.
-pub(crate) const CALLBACK_RESULTS: [i128; 3] = [0, 1, -1];
+/// What a callback can return. `ORDER` makes a comparator compare, and any other return it.
+pub(crate) const CALLBACK_RESULTS: [i128; 4] = [0, 1, -1, ORDER];
+pub(crate) const ORDER: i128 = 2;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Input {
@@ -50,6 +53,8 @@ pub(crate) enum Value {
     Object(u8),
     /// The same buffer as another argument.
     Alias,
+    /// The address that every call gets for this number, so that a container can be asked for what it was given.
+    Item(u8),
 }
 
 impl Integer {
@@ -229,6 +234,10 @@ pub(crate) fn reading_order(parameters: &[Parameter]) -> Vec<usize> {
 }
 
 impl Value {
+    pub fn item(number: i128) -> Self {
+        Self::Item(number.rem_euclid(i128::from(LAST_ITEM) + 1) as u8)
+    }
+
     pub fn count(&self) -> usize {
         match self {
             Self::Bytes { count, .. } | Self::List { count, .. } => *count,
@@ -242,6 +251,7 @@ impl Value {
         match self {
             Self::Implied => 0,
             Self::Null | Self::Alias => 60,
+            Self::Item(number) => (*number).into(),
             Self::Integer(number) => magnitude(number.unsigned_abs()) + 2 * u64::from(*number < 0),
             Self::Real(bits) => f64::from_bits(*bits).to_string().len().min(30) as u64 * 4 - 4 + u64::from(*bits != 0),
             Self::Object(back) => (*back).min(8).into(),
@@ -273,6 +283,7 @@ impl Call {
         let operation = &api.operations[self.operation];
         let fits = |(at, (parameter, value)): (usize, (&Parameter, &Value))| match value {
             Value::Alias => operation.alias_of(at).is_some(),
+            Value::Item(number) => operation.items.contains(&at) && *number <= LAST_ITEM,
             _ => parameter.shape.admits(value, api),
         };
         operation.parameters.len() == self.arguments.len()
@@ -319,6 +330,7 @@ fn encode(api: &Api, shape: &Shape, value: &Value, shared_count: Option<usize>, 
         (Shape::Bool | Shape::Callback { .. }, Value::Integer(number)) => out.push(*number as u8),
         (Shape::Object { .. } | Shape::Callback { .. }, Value::Null) => out.push(NULL_OBJECT),
         (_, Value::Alias) => out.extend(ALIAS_COUNT.to_le_bytes()),
+        (_, Value::Item(number)) => out.extend(ITEM_COUNT.to_le_bytes().into_iter().chain([*number])),
         (_, Value::Null) => out.extend(NULL_COUNT.to_le_bytes()),
         (_, Value::Integer(number)) => out.extend((*number as u64).to_le_bytes()),
         (_, Value::Real(bits)) => out.extend(bits.to_le_bytes()),

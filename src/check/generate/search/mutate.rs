@@ -136,7 +136,18 @@ impl<'m> Mutator<'m> {
                 visit(api, &parameter.shape, value, &mut |shape, value| api.tame(shape, value));
             }
         }
+        for &place in &api.operations[operation].items {
+            if self.rng.u32(..4) > 0 {
+                arguments[place] = self.item();
+            }
+        }
         Call { operation, arguments, failing: None }
+    }
+
+    /// Mostly one of a few, so that calls meet.
+    fn item(&mut self) -> Value {
+        let count = if self.rng.u32(..4) > 0 { 4 } else { 40 };
+        Value::Item(self.rng.u8(..count))
     }
 
     /// A tame input takes a public one if a few tries find it.
@@ -318,7 +329,8 @@ impl<'m> Mutator<'m> {
         };
         let parameters = &self.api.operations[model.operation].parameters;
         let (way, stride) = (self.rng.u32(..4), [1, 1, 2, 3, 10, -1][self.rng.usize(..6)]);
-        let is_varied = |at: &usize| matches!(model.arguments[*at], Value::Integer(_) | Value::Bytes { .. });
+        let is_varied =
+            |at: &usize| matches!(model.arguments[*at], Value::Integer(_) | Value::Bytes { .. } | Value::Item(_));
         let varied: Vec<_> = (0..parameters.len()).filter(is_varied).collect();
         let varied = if self.rng.bool() { varied.first() } else { self.rng.choice(&varied) }.copied();
         let copy = |nth: i128| {
@@ -328,6 +340,9 @@ impl<'m> Mutator<'m> {
                 (1, _) | (_, None) => {}
                 (_, Some((Shape::Integer(integer), Value::Integer(number)))) => {
                     *number = integer.wrap(*number + nth * stride)
+                }
+                (_, Some((_, value @ &mut Value::Item(number)))) => {
+                    *value = Value::item(i128::from(number) + nth * stride)
                 }
                 (_, Some((shape, value))) => {
                     if let Value::Bytes { count, data } = value {
@@ -359,6 +374,10 @@ impl<'m> Mutator<'m> {
         }
         if called.alias_of(place).is_some() && self.rng.u32(..3) == 0 {
             *value = Value::Alias;
+            return Change::Called(*operation);
+        }
+        if called.items.contains(&place) && self.rng.u32(..4) > 0 {
+            *value = self.item();
             return Change::Called(*operation);
         }
         let is_wild = self.rng.u32(..if called.is_target || called.double().is_some() { 4 } else { 12 }) == 0;

@@ -78,6 +78,9 @@ impl Shrinker<'_, '_> {
                         [1i128, 2].map(|step| Box::new(move |nth: i128| Value::Integer(integer.wrap(nth * step))) as _),
                     );
                 }
+                if api.operations[operation].items.contains(&place) {
+                    ways.splice(..0, [0, 1].map(|step| Box::new(move |nth: i128| Value::item(nth * step)) as _));
+                }
                 ways.push(Box::new(move |_| first.clone()));
                 for way in ways {
                     let set = |input: &mut Input| {
@@ -142,6 +145,11 @@ impl Shrinker<'_, '_> {
     fn simplify(&mut self, call: usize) -> Result<()> {
         self.attempt(|input| input.calls[call].failing = None)?;
         let api = self.api;
+        for &place in &api.operations[self.best.calls[call].operation].items {
+            for number in 0..4 {
+                self.attempt(|input| input.calls[call].arguments[place] = Value::Item(number))?;
+            }
+        }
         for (place, parameter) in api.operations[self.best.calls[call].operation].parameters.iter().enumerate() {
             // The parts of the argument are counted in the order that they are visited.
             let mut part = 0;

@@ -361,7 +361,10 @@ impl<'s, 'w> Reader<'s, 'w> {
             Some(outer) => self.name_of(outer, None)?,
             None => resolver.namespace_around(&Scope::of(item)).to_string(),
         };
-        let own = match arguments {
+        let site = Site { at: item, text: "", name: "" };
+        let specialized = item.specializes().filter(|_| item.is_class() && item.template_params().is_empty());
+        let specialized = specialized.map(|all| Vec::from_iter(all.iter().map(|it| self.type_of(it, site))));
+        let own = match arguments.or(specialized.as_deref()) {
             Some(given) if given.iter().any(|it| it.spelt.is_empty()) => return None,
             Some(given) => format!("{}<{}>", item.name, given.iter().map(in_full).collect::<Vec<_>>().join(", ")),
             None if item.is_template() && (item.qualifier().is_none() || outer.is_none()) => {
