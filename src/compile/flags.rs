@@ -119,7 +119,7 @@ impl Flags {
         if self.has_commands() {
             return;
         }
-        let (described, lines) = build_files::read(tree, self.target);
+        let (described, lines) = build_files::read(tree, self.target, &self.system_folders[0]);
         self.described = described;
         // A list of flags is the whole truth about them.
         if !self.are_guessed() {

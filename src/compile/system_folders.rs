@@ -20,6 +20,8 @@ pub(crate) struct SystemFolders {
     pub cpp: Vec<PathBuf>,
     /// Those of the compiler and the C library.
     pub c: Vec<PathBuf>,
+    /// The shared C library itself, where it is GNU's.
+    pub(super) c_library: Option<PathBuf>,
 }
 
 impl SystemFolders {
@@ -90,6 +92,8 @@ impl Toolchain {
             folders.c.extend(own.map(|own| own.join("include")));
         }
         folders.c.extend([root.join("usr/local/include"), include.join(&triples[0]), include.clone()]);
+        let libraries = [format!("lib/{}", triples[0]), "lib64".into(), "lib".into()];
+        folders.c_library = libraries.iter().map(|it| root.join(it).join("libc.so.6")).find(|path| path.is_file());
         match by_version(&include.join("c++"), self.version) {
             Some(library) => {
                 let version = library.file_name().unwrap_or_default();

@@ -35,7 +35,7 @@ project(loop C) #[[ add_definitions(-DUNSURE)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Helpers)
 option(USE_B "Use b; not z" OFF)
-check_function_exists(accept4 FOUND_IT)
+check_c_source_compiles("int main() {}" FOUND_IT)
 if(FOUND_IT)
   set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} -DUNSURE")
 endif()
@@ -71,7 +71,7 @@ const MESON: &str = "
 option('backend', type : 'combo', choices : ['z', 'b'])
 -- meson.build --
 project('loop', 'c')
-if meson.get_compiler('c').has_function('accept4', prefix : '''#include <it's.h>''')
+if meson.get_compiler('c').compiles('''#include <it's.h>''', name : 'it')
   add_project_arguments('-DUNSURE', language : 'c')
 endif
 base = declare_dependency(include_directories : 'z', compile_args : ['-DDEFINED=@0@_'.format('defined')])
@@ -133,6 +133,38 @@ fn the_build_chooses_files_definitions_and_include_folders() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn checks_are_answered_from_the_systems_files() {
+    let cmake = |check: &str| {
+        let arms = "if(GOT)\nadd_library(x src/y.c)\nelse()\nadd_library(x src/a.c)\nendif()";
+        format!("-- CMakeLists.txt --\nadd_library(loop src/loop.c src/b.c src/z.c)\n{check}\n{arms}")
+    };
+    let meson = |check: &str| {
+        let arms = "library('x', 'src/y.c')\nelse\nlibrary('x', 'src/a.c')\nendif";
+        let start = "project('loop', 'c')\nlibrary('loop', 'src/loop.c', 'src/b.c', 'src/z.c')";
+        format!("-- meson.build --\n{start}\nif meson.get_compiler('c').{check}\n{arms}")
+    };
+    for (build, taken) in [
+        (cmake("check_include_file(sys/epoll.h GOT)"), Some("y")),
+        (cmake("check_include_files(\"stdio.h;no/such.h\" GOT)"), Some("a")),
+        (cmake("check_symbol_exists(AF_UNIX sys/socket.h GOT)"), Some("y")),
+        (cmake("check_symbol_exists(kqueue sys/socket.h GOT)"), Some("a")),
+        (cmake("check_function_exists(flock GOT)"), Some("y")),
+        (cmake("check_function_exists(port_create GOT)"), Some("a")),
+        (cmake("set(CMAKE_REQUIRED_LIBRARIES m)\ncheck_function_exists(cbrt GOT)"), None),
+        (cmake("check_include_file(../include/stdio.h GOT)"), None),
+        (meson("has_header_symbol('sys/epoll.h', 'epoll_create')"), Some("y")),
+        (meson("has_function('port_create')"), Some("a")),
+        (meson("has_header('no/such.h', args : '-I/opt')"), None),
+    ] {
+        let checkout = Checkout::new(&format!("{SOURCES}{build}"));
+        let (found, health) = (closure(&checkout, ""), checkout.run("doctor"));
+        assert_says(&health, &[if taken.is_some() { "4 taken, 1 optional" } else { "2 undecided" }]);
+        assert!(taken.is_none_or(|file| found.contains(&format!("src/{file}.c poll_once"))), "{build}: {found:?}");
+    }
+}
+
+#[test]
 fn an_edit_to_a_build_file_is_followed() {
     let checkout = Checkout::new(&format!("{SOURCES}{CMAKE}"));
     assert_eq!(closure(&checkout, "--target linux"), TAKEN);
@@ -153,7 +185,7 @@ fn what_is_not_understood_takes_no_call_away() {
         ("add_definitions(-DUNSURE)\nif(", "CMakeLists.txt:6 is not understood"),
         ("function(f)\nf(src/a.c src/b.c)\nendfunction()\nf()", "4 undecided"),
         (
-            "function(f)\ncheck_symbol_exists(a b GOT)\nendfunction()\nf()\nif(GOT)\nadd_library(x src/a.c src/b.c)\nendif()",
+            "function(f)\ncheck_type_size(a GOT)\nendfunction()\nf()\nif(GOT)\nadd_library(x src/a.c src/b.c)\nendif()",
             "4 undecided",
         ),
         ("set(a x)\nforeach(i RANGE 99)\nset(a ${a}${a})\nendforeach()", "limit of 5000000 steps"),

@@ -6,6 +6,7 @@
 //! nothing else may take it. A budget of steps ends the reading, and then nothing counts.
 
 mod automake;
+mod checks;
 mod cmake;
 mod meson;
 mod truth;
@@ -16,9 +17,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::command_line::{CommandLine, Parser};
 use super::database::test_words;
 use super::predefined::is_switch;
+use super::system_folders::SystemFolders;
 use crate::base::model::Target;
 use crate::base::source::{self, SourceFile, Tree};
 use crate::base::words::listed;
+use checks::Checks;
 use truth::{Truth, UNKNOWN, Word};
 
 /// Stands for the project's folder in paths, so that no result depends on where that is.
@@ -90,6 +93,7 @@ struct Program {
 struct Reader<'t> {
     tree: &'t Tree,
     target: Target,
+    checks: &'t Checks<'t>,
     files: RefCell<BTreeSet<String>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
@@ -105,11 +109,11 @@ const KINDS: [(&str, Read, &str); 3] = [
 ];
 
 /// Takes the first kind of build that the project has and that can be read.
-pub(super) fn read(tree: &Tree, target: Target) -> (Described, Lines) {
-    let mut failed = None;
+pub(super) fn read(tree: &Tree, target: Target, system: &SystemFolders) -> (Described, Lines) {
+    let (mut failed, checks) = (None, &Checks::new(system));
     for (top, read, command) in KINDS {
         let (files, steps, depth, problem) = Default::default();
-        let reader = Reader { tree, target, files, steps, depth, problem };
+        let reader = Reader { tree, target, checks, files, steps, depth, problem };
         if !reader.has(&format!("{ROOT}/{top}")) || !tree.files.iter().any(is_own_unit) {
             continue;
         }

@@ -1,5 +1,6 @@
 //! Reads `CMakeLists.txt`. This file follows the flow of control, through folders, includes, functions and loops.
 
+mod checks;
 mod condition;
 mod generator;
 mod lists;
@@ -265,7 +266,10 @@ impl Cmake<'_> {
                 self.packages.push(first.to_ascii_lowercase())
             }
             _ => {
-                if self.variable_command(name, &words).is_none() && self.target_command(name, &words).is_none() {
+                if self.variable_command(name, &words).is_none()
+                    && self.target_command(name, &words).is_none()
+                    && self.check_command(name, &words).is_none()
+                {
                     self.unknown_command(&words);
                 }
             }

@@ -214,11 +214,25 @@ impl Meson<'_> {
             "current_source_dir" => Value::text(&self.folder, Truth::Always),
             "source_root" | "project_source_root" | "global_source_root" => Value::text(ROOT, Truth::Always),
             "current_build_dir" | "build_root" | "project_build_root" => Value::text(BUILD, Truth::Always),
+            _ if let Some(answer) = self.check(name, arguments) => Value::Flag(Truth::ByDefault.that(answer)),
             _ => {
                 self.mention(arguments);
                 object.method(name, &arguments.listed)
             }
         }
+    }
+
+    /// The result of a compiler's check for a header, a symbol or a function, if it can be told.
+    fn check(&self, method: &str, arguments: &Arguments) -> Option<bool> {
+        let (checks, first) = (self.reader.checks, || arguments.first_text());
+        let answer = match (method, &arguments.listed[..]) {
+            ("has_header" | "check_header", [_]) => checks.has_headers(&[&first()])?,
+            ("has_header_symbol", [_, symbol]) => checks.has_symbol(&symbol.known().0, &[&first()])?,
+            ("has_function", [_]) => checks.has_function(&first())?,
+            _ => return None,
+        };
+        let looks_elsewhere = arguments.named.keys().any(|keyword| keyword != "prefix");
+        if !answer && looks_elsewhere { None } else { Some(answer) }
     }
 
     fn function(&mut self, name: &str, arguments: &Arguments) -> Value {

@@ -1,0 +1,44 @@
+//! CMake's checks for headers, symbols and functions.
+
+use super::super::truth::{Truth, Word};
+use super::Cmake;
+use crate::base::words::listed;
+
+impl Cmake<'_> {
+    /// Gives `None` for another command, and for a check whose result cannot be told.
+    pub(super) fn check_command(&mut self, command: &str, words: &[Word]) -> Option<()> {
+        if !command.starts_with("check_") || words.iter().any(|word| word.truth == Truth::Unknown) {
+            return None;
+        }
+        let texts: Vec<_> = words.iter().filter(|word| word.is_live()).map(|word| word.text.as_str()).collect();
+        let checks = self.reader.checks;
+        let (answer, result) = match (command, &texts[..]) {
+            ("check_include_file" | "check_include_file_cxx", [header, result]) => {
+                (checks.has_headers(&[header])?, result)
+            }
+            ("check_include_files", [headers @ .., result]) if !headers.contains(&"LANGUAGE") => {
+                (checks.has_headers(headers)?, result)
+            }
+            ("check_symbol_exists" | "check_cxx_symbol_exists", [symbol, headers @ .., result]) => {
+                (checks.has_symbol(symbol, headers)?, result)
+            }
+            ("check_function_exists", [name, result]) => (checks.has_function(name)?, result),
+            // Where the C library has taken these libraries in, it stands for them.
+            ("check_library_exists", [library, name, .., result])
+                if listed("c dl pthread rt util", library) && checks.has_function(name)? =>
+            {
+                (true, result)
+            }
+            _ => return None,
+        };
+        let is_given =
+            |name| self.stored(name).unwrap_or_default().iter().any(|it| it.is_live() && !it.text.is_empty());
+        let elsewhere =
+            if command == "check_function_exists" { "CMAKE_REQUIRED_LIBRARIES" } else { "CMAKE_REQUIRED_INCLUDES" };
+        if !answer && is_given(elsewhere) {
+            return None;
+        }
+        self.set_default(result, vec![Word::new(if answer { "1" } else { "" }, Truth::Always)]);
+        Some(())
+    }
+}
