@@ -87,7 +87,9 @@ class Recorder:
         special = cursor.kind in SPECIAL or bool(re.match(r"operator\b", key[2]))
         if cursor.kind == Kind.FUNCTION_TEMPLATE:
             special |= key[2] == cursor.semantic_parent.spelling
-        function = self.functions[key] = Function(cursor.extent.start.line, cursor.extent.end.line, special)
+        # libclang gives no extent for a function that only an `auto` parameter makes a template.
+        start, end = cursor.extent.start.line or key[1], cursor.extent.end.line or children[-1].extent.end.line
+        function = self.functions[key] = Function(start, end, special)
         self.by_usr.setdefault(cursor.get_usr(), set()).add(key)
         mentioned = set()
         while children:

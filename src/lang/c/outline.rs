@@ -158,7 +158,7 @@ fn macro_keys(definition: &[Lexeme], keys: &mut Keys) {
     let (params, body) =
         rest.split_at(if function_like { rest.iter().position(|it| it.text == ")").map_or(0, |at| at + 1) } else { 0 });
     let is_name = |token: &Lexeme| is_name(token) && !params.iter().any(|param| param.text == token.text);
-    if !body.iter().any(|token| is_name(token) || token.text == "##") {
+    if !body.iter().any(|token| is_name(token) || matches!(token.text, "##" | "operator")) {
         return;
     }
     let pasted = body.windows(2).filter_map(|pair| match [pair[0].text, pair[1].text] {
@@ -188,10 +188,13 @@ fn macro_keys(definition: &[Lexeme], keys: &mut Keys) {
         if depth == 0 && !function_like && is_separator {
             link(Topic::Generates, "", Topic::Declares);
         }
+        let next = body.get(at + 1).map_or("", |next| next.text);
+        if token.text == "operator" && has_block {
+            link(Topic::Defines, &format!("operator {next}"), Topic::Defines);
+        }
         if !is_name(token) {
             continue;
         }
-        let next = body.get(at + 1).map_or("", |next| next.text);
         match next {
             "(" => link(Topic::Calls, token.text, Topic::Calls),
             "=" => link(Topic::Stores, token.text, Topic::Calls),

@@ -28,6 +28,8 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
         name if next == "(" && kept.last().is_some_and(|before| is_macro_value(name, before.text)) => {
             type_arguments(tokens, at, kept)
         }
+        // An operator as the last argument of a system's macro, as in `timercmp(a, b, <)`.
+        "," if matches!(next, "<" | ">" | "<=" | ">=" | "==" | "!=") && text_at(tokens, at + 2) == ")" => Some(at + 2),
         _ if !cpp => None,
         "using" => list_of_usings(tokens, at, kept),
         "export" | "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__" => {
@@ -68,6 +70,8 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             kept.extend([token, tokens[at + 1], tokens[at + 1].respelt(FILLER, Class::Number)]);
             Some(at + 2)
         }
+        // The width of a bit-field that has an initializer.
+        ":" if matches!(text_at(tokens, at + 2), "=" | "{") && tokens[at + 1].class == Class::Number => Some(at + 2),
         // `using Bases::operator()...;`
         "..." if next == ";" => Some(at + 1),
         // `{.name{value}}`
@@ -377,6 +381,14 @@ fn kernel_launch<'a>(tokens: &[Token<'a>], at: usize, kept: &mut Vec<Token<'a>>)
 /// The grammar takes no `*` or `const` in the type after `new`.
 fn new_of_pointers<'a>(tokens: &[Token<'a>], at: usize, kept: &mut Vec<Token<'a>>) -> Option<usize> {
     let start = if text_at(tokens, at + 1) == "(" { after_group(tokens, at + 1) } else { at + 1 };
+    // `new (Type)` has no place.
+    if start > at + 3 && matches!(text_at(tokens, start), ";" | "," | ")") {
+        let spelt = |text, class| tokens[at + 1].respelt(text, class);
+        kept.extend([tokens[at], spelt("type_identity_t", Class::Word), spelt("<", Class::Punct)]);
+        kept.extend(&tokens[at + 2..start - 1]);
+        kept.push(tokens[start - 1].respelt(">", Class::Punct));
+        return Some(start);
+    }
     let (mut end, mut is_plain) = (start, true);
     while let Some(token) = tokens.get(end) {
         match token.text {

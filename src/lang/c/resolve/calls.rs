@@ -169,6 +169,7 @@ impl<'w> Evaluation<'_, 'w> {
         if !found.iter().any(|found| found.item.function().is_some())
             && let Some(ty) = resolver.type_among(&found, path.last(), &self.scope)
         {
+            let ty = resolver.deduced_from(ty, &types, &self.scope);
             self.construct(at, 1, &types, &ty);
             return (Callee::None, ty.returned());
         }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::super::ir::{Base, Body, Builtin, Init, Name, Op, Path, Reference, Role, Traits};
+use super::super::ir::{Base, Body, Builtin, Entity, Init, Name, Op, Path, Reference, Role, Traits};
 use super::calls::{Callee, Site};
 use super::lookup::{Finds, Found, Want};
 use super::types::{Scope, Sort, Ty};
@@ -114,7 +114,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
             Op::Size => Ty { is_temporary: true, ..Builtin::UnsignedLong.into() },
             Op::Zero => Ty { is_temporary: true, ..Sort::Zero.into() },
             Op::Null => Sort::Null.into(),
-            Op::Text => Ty { is_const: true, ..Ty::from(Builtin::Char).pointer() },
+            Op::Text => Ty { is_const: true, dimensions: 1, ..Ty::from(Builtin::Char).pointer() },
             Op::This => self.this().map(Ty::pointer).unwrap_or_default(),
             Op::Local(local) => Ty { is_temporary: false, ..self.local(local) },
             Op::Name(_) | Op::Path(_) => self.name(at),
@@ -165,7 +165,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 to.returned()
             }
             Op::New(index) | Op::Braced(index) => {
-                let ty = self.written_type(index);
+                let ty = self.deduced(self.written_type(index), at);
                 self.initialize(at, 0, &ty, Init::Direct);
                 if matches!(self.op(at), Op::New(_)) { ty.pointer() } else { ty.returned() }
             }
@@ -264,10 +264,23 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 Ty { reference: local.ty.reference, is_const: value.is_const || kept_const, ..value }
             }
             (Base::Auto, ..) if self.cpp => Sort::Dependent.into(),
+            (_, Init::Direct | Init::Copy, Some(node)) => {
+                self.deduced(self.resolver.resolve(&local.ty, &self.scope), node as usize)
+            }
             _ => self.resolver.resolve(&local.ty, &self.scope),
         };
         self.locals.insert(index, ty.clone());
         ty
+    }
+
+    /// The type of an object that is written as `ty`, and made of the operands of `at`.
+    fn deduced(&mut self, ty: Ty<'w>, at: usize) -> Ty<'w> {
+        if !ty.class().is_some_and(|class| self.resolver.lacks_arguments(&class, &self.scope)) {
+            return ty;
+        }
+        let list = self.body.operand(at, 0).filter(|&first| self.op(first) == Op::List);
+        let given = self.operand_types(list.unwrap_or(at), 0);
+        self.resolver.deduced_from(ty, &given, &self.scope)
     }
 
     /// What a range-for over `range` gives. Its calls are noted at `at`.
@@ -326,7 +339,8 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         if self.cpp && value.item.function().is_some() {
             self.note_reference(at, value.item);
         }
-        self.resolver.type_of_member(value, &self.this().unwrap_or_default())
+        let ty = self.resolver.type_of_member(value, &self.this().unwrap_or_default());
+        if matches!(value.item.entity, Entity::Enumerator) { ty.decayed().returned() } else { ty }
     }
 
     /// The object of a `Dot` or `Arrow`, and the members of it that are named.

@@ -18,6 +18,25 @@ enum Family {
     Other,
 }
 
+/// The standard's strings, each with its character.
+const STRINGS: [(&str, Builtin); 4] = [
+    ("string", Builtin::Char),
+    ("wstring", Builtin::Int),
+    ("u16string", Builtin::UnsignedShort),
+    ("u32string", Builtin::Unsigned),
+];
+
+/// The character of a string or of its view.
+fn character_of(name: &str) -> Option<Builtin> {
+    let name = name.strip_suffix("_view").unwrap_or(name);
+    STRINGS.iter().find(|string| string.0 == name).map(|string| string.1)
+}
+
+fn string_of(character: &Ty) -> &'static str {
+    let is_it = |string: &&(&str, Builtin)| matches!(character.sort, Sort::Builtin(given) if given == string.1);
+    STRINGS.iter().find(is_it).map_or("string", |string| string.0)
+}
+
 fn family(name: &str) -> Option<Family> {
     Some(match name {
         "vector" | "deque" | "list" | "forward_list" | "array" | "span" | "set" | "multiset" | "unordered_set"
@@ -27,7 +46,7 @@ fn family(name: &str) -> Option<Family> {
         "map" | "multimap" | "unordered_map" | "unordered_multimap" => Family::Map,
         "unique_ptr" | "shared_ptr" | "weak_ptr" | "auto_ptr" | "optional" | "expected" | "iterator" | "atomic"
         | "reference_wrapper" | "future" => Family::Holder,
-        "string" | "string_view" => Family::Text,
+        _ if character_of(name).is_some() => Family::Text,
         "pair" | "tuple" | "variant" => Family::Tuple,
         "function" | "ostream" | "istream" | "mutex" | "numeric_limits" | "enable_shared_from_this" => Family::Other,
         _ => return None,
@@ -42,7 +61,7 @@ pub(crate) fn is_known(name: Name) -> bool {
 pub(super) fn named<'w>(name: Name, arguments: Rc<[Ty<'w>]>) -> Ty<'w> {
     let first = || arguments.first().cloned().unwrap_or_default();
     match name.as_str() {
-        "basic_string" => library("string", []),
+        "basic_string" => library(string_of(&first()), []),
         "ostringstream" | "stringstream" | "ofstream" | "basic_ostream" | "iostream" => library("ostream", []),
         "istringstream" | "ifstream" | "basic_istream" => library("istream", []),
         "type_identity_t" => first(),
@@ -77,7 +96,7 @@ pub(super) fn element<'w>(container: &Ty<'w>) -> Option<Ty<'w>> {
     let element = match parts(container)? {
         (Family::Sequence, _, arguments) => arguments.first()?.clone(),
         (Family::Map, _, [key, value, ..]) => library("pair", [key.clone(), value.clone()]),
-        (Family::Text, ..) => Builtin::Char.into(),
+        (Family::Text, name, _) => character_of(name)?.into(),
         _ => return None,
     };
     Some(Ty { reference: Reference::Lvalue, ..element.part_of(container) })
@@ -159,7 +178,7 @@ pub(super) fn method<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
         (_, "size" | "length" | "count" | "capacity")
         | (Family::Text, "find" | "rfind" | "find_first_of" | "find_last_of") => Builtin::UnsignedLong.into(),
         (_, "empty" | "has_value" | "contains") => Builtin::Bool.into(),
-        (Family::Text, "c_str" | "data") => Ty { is_const: true, ..Ty::from(Builtin::Char).pointer() },
+        (Family::Text, "c_str" | "data") => Ty { is_const: true, ..Ty::from(character_of(template)?).pointer() },
         (Family::Text, "substr") => library(template, []),
         (Family::Text, "append" | "assign" | "insert" | "erase" | "replace") => {
             Ty { reference: Reference::Lvalue, ..object.clone() }
@@ -308,10 +327,11 @@ pub(super) fn function<'w>(name: &str, explicit: &[Ty<'w>], arguments: &[Ty<'w>]
 
 /// Whether a constructor of the library makes a `to` of a `from` unasked.
 pub(super) fn converts(from: &Ty, to: &Ty) -> bool {
-    let is_chars = from.pointers == 1 && matches!(from.sort, Sort::Builtin(Builtin::Char));
     match (parts(to), parts(from)) {
         (Some((Family::Text, name, _)), given) => {
-            is_chars || name == "string_view" && matches!(given, Some((Family::Text, ..)))
+            let is_chars =
+                from.pointers == 1 && matches!(from.sort, Sort::Builtin(it) if Some(it) == character_of(name));
+            is_chars || given.is_some_and(|(_, given, _)| name.strip_suffix("_view") == Some(given))
         }
         (Some((_, "function", _)), _) => {
             matches!(from.sort, Sort::Function(_) | Sort::Lambda(_) | Sort::Class(..) | Sort::Null)

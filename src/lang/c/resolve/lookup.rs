@@ -14,7 +14,7 @@ use super::{Resolver, limits};
 const MAX_UNSEEN_FILES: usize = 8;
 
 /// How many functions and classes around a name are searched for it.
-const MAX_SCOPES: usize = 256;
+pub(super) const MAX_SCOPES: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Found<'w> {
@@ -440,7 +440,7 @@ impl<'w> Resolver<'w> {
         self.qualifier(path.rooted, &path.segments[..path.segments.len() - 1], scope)
     }
 
-    fn qualifier(&self, rooted: bool, segments: &[Segment], scope: &Scope<'w>) -> Prefix<'w> {
+    pub(super) fn qualifier(&self, rooted: bool, segments: &[Segment], scope: &Scope<'w>) -> Prefix<'w> {
         let start = if rooted { Prefix::Namespace { rooted, path: String::new() } } else { Prefix::None };
         segments.iter().fold(start, |prefix, segment| {
             let is_std = matches!(&prefix, Prefix::Namespace { path, .. } if path == "std");

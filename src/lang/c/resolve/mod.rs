@@ -23,6 +23,7 @@ mod reach;
 mod sites;
 mod touched;
 mod types;
+mod unwritten;
 mod uses;
 
 use std::cell::RefCell;

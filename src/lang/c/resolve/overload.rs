@@ -62,6 +62,10 @@ fn differ_by_constraints<'w>(a: Item<'w>, b: Item<'w>) -> bool {
     is_primary(a) && is_primary(b) && a.parent() == b.parent() && are_apart
 }
 
+fn wants_array(param: &Type) -> bool {
+    param.dimensions > 0 && param.reference != Reference::None
+}
+
 fn is_list(ty: &Ty) -> bool {
     matches!(ty.sort, Sort::List)
 }
@@ -107,7 +111,12 @@ impl<'w> Resolver<'w> {
     fn cheapest(&self, candidates: &[Found<'w>], arguments: Arguments<'_, 'w>) -> Choice<'w> {
         let (mut least, mut best) = (u32::MAX, Finds::new());
         for (cost, found) in candidates.iter().filter_map(|candidate| self.step(|| self.cost(candidate, arguments))) {
-            if cost > least || candidates.len() > 1 && self.is_disabled(&found) {
+            if cost > least {
+                continue;
+            }
+            // An argument of unknown type might have bound a parameter.
+            let found = if arguments.types.iter().all(Ty::is_known) { self.with_defaults(found) } else { found };
+            if candidates.len() > 1 && self.is_disabled(&found) {
                 continue;
             }
             if cost < least {
@@ -132,13 +141,23 @@ impl<'w> Resolver<'w> {
 
     /// For a call that must compile: if no candidate seems to fit, the types were misjudged and the count decides.
     pub(super) fn choose_anyway(&self, candidates: &[Found<'w>], arguments: Arguments<'_, 'w>) -> Choice<'w> {
-        match self.choose(candidates, arguments) {
-            Choice::None => {
-                let unknown = vec![Ty::default(); arguments.types.len()];
-                self.choose(candidates, Arguments { types: &unknown, object: None, ..arguments })
-            }
-            choice => choice,
+        let mut choice = self.choose(candidates, arguments);
+        if let Choice::None = choice {
+            let unknown = vec![Ty::default(); arguments.types.len()];
+            choice = self.choose(candidates, Arguments { types: &unknown, object: None, ..arguments });
         }
+        match (choice, candidates) {
+            (Choice::None, [only]) if self.is_defined_with_defaults(only.item, arguments.types.len()) => {
+                Choice::One(only.clone())
+            }
+            (choice, _) => choice,
+        }
+    }
+
+    /// Whether its definition has the default arguments that a call with so few needs.
+    fn is_defined_with_defaults(&self, declared: Item<'w>, count: usize) -> bool {
+        let required = |item: Item| item.function().map(|function| usize::from(function.required));
+        required(declared) > Some(count) && self.definition(declared).and_then(required).is_some_and(|it| it <= count)
     }
 
     fn cost(&self, candidate: &Found<'w>, arguments: Arguments<'_, 'w>) -> Option<(u32, Found<'w>)> {
@@ -188,6 +207,7 @@ impl<'w> Resolver<'w> {
                 {
                     return None;
                 }
+                Some(param) if wants_array(&param.ty) && actual.pointers > 0 && actual.dimensions == 0 => ELLIPSIS,
                 Some(param) if self.is_deduced(&param.ty, &scope) && actual.pointers >= param.ty.pointers => {
                     match self.resolve(&param.ty, &scope) {
                         _ if !actual.is_known() => UNTYPED,
@@ -217,7 +237,7 @@ impl<'w> Resolver<'w> {
     }
 
     /// Binds the template parameters of `scope` that `pattern` mentions.
-    fn deduce(&self, pattern: &Type, actual: &Ty<'w>, scope: &Scope<'w>, deduced: &mut Vec<(Name, Ty<'w>)>) {
+    pub(super) fn deduce(&self, pattern: &Type, actual: &Ty<'w>, scope: &Scope<'w>, deduced: &mut Vec<(Name, Ty<'w>)>) {
         match &pattern.base {
             Base::Name(name)
                 if self.is_deduced(pattern, scope)

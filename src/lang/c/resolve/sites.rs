@@ -8,6 +8,7 @@ use super::super::workspace::Item;
 use super::calls::{Callee, Site};
 use super::evaluate::Evaluation;
 use super::instances::Instantiated;
+use super::lookup::Found;
 use super::types::Scope;
 use super::{Resolver, limits};
 use crate::base::model::ConnectionType;
@@ -208,7 +209,7 @@ impl<'w> Listing<'_, '_, 'w> {
     fn add_site(&mut self, node: usize, callee: Callee<'w>) {
         let resolver = self.evaluation.resolver;
         match callee {
-            Callee::Function { found, dispatch } => self.add_call(found.item, dispatch, None),
+            Callee::Function { found, dispatch } => self.add_call(&found, dispatch, None),
             Callee::Reference(function) => {
                 if let Some(definition) = resolver.definition(function) {
                     self.add_function(ConnectionType::Reference, definition);
@@ -236,10 +237,13 @@ impl<'w> Listing<'_, '_, 'w> {
     }
 
     /// `dispatch` is the object's class if the call may go to an overrider. It is direct or virtual unless `how` says.
-    fn add_call(&mut self, declared: Item<'w>, dispatch: Option<Item<'w>>, how: Option<ConnectionType>) {
-        let resolver = self.evaluation.resolver;
-        let ((dispatch, definition), is_cut) =
-            limits::watching(|| (dispatch.filter(|_| resolver.is_virtual(declared)), resolver.definition(declared)));
+    fn add_call(&mut self, found: &Found<'w>, dispatch: Option<Item<'w>>, how: Option<ConnectionType>) {
+        let (resolver, declared) = (self.evaluation.resolver, found.item);
+        let ((dispatch, definition), is_cut) = limits::watching(|| {
+            let usual = resolver.definition(declared);
+            let special = usual.and_then(|usual| resolver.specialized_member(found, usual));
+            (dispatch.filter(|_| resolver.is_virtual(declared)), special.or(usual))
+        });
         if definition.is_some() || !declared.traits.has(Traits::GENERATED) {
             let usual = if dispatch.is_some() { ConnectionType::Virtual } else { ConnectionType::Direct };
             let target = definition.map_or(Target::External, |it| Target::Function(it.handle()));
@@ -305,7 +309,7 @@ impl<'w> Listing<'_, '_, 'w> {
         let first = self.calls.calls.len();
         for site in sites {
             if let Callee::Function { found, dispatch } = &site.callee {
-                self.add_call(found.item, *dispatch, Some(ConnectionType::Indirect));
+                self.add_call(found, *dispatch, Some(ConnectionType::Indirect));
             }
         }
         let count = self.calls.calls.len() - first;
@@ -324,7 +328,7 @@ impl<'w> Listing<'_, '_, 'w> {
         let (implied, is_cut) = limits::watching(|| self.evaluation.implied_by_class());
         for callee in implied {
             if let Callee::Function { found, dispatch } = callee {
-                self.add_call(found.item, dispatch, None);
+                self.add_call(&found, dispatch, None);
                 self.site += 1;
             }
         }

@@ -7,6 +7,7 @@ use super::super::ir::{Base, Builtin, Entity, Name, Param, Path, Reference, Segm
 use super::super::{lower::standard_integer, workspace::Item};
 use super::lookup::{Found, Prefix, Want};
 use super::{Resolver, evaluate::Evaluation, library};
+use crate::base::hash;
 
 /// What template parameters stand for, innermost first.
 #[derive(Clone, Default)]
@@ -236,6 +237,10 @@ impl<'w> Resolver<'w> {
     ) -> Option<Ty<'w>> {
         match prefix {
             Prefix::None if let Some(bound) = self.template_parameter(segment.name, scope) => return Some(bound),
+            // An enumerator as a template's argument. Its number is not worked out, but it is no other enumerator.
+            Prefix::Type(Ty { sort: Sort::Enum(item), .. }) if item.traits.has(Traits::SCOPED) => {
+                return Some(Sort::Constant(hash(segment.name.as_str()) | 1 << 63).into());
+            }
             Prefix::Type(outer) if outer.class().is_none() => return Some(library::member_type(outer, segment.name)),
             _ => {}
         }

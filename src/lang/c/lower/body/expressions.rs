@@ -1,7 +1,7 @@
 //! Expressions to the nodes of a body.
 
 use super::BodyBuilder;
-use crate::lang::c::ir::{Base, Builtin, Entity, Expr, Init, Name, Op, Rare, Resumption};
+use crate::lang::c::ir::{Base, Builtin, Entity, Expr, Init, Name, Op, Rare, Resumption, Type};
 use crate::lang::c::parse::{FILLER, Field, Kind, Node, UNNAMED};
 
 impl BodyBuilder<'_, '_> {
@@ -77,7 +77,7 @@ impl BodyBuilder<'_, '_> {
             Kind::CoAwaitExpression => self.resumption(Resumption::Await, node),
             Kind::GenericExpression => self.generic(node),
             Kind::NumberLiteral => self.leaf(number(node.text())),
-            Kind::StringLiteral | Kind::ConcatenatedString => self.leaf(Op::Text),
+            Kind::StringLiteral | Kind::ConcatenatedString => self.text(node.text()),
             Kind::SizeofExpression if self.lowerer.keeps_all => _ = self.node(Op::Size, None, field(Field::Value)),
             Kind::SizeofExpression => self.leaf(Op::Literal(Builtin::UnsignedLong)),
             Kind::ParenthesizedExpression | Kind::ParameterPackExpansion if node.children().count() == 1 => {
@@ -178,6 +178,19 @@ impl BodyBuilder<'_, '_> {
                 self.close(at);
             }
         }
+    }
+
+    /// A wide string is a cast to its type.
+    fn text(&mut self, literal: &str) {
+        let character = match literal.as_bytes() {
+            _ if !self.lowerer.cpp => return self.leaf(Op::Text),
+            [b'L', ..] => Builtin::Int,
+            [b'U', ..] => Builtin::Unsigned,
+            [b'u', b'"' | b'R', ..] => Builtin::UnsignedShort,
+            _ => return self.leaf(Op::Text),
+        };
+        let ty = self.add_type(Type { pointers: 1, dimensions: 1, is_const: true, ..Base::Builtin(character).into() });
+        self.leaf(Op::Cast(ty));
     }
 
     fn suffixed(&mut self, literal: Node, value: Op, suffix: &str) {
