@@ -165,6 +165,28 @@ fn checks_are_answered_from_the_systems_files() {
 }
 
 #[test]
+fn a_header_that_the_build_writes_gives_its_definitions() {
+    let source = "-- a.c --\n#include \"config.h\"\nvoid fast(void) {} void named(void) {} void wrong(void) {}
+void run(void) { NAMED();\n#if defined USE_FAST && defined USE_SLOW && !USE_SLOW\nfast();\n#endif
+#if defined UNSURE || defined OFF_\nwrong();\n#endif\n}\n";
+    let cmake = "-- CMakeLists.txt --\noption(USE_FAST \"\" ON)\noption(USE_SLOW \"\" OFF)\nset(PICK named)
+try_compile(UNSURE a b)\nconfigure_file(config.h.in config.h)\nadd_library(a a.c)
+-- config.h.in --\n#ifndef GUARD\n#define GUARD\n#cmakedefine USE_FAST\n#cmakedefine01 USE_SLOW
+#define NAMED @PICK@ /* or\n#define UNSURE */\n#cmakedefine UNSURE 1\n#cmakedefine OFF_
+#ifdef _WIN32\n#define UNSURE\n#endif\n#endif";
+    let meson = "-- meson.build --\nproject('a', 'c')\ndata = configuration_data()\ndata.set('USE_FAST', true)
+data.set10('USE_SLOW', false)\ndata.set('NAMED', 'wrong')\ndata.set('NAMED', 'named')\ndata.set('OFF_', false)
+data.set('UNSURE', dependency('z').found())\nconfigure_file(output : 'config.h', configuration : data)
+library('a', 'a.c')";
+    for build in [cmake, meson] {
+        let checkout = Checkout::new(&format!("{source}{build}"));
+        assert_eq!(closure(&checkout, ""), ["a.c fast", "a.c named"], "{build}");
+        checkout.write("config.h", "#define NAMED named\n");
+        assert_eq!(closure(&checkout, ""), ["a.c named"], "{build}");
+    }
+}
+
+#[test]
 fn an_edit_to_a_build_file_is_followed() {
     let checkout = Checkout::new(&format!("{SOURCES}{CMAKE}"));
     assert_eq!(closure(&checkout, "--target linux"), TAKEN);

@@ -95,6 +95,8 @@ struct Reader<'t> {
     target: Target,
     checks: &'t Checks<'t>,
     files: RefCell<BTreeSet<String>>,
+    /// The definitions of the headers that the build would write, as flags for every unit.
+    configured: RefCell<Vec<Word>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
     problem: RefCell<Option<String>>,
@@ -112,8 +114,8 @@ const KINDS: [(&str, Read, &str); 3] = [
 pub(super) fn read(tree: &Tree, target: Target, system: &SystemFolders) -> (Described, Lines) {
     let (mut failed, checks) = (None, &Checks::new(system));
     for (top, read, command) in KINDS {
-        let (files, steps, depth, problem) = Default::default();
-        let reader = Reader { tree, target, checks, files, steps, depth, problem };
+        let (files, configured, steps, depth, problem) = Default::default();
+        let reader = Reader { tree, target, checks, files, configured, steps, depth, problem };
         if !reader.has(&format!("{ROOT}/{top}")) || !tree.files.iter().any(is_own_unit) {
             continue;
         }
@@ -154,6 +156,10 @@ pub(super) fn read(tree: &Tree, target: Target, system: &SystemFolders) -> (Desc
 
 fn is_unit(path: &str) -> bool {
     listed("c cc cpp cxx c++ cp C CC CPP CXX", source::extension_of(path))
+}
+
+fn is_header(path: &str) -> bool {
+    listed("h hh hpp hxx", source::extension_of(path))
 }
 
 fn is_own_unit(file: &SourceFile) -> bool {
@@ -252,6 +258,14 @@ impl<'t> Reader<'t> {
         self.spend(text.len() / 32).then_some(text)
     }
 
+    /// Notes the definitions of a header that the build writes, unless a header of that name is here to be read.
+    fn configure(&self, header: &str, flags: Vec<Word>) {
+        self.spend(self.tree.files.len() / 32);
+        if !self.tree.files.iter().any(|file| source::name_of(&file.path) == header) {
+            self.configured.borrow_mut().extend(self.paid(flags));
+        }
+    }
+
     /// Reads a file with `parse`, which gives the line of an error.
     fn parsed<T>(&self, path: &str, parse: impl FnOnce(&str) -> Result<T, usize>) -> Option<T> {
         let name = in_project(path)?;
@@ -298,7 +312,7 @@ impl<'t> Reader<'t> {
             let (c, cpp): (Vec<_>, Vec<_>) =
                 units.map(|file| self.tree.path(file).to_owned()).partition(|path| path.ends_with(".c"));
             for (units, flags) in [c, cpp].into_iter().zip(&program.flags).filter(|it| !it.0.is_empty()) {
-                lines.by_program.push((self.line(flags), units));
+                lines.by_program.push((self.line(&[&self.configured.borrow()[..], flags].concat()), units));
             }
         }
         if let Some(((first, _), others)) = lines.by_program.split_first() {

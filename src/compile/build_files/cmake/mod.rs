@@ -3,6 +3,7 @@
 mod checks;
 mod condition;
 mod generator;
+mod headers;
 mod lists;
 mod syntax;
 mod targets;
@@ -20,7 +21,7 @@ use syntax::{Command, Statement};
 use targets::Targets;
 
 /// The commands that neither set a variable nor choose sources.
-const IDLE: &str = "message install export configure_file cmake_minimum_required source_group add_test enable_testing \
+const IDLE: &str = "message install export cmake_minimum_required source_group add_test enable_testing \
     add_dependencies mark_as_advanced set_tests_properties link_directories add_link_options target_link_options \
     add_custom_target enable_language include_guard add_feature_info";
 
@@ -253,6 +254,7 @@ impl Cmake<'_> {
                 self.set_properties(name == "set_target_properties", &self.arguments(&command.arguments));
             }
             "include" => self.include(first),
+            "configure_file" => self.configure_file(&words),
             "add_subdirectory" => {
                 let folder = locate(&self.folder, first);
                 if self.reader.has(&format!("{folder}/CMakeLists.txt")) {

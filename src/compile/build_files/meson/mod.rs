@@ -6,7 +6,7 @@ mod value;
 use foldhash::HashMap;
 
 use super::truth::{self, Truth, UNKNOWN, Word, only};
-use super::{BUILD, Program, ROOT, Reader, is_unit, locate, locate_flag};
+use super::{BUILD, Program, ROOT, Reader, is_header, is_unit, locate, locate_flag};
 use crate::base::model::Target;
 use crate::base::words::listed;
 use syntax::{Expr, Statement};
@@ -92,6 +92,13 @@ impl Meson<'_> {
         match statement {
             Statement::Expr(Expr::Name(name)) if name == "break" => self.broken = self.broken.max(self.here),
             Statement::Expr(Expr::Name(name)) if name == "continue" => self.continued = self.continued.max(self.here),
+            Statement::Expr(Expr::Call(Some(object), method, written))
+                if let (Expr::Name(data), [(_, name), (_, value), ..]) = (&**object, &written[..])
+                    && listed("set set10 set_quoted", method) =>
+            {
+                let (name, value) = (self.evaluate(name), self.evaluate(value));
+                self.set_entry(data, method, &name, &value);
+            }
             Statement::Expr(expr) => drop(self.evaluate(expr)),
             Statement::Assign(name, expr) => {
                 let value = self.evaluate(expr);
@@ -136,6 +143,23 @@ impl Meson<'_> {
         let old = self.variables.get(name);
         self.reader.spend(old.map_or(0, |old| old.words().len()));
         self.variables.insert(name.to_owned(), Value::assigned(old, value, self.here));
+    }
+
+    /// Configuration data is kept as the list of its `-D` flags.
+    fn set_entry(&mut self, data: &str, method: &str, name: &Value, value: &Value) {
+        let ((name, named), (text, known)) = (name.known(), value.known());
+        let (text, truth) = match (method, value) {
+            ("set", Value::Flag(truth)) => (String::new(), *truth),
+            (_, Value::Flag(truth)) => (u8::from(*truth > Truth::Unknown).to_string(), truth.certainty()),
+            ("set_quoted", _) => (format!("\"{text}\""), known),
+            _ => (text, known),
+        };
+        let Some(Value::List(flags)) = self.variables.get_mut(data) else { return };
+        self.reader.spend(flags.len() / 8);
+        let start = format!("-D{name}=");
+        let (old, mut others): (Vec<_>, _) = flags.drain(..).partition(|flag| flag.text.starts_with(&start));
+        others.extend(truth::assign(&old, vec![Word::new(start + &text, truth.min(named))], self.here));
+        *flags = others;
     }
 
     fn variable(&self, name: &str) -> Value {
@@ -250,6 +274,14 @@ impl Meson<'_> {
                 let own = [self.paths(arguments.words("sources")), self.flags(arguments, "compile_args")];
                 // Dependencies share dependencies, and their lists would double at each level.
                 return Value::List(truth::distinct(&own.concat()));
+            }
+            "configuration_data" => return Value::List(Vec::new()),
+            "configure_file" => {
+                let header = truth::joined(&arguments.words("output")).0;
+                if is_header(&header) && !arguments.named.contains_key("input") {
+                    self.reader.configure(&header, only(self.here, arguments.words("configuration")));
+                }
+                self.mention(arguments);
             }
             "option" => self.option(arguments),
             "project" => self.project(arguments),
