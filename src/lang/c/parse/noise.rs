@@ -110,7 +110,8 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
             "__extension__" | "__restrict" | "__restrict__" | "__cdecl" | "__stdcall" | "__fastcall"
             | "__vectorcall" | "__thread" | "_Thread_local" | "_Noreturn" | "__volatile__" | "volatile"
             | "register" | "_Nullable" | "_Nonnull" | "_Complex" | "__unaligned" => {}
-            "typename" if cpp && (matches!(before, "=" | "return" | "using") || text_at(tokens, at + 1) == "::") => {}
+            "typename"
+                if cpp && (matches!(before, "=" | "?" | "return" | "using") || text_at(tokens, at + 1) == "::") => {}
             // The grammar wants braces, which macros omit to keep an `else` from dangling. Control flow is dropped anyway.
             "switch" if next == "(" && matches!(text_at(tokens, after_group(tokens, at)), "case" | "default") => {
                 let end = after_group(tokens, at);

@@ -3,7 +3,7 @@
 use ustr::Ustr;
 
 use super::super::lex::{Class, in_word};
-use super::super::{keywords, preprocess::Token};
+use super::super::{keywords, lower::standard_integer, preprocess::Token};
 use super::noise::{self, FILLER, TYPEOF, UNNAMED, is_name};
 use super::{after_angles, after_group, looks_like_macro, spell, text_at};
 
@@ -71,7 +71,15 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             Some(at + 2)
         }
         // The width of a bit-field that has an initializer.
-        ":" if matches!(text_at(tokens, at + 2), "=" | "{") && tokens[at + 1].class == Class::Number => Some(at + 2),
+        ":" if let Some(end) = after_width(tokens, at + 1) => Some(end),
+        "extern" if matches!(text_at(tokens, at + 2), "struct" | "class") && text_at(tokens, at + 4) == ";" => {
+            (tokens[at + 1].class == Class::String).then_some(at + 2)
+        }
+        "=" if let Some(end) = after_built_in_default(tokens, at) => {
+            kept.extend([token, token.respelt("type_identity_t", Class::Word), token.respelt("<", Class::Punct)]);
+            kept.extend(tokens[at + 1..end].iter().copied().chain([token.respelt(">", Class::Punct)]));
+            Some(end)
+        }
         // `using Bases::operator()...;`
         "..." if next == ";" => Some(at + 1),
         // `{.name{value}}`
@@ -152,6 +160,22 @@ fn type_arguments<'a>(tokens: &[Token<'a>], at: usize, kept: &mut Vec<Token<'a>>
     }
     kept.extend([tokens[at], tokens[at + 1], tokens[end - 1]]);
     Some(end)
+}
+
+/// The index after arithmetic on numbers, if an initializer follows that.
+fn after_width(tokens: &[Token], start: usize) -> Option<usize> {
+    let is_part = |it: &&Token| it.class == Class::Number || matches!(it.text, "+" | "-" | "*" | "/");
+    let end = start + tokens[start..].iter().take(16).take_while(is_part).count();
+    (end > start && matches!(text_at(tokens, end), "=" | "{")).then_some(end)
+}
+
+/// The index after the type in `Concept T = int`, where the grammar wants a value.
+fn after_built_in_default(tokens: &[Token], equals: usize) -> Option<usize> {
+    let is_part = |it: &&Token| keywords::is_type_word(it.text) || standard_integer(it.text).is_some();
+    let end = equals + 1 + tokens[equals + 1..].iter().take(4).take_while(is_part).count();
+    let is_constrained =
+        || (1..=2).all(|back| !matches!(text_at(tokens, equals.wrapping_sub(back)), "typename" | "class"));
+    (end > equals + 1 && matches!(text_at(tokens, end), "," | ">") && is_constrained()).then_some(end)
 }
 
 /// Makes `using a::b, c::d;` into two declarations.

@@ -185,7 +185,7 @@ impl<'w> Evaluation<'_, 'w> {
                 _ if is_member => object,
                 // An unqualified name may be a method of a base from the library.
                 _ => object.filter(|this| {
-                    let base = this.class().and_then(|class| self.library_base(&class));
+                    let base = this.class().and_then(|class| self.resolver.library_base(&class));
                     !is_qualified && base.is_some_and(|base| library::method(&base, &name).is_some())
                 }),
             };
@@ -235,7 +235,7 @@ impl<'w> Evaluation<'_, 'w> {
     ) -> (Callee<'w>, Ty<'w>) {
         let name = path.last().name;
         if let Some(receiver) = receiver {
-            let outside = receiver.class().map_or(Some(receiver.clone()), |class| self.library_base(&class));
+            let outside = receiver.class().map_or(Some(receiver.clone()), |class| self.resolver.library_base(&class));
             let Some(outside @ Ty { sort: Sort::Library(owner, _), .. }) = outside else {
                 let ty = if matches!(receiver.sort, Sort::Dependent) { receiver.sort.into() } else { Ty::default() };
                 return (if name.starts_with('~') { Callee::None } else { Callee::Unresolved(name, Vec::new()) }, ty);

@@ -89,6 +89,13 @@ impl<'w> Resolver<'w> {
         self.through_usings(found, Want::Any)
     }
 
+    /// A base of the class from outside the project.
+    pub(super) fn library_base(&self, class: &Found<'w>) -> Option<Ty<'w>> {
+        let outside = |base: &Ty<'w>| base.class().map_or_else(|| Some(base.clone()), |base| self.library_base(&base));
+        let bases = self.bases(class);
+        self.step(|| bases.iter().find_map(outside))
+    }
+
     /// How many levels `class` is below `ancestor`, and the ancestor as it inherits it.
     pub(super) fn ancestor(&self, class: &Found<'w>, ancestor: Item<'w>) -> Option<(u32, Found<'w>)> {
         if class.item == ancestor {

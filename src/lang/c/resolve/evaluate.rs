@@ -226,10 +226,8 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 }
             }
             op @ (Op::Opaque | Op::List | Op::Designated(_) | Op::Yield) => {
-                if self.cpp {
-                    self.operand_types(at, 0);
-                }
-                if op == Op::List { Sort::List.into() } else { Ty::default() }
+                let values = if self.cpp { self.operand_types(at, 0) } else { Vec::new() };
+                if op == Op::List { Ty::from(Sort::List(values.into())).returned() } else { Ty::default() }
             }
         }
     }
@@ -251,9 +249,9 @@ impl<'r, 'w> Evaluation<'r, 'w> {
             (Base::Auto, init, Some(node)) => {
                 let value = self.operand_type(node as usize, 0);
                 let value = match init {
-                    Init::Element if matches!(value.sort, Sort::List) => self.operand_type(node as usize + 1, 0),
+                    Init::Element if matches!(value.sort, Sort::List(_)) => self.operand_type(node as usize + 1, 0),
                     Init::Element => self.element(node as usize, &value),
-                    _ if matches!(value.sort, Sort::List) && init == Init::Direct => {
+                    _ if matches!(value.sort, Sort::List(_)) && init == Init::Direct => {
                         self.operand_type(node as usize + 1, 0)
                     }
                     _ => value,
@@ -297,6 +295,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         let range = named(range.clone());
         let Some(iterator) = self.range_end(at, &range, "begin").map(|it| named(it.decayed())) else {
             return self
+                .resolver
                 .library_base(&class)
                 .and_then(|base| library::element(&base.part_of(&range)))
                 .unwrap_or_default();
@@ -319,17 +318,18 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         })
     }
 
-    /// A base of the class from outside the project.
-    pub fn library_base(&self, class: &Found<'w>) -> Option<Ty<'w>> {
-        let bases = self.resolver.bases(class);
-        self.resolver.step(|| {
-            bases
-                .iter()
-                .find_map(|base| base.class().map_or_else(|| Some(base.clone()), |base| self.library_base(&base)))
-        })
+    /// The function's parameter that a `decltype` in its head names. In its body that would be a local.
+    fn parameter_in_head(&self, at: usize) -> Option<Ty<'w>> {
+        let Op::Name(name) = self.op(at) else { return None };
+        let function = self.scope.at.decl().function().filter(|_| self.scope.in_head)?;
+        let param = function.params.iter().find(|it| it.name == name && !matches!(it.ty.base, Base::Of(_)))?;
+        Some(self.resolver.resolve(&param.ty, &self.scope))
     }
 
     fn name(&mut self, at: usize) -> Ty<'w> {
+        if let Some(ty) = self.parameter_in_head(at) {
+            return ty;
+        }
         let found = self.named(at);
         let Some(value) = found.iter().find(|found| !found.item.is_type()) else {
             let name = self.body.name_at(at).unwrap_or_default();
@@ -357,7 +357,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 let arrows = self.resolver.members(&class, "operator->".into(), Want::Any);
                 object = self
                     .call_operator(at, &arrows, &[object])
-                    .or_else(|| self.library_base(&class))
+                    .or_else(|| self.resolver.library_base(&class))
                     .unwrap_or_default();
             }
             object = library::held(&object).unwrap_or_else(|| {
@@ -425,8 +425,10 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 left.pointee()
             }
             ("*", None) => library::held(&left).unwrap_or_default(),
-            ("[]", _) => library::indexed(&left.class().and_then(|class| self.library_base(&class)).unwrap_or(left))
-                .unwrap_or_default(),
+            ("[]", _) => {
+                library::indexed(&left.class().and_then(|class| self.resolver.library_base(&class)).unwrap_or(left))
+                    .unwrap_or_default()
+            }
             ("!" | "&&" | "||" | "==" | "!=" | "<" | ">" | "<=" | ">=", _) => {
                 Ty { is_temporary: true, ..Builtin::Bool.into() }
             }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::super::ir::{Builtin, Name, Reference};
 use super::super::platform::listed;
 use super::conditions::{self, DISABLED};
+use super::overload::type_distance;
 use super::types::{Sort, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,8 +20,9 @@ enum Family {
 }
 
 /// The standard's strings, each with its character.
-const STRINGS: [(&str, Builtin); 4] = [
+const STRINGS: [(&str, Builtin); 5] = [
     ("string", Builtin::Char),
+    ("u8string", Builtin::UnsignedChar),
     ("wstring", Builtin::Int),
     ("u16string", Builtin::UnsignedShort),
     ("u32string", Builtin::Unsigned),
@@ -262,7 +264,7 @@ pub(super) fn unwrapped<'w>(wrapper: &Ty<'w>) -> Option<Ty<'w>> {
 pub(super) fn wrapped<'w>(from: &Ty<'w>, wrapper: &Ty<'w>) -> Option<Ty<'w>> {
     let (_, name @ ("optional" | "expected"), [held, ..]) = parts(wrapper)? else { return None };
     let is_other = !matches!(&from.sort, Sort::Library(given, _) if *given == name || !is_known(*given));
-    (is_other && !matches!(from.sort, Sort::List)).then(|| held.clone())
+    (is_other && !matches!(from.sort, Sort::List(_))).then(|| held.clone())
 }
 
 /// The pointer that a smart pointer holds.
@@ -336,7 +338,14 @@ pub(super) fn converts(from: &Ty, to: &Ty) -> bool {
         (Some((_, "function", _)), _) => {
             matches!(from.sort, Sort::Function(_) | Sort::Lambda(_) | Sort::Class(..) | Sort::Null)
         }
-        (Some((_, "optional" | "variant" | "span" | "reference_wrapper", _)), _) => true,
+        (Some((_, "span", [wanted, ..])), _) => {
+            let given = if from.dimensions > 0 { Some(from.clone().pointee()) } else { element(from) };
+            given.map_or(from.class().is_some(), |given| {
+                let keeps_const = wanted.is_const || !given.is_const || matches!(parts(from), Some((_, "span", _)));
+                keeps_const && type_distance(&given.decayed(), &wanted.clone().decayed()).is_some()
+            })
+        }
+        (Some((_, "optional" | "variant" | "reference_wrapper", _)), _) => true,
         (Some((Family::Holder, ..)), given) => {
             matches!(from.sort, Sort::Null) || matches!(given, Some((Family::Holder, ..)))
         }

@@ -231,7 +231,7 @@ impl<'w> Resolver<'w> {
             let keys = if declared.traits.has(Traits::PURE) { &keys[..1] } else { &keys[..] };
             let sought = Sought { name: declared.name, declared: Some((class.name, declared)), distance: &distance };
             let generated = || resolver.best_definition(sought, files_generating(workspace, &class.name));
-            resolver.search(sought, keys, false).or_else(generated).map(Item::handle)
+            resolver.search(sought, keys, !declared.traits.has(Traits::PURE)).or_else(generated).map(Item::handle)
         });
         definition
             .map(|handle| workspace.item(handle))

@@ -20,6 +20,9 @@ const ELLIPSIS: u32 = 2000;
 /// No more of the overloads that tie are told apart from each other.
 const MAX_TIED: usize = 64;
 
+/// A braced list with more values says nothing of what it makes.
+const MAX_LISTED: usize = 16;
+
 #[derive(Default)]
 pub(super) enum Choice<'w> {
     One(Found<'w>),
@@ -66,8 +69,12 @@ fn wants_array(param: &Type) -> bool {
     param.dimensions > 0 && param.reference != Reference::None
 }
 
+fn is_same_name(a: &Type, b: &Type) -> bool {
+    matches!((&a.base, &b.base), (Base::Name(a), Base::Name(b)) if a == b)
+}
+
 fn is_list(ty: &Ty) -> bool {
-    matches!(ty.sort, Sort::List)
+    matches!(ty.sort, Sort::List(_))
 }
 
 /// 0 for the same type, 1 if too little is known, and none for two different ones.
@@ -92,7 +99,9 @@ fn distance_within(a: &Ty, b: &Ty, parts_left: &Cell<usize>) -> Option<u32> {
         (Sort::Enum(x), Sort::Enum(y)) => (x == y && same_shape).then_some(0),
         (Sort::Class(x, xs), Sort::Class(y, ys)) if x == y && same_shape => {
             let names = x.template_params().iter().map(|param| param.name);
-            names.filter_map(|name| Some(type_distance(xs.get(name)?, ys.get(name)?))).sum()
+            let of_arguments =
+                |x: &Ty, y: &Ty| type_distance(x, y).filter(|_| x.is_const == y.is_const || is_vague(x) || is_vague(y));
+            names.filter_map(|name| Some(of_arguments(xs.get(name)?, ys.get(name)?))).sum()
         }
         (Sort::Constant(x), Sort::Constant(y)) => (x == y).then_some(0),
         // The other is a named constant, whose value is not worked out.
@@ -209,12 +218,15 @@ impl<'w> Resolver<'w> {
                 }
                 Some(param) if wants_array(&param.ty) && actual.pointers > 0 && actual.dimensions == 0 => ELLIPSIS,
                 Some(param) if self.is_deduced(&param.ty, &scope) && actual.pointers >= param.ty.pointers => {
+                    // A pointer asks more than a bare parameter does, and so does one that is named twice.
+                    let is_special = param.ty.pointers > 0
+                        || function.params[..at].iter().any(|earlier| is_same_name(&earlier.ty, &param.ty));
                     match self.resolve(&param.ty, &scope) {
                         _ if !actual.is_known() => UNTYPED,
                         // Two arguments may disagree on one parameter.
                         deduced => type_distance(&deduced.decayed(), &actual.clone().decayed())
                             .or((!arguments.explicit.is_empty() || actual.pointers > 0).then_some(CONVERSION))
-                            .map(|distance| distance + u32::from(param.ty.pointers == 0))?,
+                            .map(|distance| distance + u32::from(!is_special))?,
                     }
                 }
                 Some(param) if self.is_deduced(&param.ty, &scope) && actual.is_known() => return None,
@@ -252,6 +264,7 @@ impl<'w> Resolver<'w> {
                 deduced.push((*name, Ty { pointers, is_const, ..actual.clone().decayed() }));
             }
             Base::Path(path) => {
+                let is_class = matches!(actual.sort, Sort::Class(..));
                 let given: Vec<_> = match &actual.sort {
                     Sort::Library(_, given) => given.to_vec(),
                     Sort::Class(item, bindings) => {
@@ -261,7 +274,12 @@ impl<'w> Resolver<'w> {
                     _ => Vec::new(),
                 };
                 for (pattern, actual) in path.last().args.iter().flatten().zip(&given) {
+                    let before = deduced.len();
                     self.deduce(pattern, actual, scope, deduced);
+                    // A class's argument keeps its `const`, as a value does not.
+                    if let (Base::Name(_), true, Some(bound)) = (&pattern.base, is_class, deduced.get_mut(before)) {
+                        bound.1.is_const |= actual.is_const && !pattern.is_const;
+                    }
                 }
             }
             Base::Function(returns) if let Sort::Function(result) = &actual.sort => {
@@ -304,7 +322,9 @@ impl<'w> Resolver<'w> {
         if let Some(held) = library::wrapped(from, to).filter(|_| binds_temporary) {
             return self.step(|| self.conversion_cost(from, &held, true)).map(|_| USER_CONVERSION);
         }
-        if binds_temporary && library::converts(from, to) {
+        let base = from.class().filter(|_| to.class().is_none()).and_then(|class| self.library_base(&class));
+        let base = base.filter(|base| matches!(base.sort, Sort::Library(..))).map(|base| base.part_of(from));
+        if binds_temporary && library::converts(base.as_ref().unwrap_or(from), to) {
             return Some(USER_CONVERSION + BINDING * u32::from(to.reference == Reference::Lvalue));
         }
         let found =
@@ -313,7 +333,9 @@ impl<'w> Resolver<'w> {
         let after = if is_function { self.standard_cost(&self.return_type(&found), to) } else { None };
         // What a constructor makes is a temporary.
         let binding = BINDING * u32::from(!is_function && to.reference == Reference::Lvalue);
-        Some(USER_CONVERSION + after.unwrap_or(0) / TEMPLATE + binding)
+        // Two conversions would be ambiguous, and a template is the one that a condition may rule out.
+        let doubt = 2 * BINDING * u32::from(found.item.is_template());
+        Some(USER_CONVERSION + doubt + after.unwrap_or(0) / TEMPLATE + binding)
     }
 
     /// The constructor or conversion function that makes a `to` of a `from` unasked.
@@ -347,6 +369,29 @@ impl<'w> Resolver<'w> {
         })
     }
 
+    /// Whether a braced list of `values` makes a `to`, if that can be told.
+    fn takes_list(&self, to: &Ty<'w>, values: &[Ty<'w>]) -> Option<bool> {
+        if values.is_empty() || values.len() > MAX_LISTED || !values.iter().all(Ty::is_known) {
+            return None;
+        }
+        let Some(class) = to.class() else {
+            let element = library::element(to).map(Ty::decayed).filter(Ty::is_known)?;
+            return values.iter().all(|value| self.conversion_cost(value, &element, true).is_some()).then_some(true);
+        };
+        let constructors = self.special_members(&class, Role::Constructor);
+        let fits = |types| !matches!(self.choose(&constructors, Arguments::new(types)), Choice::None);
+        let is_copy = matches!(values, [only] if self.standard_cost(only, &class.as_class()).is_some());
+        if is_copy || fits(values) {
+            return Some(true);
+        }
+        let takes_any_number = |found: &Found<'w>| {
+            found.item.function().is_some_and(|it| it.params.iter().any(|it| it.spelt.contains("initializer_list")))
+        };
+        let is_aggregate = constructors.iter().all(|found| found.item.traits.has(Traits::GENERATED));
+        let is_open = is_aggregate || constructors.iter().any(takes_any_number) || self.library_base(&class).is_some();
+        if is_open { None } else { Some(false) }
+    }
+
     /// The cost of a conversion that calls nothing.
     pub(super) fn standard_cost(&self, from: &Ty<'w>, to: &Ty<'w>) -> Option<u32> {
         let is_same_library = matches!((&from.sort, &to.sort), (Sort::Library(a, _), Sort::Library(b, _)) if a == b);
@@ -375,9 +420,15 @@ impl<'w> Resolver<'w> {
         };
         let is_mutable_reference = to.reference == Reference::Lvalue && !to.is_const;
         let cost = match (&from.sort, &to.sort) {
-            (Sort::List, Sort::Library(name, _)) if *name == "initializer_list" => return Some(0),
-            (Sort::List, Sort::Class(..) | Sort::Library(..)) if to.pointers == 0 => return Some(UNTYPED),
-            (Sort::List, _) => return Some(USER_CONVERSION),
+            (Sort::List(_), Sort::Library(name, _)) if *name == "initializer_list" => return Some(0),
+            (Sort::List(values), Sort::Class(..) | Sort::Library(..)) if to.pointers == 0 => {
+                match self.step(|| self.takes_list(to, values)) {
+                    Some(true) => UNTYPED - TEMPLATE,
+                    Some(false) => ELLIPSIS,
+                    None => UNTYPED,
+                }
+            }
+            (Sort::List(_), _) => return Some(USER_CONVERSION),
             (Sort::Null, Sort::Null) => return Some(0),
             (Sort::Null, _) => return (to.pointers > 0).then_some(PROMOTION),
             (Sort::Zero, _) if to.pointers > 0 => return Some(CONVERSION + 1),
@@ -428,6 +479,10 @@ impl<'w> Resolver<'w> {
                 if is_opaque(to) || is_opaque(from) =>
             {
                 USER_CONVERSION - 1
+            }
+            (Sort::Class(item, bindings), Sort::Library(wanted, _)) => {
+                let base = self.library_base(&Found { item: *item, bindings: bindings.clone() })?;
+                matches!(base.sort, Sort::Library(name, _) if name == *wanted).then_some(CONVERSION)?
             }
             _ => return None,
         };

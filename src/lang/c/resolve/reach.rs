@@ -326,7 +326,7 @@ impl<'r, 'w> Walker<'r, 'w> {
 
     /// The steps of a loop over a class of the project are no nodes of the body.
     fn range(&mut self, range: &Ty<'w>) -> Walked {
-        if range.pointers > 0 || range.value_class().is_some() || matches!(range.sort, Sort::List) {
+        if range.pointers > 0 || range.value_class().is_some() || matches!(range.sort, Sort::List(_)) {
             return Ok(());
         }
         Err("a loop over an object".into())

@@ -65,8 +65,8 @@ pub(crate) enum Sort<'w> {
     Null,
     /// A value as a template argument.
     Constant(u64),
-    /// A braced list, whose type depends on its use.
-    List,
+    /// A braced list, whose type depends on its use, with the types of its values.
+    List(Rc<[Ty<'w>]>),
     Class(Item<'w>, Bindings<'w>),
     Enum(Item<'w>),
     /// A type from outside the project, with its template arguments.
