@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time focal against the yardstick: one bare tree-sitter parse of the same files, measured in the same run.
 
-With no --tree it takes the msquic, sqlite and imgui corpora. Each tree is worked on in a temporary copy.
+With no --tree it takes the seven corpora. Each tree is worked on in a temporary copy.
 `cargo build --release --bins --examples` makes target/release/focal and target/release/examples/yardstick.
 """
 
@@ -22,7 +22,15 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent / "accuracy"))
 import corpus
 
-CORPUS_FOCALS = {"msquic": "QuicRangeAddRange", "sqlite": "sqlite3_exec", "imgui": "ImGui::NewFrame"}
+CORPUS_FOCALS = {
+    "lua": "luaL_loadbufferx",
+    "zlib": "deflate",
+    "msquic": "QuicRangeAddRange",
+    "sqlite": "sqlite3_exec",
+    "leveldb": "DBImpl::Get",
+    "imgui": "ImGui::NewFrame",
+    "abseil": "absl::ParseDuration",
+}
 # focal reads a file again if its time is within a tick of the clock.
 SETTLE_SECONDS = 0.2
 
@@ -30,6 +38,7 @@ SETTLE_SECONDS = 0.2
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     megabytes: int
     stdout: str
 
@@ -49,7 +58,7 @@ def run(command: list[str], folder: Path, stdin: str = "") -> Run:
         if child.returncode != 0:
             sys.exit(f"error: `{' '.join(command)}` exited with {child.returncode}; run it in the tree to see why")
         out.seek(0)
-        return Run(seconds, usage.ru_maxrss // 1024, out.read())
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024, out.read())
 
 
 def link_or_copy(source: str, target: str) -> None:
@@ -105,12 +114,11 @@ def measure(args: argparse.Namespace, source: Path, function: str, scratch: Path
     shares = ", ".join(f"{count / max(1, sum(counts.values())):.1%} {kind}" for kind, count in counts.items())
     print(f"\n{source.name}: {len(files)} files, {int(yardstick.stdout) / 1e6:.1f} MB; calls {shares}")
     print(f"`focal {' '.join(build)}`: {len(closure['functions'])} functions\n")
-    print("| step | seconds | yardsticks | peak MB |", "|---|---:|---:|---:|", sep="\n")
+    print("| step | seconds | yardsticks | CPU seconds | CPU yardsticks | peak MB |", "|---|" + "---:|" * 5, sep="\n")
     for step, result in [("yardstick", yardstick), *rows]:
-        print(
-            f"| {step} | {result.seconds:.2f} | {result.seconds / yardstick.seconds:.3f} | {result.megabytes} |",
-            flush=True,
-        )
+        wall = f"{result.seconds:.3f} | {result.seconds / yardstick.seconds:.3f}"
+        cpu = f"{result.cpu_seconds:.3f} | {result.cpu_seconds / yardstick.cpu_seconds:.3f}"
+        print(f"| {step} | {wall} | {cpu} | {result.megabytes} |", flush=True)
 
 
 def main() -> None:
