@@ -153,6 +153,7 @@ fn checks_are_answered_from_the_systems_files() {
         (cmake("check_function_exists(port_create GOT)"), Some("a")),
         (cmake("set(CMAKE_REQUIRED_LIBRARIES m)\ncheck_function_exists(cbrt GOT)"), None),
         (cmake("check_include_file(../include/stdio.h GOT)"), None),
+        (cmake("check_type_size(\"unsigned int\" SIZE)\nstring(REGEX REPLACE [4] 1 GOT x${SIZE})"), Some("y")),
         (meson("has_header_symbol('sys/epoll.h', 'epoll_create')"), Some("y")),
         (meson("has_function('port_create')"), Some("a")),
         (meson("has_header('no/such.h', args : '-I/opt')"), None),

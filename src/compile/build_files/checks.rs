@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::super::symbols;
 use super::super::system_folders::SystemFolders;
 use super::truth::UNKNOWN;
-use crate::base::source;
+use crate::base::{model::Target, source};
 
 /// How many headers are searched for one symbol, and how large each may be.
 const MAX_HEADERS: usize = 400;
@@ -89,6 +89,23 @@ impl Header {
         let includes = text.lines().filter_map(included).filter(|name| is_plain(name)).map(str::to_owned).collect();
         Some(Self { text, includes })
     }
+}
+
+/// The size of a type of the language or its library, with 64-bit pointers.
+pub(super) fn size_of(name: &str, target: Target) -> Option<u8> {
+    let is_windows = target == Target::Windows;
+    let name = name.trim_start_matches("unsigned ").trim_start_matches("signed ");
+    Some(match name {
+        "char" | "int8_t" | "uint8_t" => 1,
+        "short" | "int16_t" | "uint16_t" => 2,
+        "int" | "unsigned" | "float" | "int32_t" | "uint32_t" => 4,
+        "long" if is_windows => 4,
+        "long" | "long long" | "double" | "int64_t" | "uint64_t" | "size_t" | "ptrdiff_t" | "intptr_t"
+        | "uintptr_t" => 8,
+        "ssize_t" | "off_t" | "time_t" if !is_windows => 8,
+        _ if name.ends_with('*') => 8,
+        _ => return None,
+    })
 }
 
 fn included(line: &str) -> Option<&str> {

@@ -258,10 +258,13 @@ impl<'t> Reader<'t> {
         self.spend(text.len() / 32).then_some(text)
     }
 
-    /// Notes the definitions of a header that the build writes, unless a header of that name is here to be read.
+    /// Notes the definitions of a header that the build writes, unless one is here to be read.
     fn configure(&self, header: &str, flags: Vec<Word>) {
         self.spend(self.tree.files.len() / 32);
-        if !self.tree.files.iter().any(|file| source::name_of(&file.path) == header) {
+        let end = header.rsplit(UNKNOWN).next().unwrap_or(header).trim_start_matches(BUILD).trim_start_matches(ROOT);
+        let end = end.trim_start_matches('/');
+        let is_it = |path: &str| path.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with('/'));
+        if !self.tree.files.iter().any(|file| is_it(&file.path)) {
             self.configured.borrow_mut().extend(self.paid(flags));
         }
     }

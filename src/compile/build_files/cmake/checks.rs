@@ -1,5 +1,6 @@
-//! CMake's checks for headers, symbols and functions.
+//! CMake's checks for headers, symbols, functions and sizes.
 
+use super::super::checks::size_of;
 use super::super::truth::{Truth, Word};
 use super::Cmake;
 use crate::base::words::listed;
@@ -21,6 +22,12 @@ impl Cmake<'_> {
             }
             ("check_symbol_exists" | "check_cxx_symbol_exists", [symbol, headers @ .., result]) => {
                 (checks.has_symbol(symbol, headers)?, result)
+            }
+            ("check_type_size", [name, result, ..]) => {
+                let size = size_of(name, self.reader.target)?.to_string();
+                self.set_default(result, vec![Word::new(size, Truth::Always)]);
+                self.set_default(&format!("HAVE_{result}"), vec![Word::new("TRUE", Truth::Always)]);
+                return Some(());
             }
             ("check_function_exists", [name, result]) => (checks.has_function(name)?, result),
             // Where the C library has taken these libraries in, it stands for them.

@@ -4,7 +4,6 @@ use super::super::truth::{Truth, Word};
 use super::super::{is_header, locate};
 use super::Cmake;
 use super::syntax::{Argument, Quoting};
-use crate::base::source;
 
 impl Cmake<'_> {
     pub(super) fn configure_file(&mut self, words: &[Word]) {
@@ -15,7 +14,7 @@ impl Cmake<'_> {
         }
         let Some(text) = self.reader.text(&locate(&self.folder, &template.text)) else { return };
         let flags = unconditional(&text).into_iter().filter_map(|line| self.definition(line));
-        self.reader.configure(source::name_of(&header.text), flags.collect());
+        self.reader.configure(&header.text, flags.collect());
     }
 
     /// The flag that stands for a line of a template.

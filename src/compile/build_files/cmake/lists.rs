@@ -17,6 +17,11 @@ fn position(words: &[Word], keyword: &str) -> Option<usize> {
     words.iter().position(|word| word.text == keyword && word.is_live())
 }
 
+/// A replacement multiplies lengths.
+fn is_short_and_known(words: &[&Word]) -> bool {
+    words.iter().all(|word| word.text.len() < 256 && !word.text.contains(UNKNOWN) && !word.text.contains("/#"))
+}
+
 impl Cmake<'_> {
     pub(super) fn pattern(&self, text: &str) -> Option<Regex> {
         if text.contains(UNKNOWN) || !self.reader.spend(PATTERN_STEPS) {
@@ -131,6 +136,17 @@ impl Cmake<'_> {
             ("TOLOWER", [text, name]) if !text.text.contains(ROOT) => (name, text.text.to_lowercase()),
             ("TOUPPER", [text, name]) => (name, text.text.to_uppercase()),
             ("STRIP", [text, name]) => (name, text.text.trim().to_owned()),
+            ("MAKE_C_IDENTIFIER", [text, name]) if !text.text.contains(UNKNOWN) => {
+                (name, text.text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
+            }
+            ("REPLACE", [old, new, name, text]) if is_short_and_known(&live) && !old.text.is_empty() => {
+                (name, text.text.replace(&old.text, &new.text))
+            }
+            ("REGEX", [how, old, new, name, text])
+                if how.text == "REPLACE" && is_short_and_known(&live) && !new.text.contains('\\') =>
+            {
+                (name, self.pattern(&old.text)?.replace_all(&text.text, regex::NoExpand(&new.text)).into_owned())
+            }
             ("CONCAT", [name, parts @ ..]) => (name, parts.iter().map(|it| it.text.as_str()).collect()),
             _ => return None,
         };

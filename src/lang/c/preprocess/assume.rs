@@ -56,7 +56,7 @@ impl<'a> Preprocessor<'a> {
             .collect();
         names.sort_by_key(|name| {
             let plain = platform::words(name).iter().any(|word| platform::listed(PLAIN_CHOICES, word));
-            (platform::fit(name, self.files.target), !plain)
+            (name.contains("DOXYGEN"), platform::fit(name, self.files.target), !plain)
         });
         let missed = self.missed.take();
         let remedy = names.into_iter().find(|name| self.avoids_last(script, &arms, name));

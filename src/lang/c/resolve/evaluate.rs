@@ -413,6 +413,11 @@ impl<'r, 'w> Evaluation<'r, 'w> {
             if let Some(result) = self.overloaded_operator(at, symbol, &types) {
                 return result;
             }
+            if symbol == "[]"
+                && let [container, key] = &types[..]
+            {
+                self.hand_over(at, std::slice::from_ref(key), library::takes(container, "operator[]", &[]));
+            }
             self.convert_operands(at, &symbol, &mut types);
         }
         let (left, right) = (types.first().cloned().unwrap_or_default(), types.get(1).filter(|_| !is_postfix));

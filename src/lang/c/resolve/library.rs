@@ -154,6 +154,9 @@ pub(super) fn member_type<'w>(outer: &Ty<'w>, name: Name) -> Ty<'w> {
         (_, "value_type" | "reference" | "const_reference" | "element_type") => {
             element(outer).or_else(|| held(outer)).map(Ty::decayed)
         }
+        (_, "pointer") => element(outer).or_else(|| held(outer)).map(Ty::pointer),
+        (_, "const_pointer") => element(outer).map(|element| Ty { is_const: true, ..element.pointer() }),
+        (_, "difference_type") => Some(Builtin::Long.into()),
         (_, "key_type" | "first_type") => argument(0),
         (_, "mapped_type" | "second_type") => argument(1),
         (_, "size_type") => Some(Builtin::UnsignedLong.into()),
@@ -227,6 +230,12 @@ pub(super) fn takes<'w>(object: &Ty<'w>, name: &str, explicit: &[Ty<'w>]) -> Opt
     let (made, skipped) = match (family, name) {
         (Family::Sequence, "push_back" | "push_front" | "push") => {
             return Some(Takes::Copy(Ty { is_const: true, ..element(object)? }));
+        }
+        // With a comparison of its own, it may take other types than its key.
+        (_, "find" | "count" | "contains" | "at" | "lower_bound" | "upper_bound" | "equal_range" | "operator[]")
+            if family == Family::Map && arguments.len() == 2 || template.ends_with("set") && arguments.len() == 1 =>
+        {
+            return Some(Takes::Copy(Ty { is_const: true, reference: Reference::Lvalue, ..arguments[0].clone() }));
         }
         (Family::Sequence, "emplace_back" | "emplace_front") | (Family::Holder, "emplace") => (arguments.first(), 0),
         (Family::Sequence, "emplace") => (arguments.first(), usize::from(is_positional)),

@@ -21,6 +21,7 @@ mod overload;
 mod pointers;
 mod reach;
 mod sites;
+mod specializations;
 mod touched;
 mod types;
 mod unwritten;
@@ -100,6 +101,7 @@ pub(super) struct Resolver<'w> {
     generating_files: Cache<(), Rc<[FileId]>>,
     imports: Cache<(), Rc<[modules::Import]>>,
     declared: Cache<(Item<'w>, Name), Rc<[Item<'w>]>>,
+    specializations: Cache<Item<'w>, Rc<[Item<'w>]>>,
     overload_sets: Cache<(Option<Item<'w>>, Name, usize), Rc<narrowing::OverloadSet>>,
     /// The declarations whose qualifiers are being resolved, which are looked up from where they are written.
     finding_owners: RefCell<Vec<Item<'w>>>,
@@ -128,6 +130,7 @@ impl<'w> Resolver<'w> {
             generating_files: Cache::default(),
             imports: Cache::default(),
             declared: Cache::default(),
+            specializations: Cache::default(),
             overload_sets: Cache::default(),
             finding_owners: RefCell::default(),
             others: RefCell::default(),

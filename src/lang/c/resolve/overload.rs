@@ -5,6 +5,7 @@ use std::cell::Cell;
 use super::super::ir::{Base, Builtin, Name, Reference, Role, Traits, Type};
 use super::super::workspace::Item;
 use super::lookup::{Finds, Found};
+use super::specializations::is_explicit;
 use super::types::{Scope, Sort, Ty};
 use super::{Resolver, library, limits};
 
@@ -63,6 +64,27 @@ fn differ_by_constraints<'w>(a: Item<'w>, b: Item<'w>) -> bool {
     let is_primary = |it: Item| it.is_template() && it.specializes().is_none() && it.qualifier().is_none();
     let are_apart = a.parent.is_some() || a.body().is_some() && b.body().is_some();
     is_primary(a) && is_primary(b) && a.parent() == b.parent() && are_apart
+}
+
+/// How many templates a parameter's type spells out: two in `vector<unique_ptr<T>>`.
+fn pattern_size(ty: &Type) -> usize {
+    let Base::Path(path) = &ty.base else { return 0 };
+    let arguments = path.last().args.as_ref().filter(|_| !path.last().name.ends_with("_t"));
+    arguments.map_or(0, |arguments| 1 + arguments.iter().map(pattern_size).sum::<usize>())
+}
+
+/// Of templates that tie, drops those that only befriend another, and if all fit exactly, the more general.
+fn keep_most_special(tied: &mut Finds, is_exact: bool) {
+    if !tied.iter().all(|found| found.item.is_template()) {
+        return;
+    }
+    let rank = |found: &Found| {
+        let params = found.item.function().into_iter().flat_map(|function| &function.params);
+        let size: usize = params.filter(|_| is_exact).map(|param| pattern_size(&param.ty)).sum();
+        (size, !found.item.traits.has(Traits::FRIEND) || found.item.body().is_some())
+    };
+    let best = tied.iter().map(rank).max();
+    tied.retain(|found| Some(rank(found)) == best);
 }
 
 fn wants_array(param: &Type) -> bool {
@@ -141,6 +163,9 @@ impl<'w> Resolver<'w> {
                 best.push(found);
             }
         }
+        if best.len() > 1 {
+            keep_most_special(&mut best, least < PROMOTION);
+        }
         match best.len() {
             0 => Choice::None,
             1 => Choice::One(best.remove(0)),
@@ -185,6 +210,8 @@ impl<'w> Resolver<'w> {
         // A plain function beats a template only if it fits as well, which untyped arguments cannot show.
         let is_typed = types.iter().all(Ty::is_known);
         let mut cost = TEMPLATE * u32::from(item.is_template() && is_typed) + u32::from(item.specializes().is_some());
+        // Written arguments go to the template, and choose among its specializations afterwards.
+        cost += ELLIPSIS * u32::from(is_explicit(item) && !arguments.explicit.is_empty());
         if let Some(object) = object.filter(|_| !item.traits.has(Traits::STATIC) && function.role != Role::Constructor)
         {
             cost += match (object.is_const, item.traits.has(Traits::CONST)) {

@@ -240,9 +240,8 @@ impl<'w> Listing<'_, '_, 'w> {
     fn add_call(&mut self, found: &Found<'w>, dispatch: Option<Item<'w>>, how: Option<ConnectionType>) {
         let (resolver, declared) = (self.evaluation.resolver, found.item);
         let ((dispatch, definition), is_cut) = limits::watching(|| {
-            let usual = resolver.definition(declared);
-            let special = usual.and_then(|usual| resolver.specialized_member(found, usual));
-            (dispatch.filter(|_| resolver.is_virtual(declared)), special.or(usual))
+            let definition = resolver.specialization_for(found).or_else(|| resolver.definition(declared));
+            (dispatch.filter(|_| resolver.is_virtual(declared)), definition)
         });
         if definition.is_some() || !declared.traits.has(Traits::GENERATED) {
             let usual = if dispatch.is_some() { ConnectionType::Virtual } else { ConnectionType::Direct };

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::super::ir::{Base, Builtin, Entity, Name, Param, Path, Reference, Segment, Traits, Type};
 use super::super::{lower::standard_integer, workspace::Item};
 use super::lookup::{Found, Prefix, Want};
+use super::overload::type_distance;
 use super::{Resolver, evaluate::Evaluation, library};
 use crate::base::hash;
 
@@ -263,6 +264,15 @@ impl<'w> Resolver<'w> {
         if primary.item.specializes().is_some() {
             // The primary template is a library's, as `std::hash` is, or is only declared.
             let given: Vec<_> = arguments.iter().map(|argument| self.resolve(argument, scope)).collect();
+            // Inside a specialization its name is its own, but with other arguments it is the template's.
+            let own = Scope { bindings: scope.bindings.clone(), ..primary.scope() };
+            let differs = |(pattern, given)| type_distance(&self.resolve(pattern, &own), given).is_none();
+            if found.len() == 1 && primary.item.specializes()?.iter().zip(&given).any(differs) {
+                let outer = self.find_name(segment.name, &own, Want::Type);
+                if outer.iter().any(|it| it.item.is_class() && it.item.specializes().is_none()) {
+                    return self.type_among(&outer, segment, scope);
+                }
+            }
             let is_own_name = found.len() == 1
                 && !(scope.in_head && scope.at == primary.item)
                 && std::iter::successors(Some(scope.at), |it| it.parent()).any(|it| it == primary.item);

@@ -1,10 +1,8 @@
-//! Template arguments that a use does not write, and the specializations of a member that they choose.
+//! Template arguments that a use does not write.
 
 use super::super::ir::Role;
-use super::super::workspace::Item;
 use super::Resolver;
-use super::lookup::{Found, MAX_SCOPES, Prefix};
-use super::overload::type_distance;
+use super::lookup::{Found, MAX_SCOPES};
 use super::types::{Scope, Sort, Ty};
 
 impl<'w> Resolver<'w> {
@@ -52,20 +50,5 @@ impl<'w> Resolver<'w> {
             }
         }
         found
-    }
-
-    /// The definition of a class template's member for these very arguments, if it is beside the usual one.
-    pub(super) fn specialized_member(&self, member: &Found<'w>, usual: Item<'w>) -> Option<Item<'w>> {
-        let class = member.item.parent().filter(|class| class.is_template() && !member.bindings.all().is_empty())?;
-        let wanted = Found { item: class, bindings: member.bindings.clone() }.as_class();
-        let is_for_them = |item: &Item<'w>| {
-            let is_explicit = item.is_template() && item.template_params().is_empty() && item.body().is_some();
-            let Some(qualifier) = item.qualifier().filter(|_| is_explicit) else { return false };
-            let named = self.qualifier(qualifier.rooted, &qualifier.segments, &Found::from(*item).scope());
-            matches!(named, Prefix::Type(ty) if type_distance(&ty, &wanted) == Some(0))
-                && self.signature_distance(member.item, *item).is_some()
-        };
-        let mut namesakes = usual.unit.named(member.item.name).map(|at| usual.sibling(at));
-        namesakes.find(is_for_them).map(|item| self.workspace.canonical(item))
     }
 }
