@@ -187,7 +187,7 @@ fn with_plain_values(api: &Api, mut sample: Sample, at: usize, serves: &mut Serv
             let mut input = sample.input.clone();
             input.calls[at].arguments[place] = value;
             // An output that starts as another value shows that its zero was written. It must be no input too.
-            let is_output = matches!(parameter.shape, Shape::Buffer { .. });
+            let is_output = matches!(parameter.shape, Shape::Buffer { is_const: false, .. });
             if let Some(it) = serves(&input)?.filter(|it| !is_output || it.trace.is_like(&sample.trace)) {
                 sample = it;
                 break;
@@ -204,6 +204,11 @@ fn plainer(operation: &Operation, parameter: &Parameter, value: &Value) -> Vec<V
             if matches!(element.shape, Shape::Integer(_)) && items.iter().all(|it| *it == Value::Integer(0)) =>
         {
             return vec![Value::List { count: 1, items: vec![Value::Integer(UNWRITTEN)] }];
+        }
+        // Zeros in and zeros out would pass for much code that is wrong.
+        (Shape::Buffer { is_const: true, .. }, Value::Bytes { count: count @ 1.., data }) if data.is_empty() => {
+            let length = if *count > 26 { 3 } else { *count };
+            return vec![Value::Bytes { count: *count, data: (b'a'..).take(length).collect() }];
         }
         (Shape::Real { .. }, Value::Real(0)) => return vec![Value::Real(1.5f64.to_bits())],
         (Shape::Integer(_), Value::Integer(0)) if is_length_name(&parameter.name) => {

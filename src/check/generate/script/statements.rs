@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::literal::declaration;
 use super::{Script, Statement};
 use crate::base::words::identifiers;
-use crate::check::generate::api::{Api, Callee, Extent, Operation, Passing, Returns, Role, Shape};
+use crate::check::generate::api::{Api, Callee, Extent, Operation, Parameter, Passing, Returns, Role, Shape};
 use crate::check::generate::driver::trace::{ObjectId, ROOM, Step, Trace};
 use crate::check::generate::search::input::{Call, Value, leader, reading_order};
 
@@ -35,7 +35,11 @@ pub(super) struct Writer<'w> {
 
 /// The last name of a type, such as `Slice` of `leveldb::Slice`.
 fn last_name(spelt: &str) -> &str {
-    identifiers(spelt.split('<').next().unwrap_or(spelt)).next_back().unwrap_or("object").trim_end_matches("_t")
+    identifiers(spelt.split('<').next().unwrap_or(spelt))
+        .next_back()
+        .unwrap_or("object")
+        .trim_end_matches("_t")
+        .trim_end_matches("_s")
 }
 
 fn member_of(object: &str) -> String {
@@ -223,7 +227,7 @@ impl<'w> Writer<'w> {
                     format!("&{name}")
                 }
                 Shape::Object { class, role: role @ (Role::Initializes | Role::Receives), .. } => {
-                    self.room(*class, *role, at + 1)
+                    self.room(*class, *role, parameter, at + 1)
                 }
                 _ => {
                     let value = match (leader(parameters, at).map(|leader| values[leader].count()), &values[at]) {
@@ -259,12 +263,16 @@ impl<'w> Writer<'w> {
         spelt
     }
 
-    fn room(&mut self, class: usize, role: Role, place: usize) -> String {
-        let spelt = &self.api.classes[class].spelt;
+    fn room(&mut self, class: usize, role: Role, parameter: &Parameter, place: usize) -> String {
+        let class = &self.api.classes[class];
+        let own = if role == Role::Receives { &class.pointer } else { &class.spelt };
+        // The parameter has the typedef that the project's users write.
+        let is_typed = |it: &&str| !self.is_cpp() && !identifiers(it).any(|word| matches!(word, "void" | "const"));
+        let spelt = parameter.spelt.strip_suffix('*').filter(is_typed).map_or(own.as_str(), str::trim_end);
         let name = self.script.name(last_name(spelt));
         let is_on_heap = role == Role::Initializes && self.step.taken.contains(&ROOM);
         self.setup.push(match role {
-            Role::Receives => format!("{} = {};", declaration(&self.api.classes[class].pointer, &name), self.null()),
+            Role::Receives => format!("{} = {};", declaration(spelt, &name), self.null()),
             _ if is_on_heap => format!("{spelt} *{name} = ({spelt} *)calloc(1, sizeof *{name});"),
             _ => self.zeroed(&format!("{spelt} {name}")),
         });
