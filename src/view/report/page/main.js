@@ -40,7 +40,7 @@ function totals() {
     cycles.length > 0 && button({ class: "pill cycles", onclick: () => openCycles(cycles) }, counted(cycles.length, "cycle")),
     statuses.map((status) => total(status, (count) => `${count} ${status}`, conditions((it) => it.status === status))),
     total("bug", (count) => counted(count, "suspected bug"), conditions((it) => it.is_suspected_bug)),
-    total("violated", (count) => `${count} other crash${count === 1 ? "" : "es"}`, (fn) => fn.crashes.filter((it) => !it.bug_reason).length),
+    total("violated", (count) => `${count} question${count === 1 ? "" : "s"}`, (fn) => fn.crashes.filter((it) => !it.bug_reason).length),
     total("unreached", (count) => `${counted(count, "line")} never ran`, (fn) => fn.coverage?.unreached_lines.length ?? 0),
     total("unreached", (count) => counted(count, "surviving mutant"), (fn) => fn.surviving_mutants.length),
   ];
