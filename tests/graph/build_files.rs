@@ -188,6 +188,16 @@ library('a', 'a.c')";
 }
 
 #[test]
+fn a_shim_that_the_build_does_not_name_is_no_callee() {
+    let checkout = Checkout::new(
+        "-- a.c --\n#include <sys/epoll.h>\nvoid extra(void);\nvoid run(void) { epoll_create1(0); extra(); }
+-- shim.c --\nint epoll_create1(int flags) { return -1; }\nvoid extra(void) {}
+-- CMakeLists.txt --\nadd_library(a a.c)",
+    );
+    assert_eq!(closure(&checkout, ""), ["shim.c extra"]);
+}
+
+#[test]
 fn an_edit_to_a_build_file_is_followed() {
     let checkout = Checkout::new(&format!("{SOURCES}{CMAKE}"));
     assert_eq!(closure(&checkout, "--target linux"), TAKEN);

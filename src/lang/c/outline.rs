@@ -354,7 +354,7 @@ impl<'a> Scanner<'a> {
                 ")" => depth -= 1,
                 "=" if depth == 0 && before != "operator" && text(0) != "template" => initialized = true,
                 "," if depth == 0 => initialized = false,
-                "namespace" if before == "using" => self.note(Topic::OpensNamespace, ""),
+                "namespace" | "enum" if before == "using" => self.note(Topic::OpensNamespace, ""),
                 "operator" if !in_class || opens_block || text(0) == "friend" => {
                     let symbol = head.get(at + 1).filter(|it| it.class == Class::Punct).map_or("", |it| it.text);
                     self.keys.push(if opens_block { Topic::Defines } else { Topic::Declares }.operator_key(symbol));

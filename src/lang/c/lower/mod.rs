@@ -209,10 +209,11 @@ impl<'l> Lowerer<'l> {
             Kind::UsingDeclaration => {
                 let Some(path) = node.children().last().and_then(|name| self.path(name, context)) else { return };
                 let (name, entity) = match node.tokens().get(1).map(|token| token.text) {
-                    Some("namespace") => (Name::default(), Entity::UsingNamespace(path.into())),
+                    Some("namespace" | "enum") => (Name::default(), Entity::UsingNamespace(path.into())),
                     _ => (path.last().name, Entity::Using(path.into())),
                 };
-                self.add(name, entity, node.tokens(), context, Rare::default(), "");
+                let own = context.own | Traits::SCOPED.when(node.tokens().get(1).is_some_and(|it| it.text == "enum"));
+                self.add(name, entity, node.tokens(), &Context { own, ..context.clone() }, Rare::default(), "");
             }
             Kind::NamespaceAliasDefinition => {
                 let Some((name, path)) =

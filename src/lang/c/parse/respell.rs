@@ -31,6 +31,9 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
         // An operator as the last argument of a system's macro, as in `timercmp(a, b, <)`.
         "," if matches!(next, "<" | ">" | "<=" | ">=" | "==" | "!=") && text_at(tokens, at + 2) == ")" => Some(at + 2),
         _ if !cpp => None,
+        "explicit" if next == "(" && text_at(tokens, at + 2) == "false" && text_at(tokens, at + 3) == ")" => {
+            Some(at + 4)
+        }
         "using" => list_of_usings(tokens, at, kept),
         "export" | "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__" => {
             Some(at + 1)
@@ -225,11 +228,12 @@ pub(super) fn after_requirements(tokens: &[Token], at: usize) -> Option<usize> {
     (is_expression && text_at(tokens, open) == "{").then(|| after_group(tokens, open))
 }
 
-/// Whether the `decltype` at `at` is a base, or the type of a temporary.
+/// Whether the `decltype` at `at` is a base, a qualifier or the type of a temporary.
 fn is_converted_to(tokens: &[Token], at: usize) -> bool {
     let (before, after) = (text_at(tokens, at.wrapping_sub(1)), text_at(tokens, after_group(tokens, at + 1)));
-    matches!(after, "(" | "{")
-        && matches!(before, "=" | "return" | "(" | "," | ":" | "?" | "public" | "protected" | "private")
+    after == "::"
+        || matches!(after, "(" | "{")
+            && matches!(before, "=" | "return" | "(" | "," | ":" | "?" | "public" | "protected" | "private")
 }
 
 /// Whether the `void()` at `at` is no function's type.

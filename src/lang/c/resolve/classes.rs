@@ -58,7 +58,10 @@ impl<'w> Resolver<'w> {
 
     /// A nested class that is defined outside its own, as `struct Outer::Inner {...}`.
     fn nested_elsewhere(&self, class: &Found<'w>, name: Name, want: Want) -> Option<Finds<'w>> {
-        let files = self.workspace.files.catalog.files(&[Topic::Declares.key(&format!("{}::{name}", class.item.name))]);
+        let mut files =
+            self.workspace.files.catalog.files(&[Topic::Declares.key(&format!("{}::{name}", class.item.name))]);
+        // Many namespaces may each have a `File::Private`.
+        files.sort_by_cached_key(|&file| (!self.unit.sees(file), self.workspace.preference(class.item.unit, file)));
         let mut candidates = files.into_iter().take(4).flat_map(|file| self.workspace.named_in(file, name));
         let nested = candidates.find(|&item| {
             item.is_type()

@@ -105,7 +105,11 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         if path.segments.len() == 1 && self.resolver.template_parameter(path.last().name, &self.scope).is_some() {
             return Finds::new();
         }
-        self.resolver.find_path(&path, &self.scope, Want::Any)
+        let found = self.resolver.find_path(&path, &self.scope, Want::Any);
+        if found.is_empty() && self.cpp && path.segments.len() == 1 {
+            return self.resolver.by_using_enum(path.last().name, &self.scope);
+        }
+        found
     }
 
     fn evaluate(&mut self, at: usize) -> Ty<'w> {

@@ -50,7 +50,14 @@ fn family(name: &str) -> Option<Family> {
         | "reference_wrapper" | "future" => Family::Holder,
         _ if character_of(name).is_some() => Family::Text,
         "pair" | "tuple" | "variant" => Family::Tuple,
-        "function" | "ostream" | "istream" | "mutex" | "numeric_limits" | "enable_shared_from_this" => Family::Other,
+        "function"
+        | "ostream"
+        | "istream"
+        | "mutex"
+        | "recursive_mutex"
+        | "shared_mutex"
+        | "numeric_limits"
+        | "enable_shared_from_this" => Family::Other,
         _ => return None,
     })
 }
@@ -315,6 +322,7 @@ pub(super) fn function<'w>(name: &str, explicit: &[Ty<'w>], arguments: &[Ty<'w>]
             Sort::Library("tuple".into(), arguments.iter().cloned().map(Ty::decayed).collect()).into()
         }
         "make_optional" => library("optional", [explicit.first().cloned().or_else(first)?.decayed()]),
+        "as_bytes" => library("span", [Ty { is_const: true, ..library("byte", []) }]),
         "addressof" => first()?.pointer(),
         "begin" | "end" | "cbegin" | "cend" => iterator(&first()?)?,
         "make_unique" => library("unique_ptr", [explicit.first()?.clone()]),
@@ -351,7 +359,10 @@ pub(super) fn converts(from: &Ty, to: &Ty) -> bool {
             let given = if from.dimensions > 0 { Some(from.clone().pointee()) } else { element(from) };
             given.map_or(from.class().is_some(), |given| {
                 let keeps_const = wanted.is_const || !given.is_const || matches!(parts(from), Some((_, "span", _)));
-                keeps_const && type_distance(&given.decayed(), &wanted.clone().decayed()).is_some()
+                let is_byte = |ty: &Ty| matches!(ty.sort, Sort::Library(name, _) if name == "byte");
+                keeps_const
+                    && (is_byte(&given) == is_byte(wanted) || !given.is_known() || !wanted.is_known())
+                    && type_distance(&given.decayed(), &wanted.clone().decayed()).is_some()
             })
         }
         (Some((_, "optional" | "variant" | "reference_wrapper", _)), _) => true,

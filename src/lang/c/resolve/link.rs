@@ -149,18 +149,20 @@ impl<'w> Resolver<'w> {
         let (files, view) = (&self.workspace.files, self.unit.view);
         let (own, is_library) = (files.standing(view.subject), is_library_function(&name));
         let hiding = if is_contested { files.catalog.files(&[Topic::Hides.key(&name)]) } else { Vec::new() };
+        let is_declared = || {
+            let declaring = files.catalog.files(&[Topic::Declares.key(&name), Topic::Argument.key(&name)]);
+            declaring.into_iter().any(|file| self.unit.sees(file))
+        };
         candidates.retain(|&file| {
             let it = files.standing(file);
             let is_hidden = files.is_unit(file) && hiding.binary_search(&file).is_ok();
             let is_optional = it.choice == Choice::Optional && own.choice == Choice::Taken;
-            let stands_in = is_library && (it.auxiliary && !own.auxiliary || is_optional);
+            let is_unbuilt =
+                matches!(it.choice, Choice::Optional | Choice::Unlisted) && own.choice == Choice::Taken && !view.cpp;
+            let stands_in = is_library && (it.auxiliary && !own.auxiliary || is_optional)
+                || is_unbuilt && files.is_unit(file) && files.includers(file).is_empty() && !is_declared();
             // What the project itself declares is no function of the system's, and may be built for a chip that no target names.
-            let is_last_resort = || {
-                let is_declared = |file: &FileId| self.unit.sees(*file);
-                it.is_only_left_out
-                    && !is_library
-                    && files.catalog.files(&[Topic::Declares.key(&name)]).iter().any(is_declared)
-            };
+            let is_last_resort = || it.is_only_left_out && !is_library && is_declared();
             let is_other_build = || {
                 files.is_compiled(view.host)
                     && files.is_unit(file)

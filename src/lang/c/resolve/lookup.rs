@@ -213,6 +213,20 @@ impl<'w> Resolver<'w> {
             .collect()
     }
 
+    /// The enumerator that a `using enum` brings to `scope`.
+    pub(super) fn by_using_enum(&self, name: Name, scope: &Scope<'w>) -> Finds<'w> {
+        let brought = |directive: Item<'w>| {
+            let Entity::UsingNamespace(path) = &directive.decl().entity else { return None };
+            let ty = self.step(|| self.named_type(path, &Found::from(directive).scope(), Want::Type));
+            Some(self.find(&Prefix::Type(ty), name, scope, Want::Any)).filter(|found| !found.is_empty())
+        };
+        self.directives(scope)
+            .into_iter()
+            .filter(|it| it.traits.has(Traits::SCOPED))
+            .find_map(brought)
+            .unwrap_or_default()
+    }
+
     /// Looks for `path::name` from `namespace` outwards, among the declarations that are `visible`.
     fn in_namespaces(
         &self,

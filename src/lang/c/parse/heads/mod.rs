@@ -230,7 +230,12 @@ impl<'a> Tidier<'a> {
             return at;
         }
         self.out.extend(&tokens[end..=open]);
-        let own = name.and_then(|(start, end)| tokens[start..end].split(|it| it.text == "<").next()?.last());
+        let mut angles = 0;
+        let is_outside_arguments = |token: &&Token| {
+            angles += token.text.matches('>').count() as i32 - token.text.matches('<').count() as i32;
+            angles == 0 && token.class == Class::Word
+        };
+        let own = name.and_then(|(start, end)| tokens[start..end].iter().rev().find(is_outside_arguments));
         self.declarations(tokens.get(open + 1..at - 1).unwrap_or_default(), Some(own.map_or("", |own| own.text)));
         self.out.push(tokens[at - 1].respelt("}", Class::Punct));
         at
