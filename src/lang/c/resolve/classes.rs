@@ -50,9 +50,9 @@ impl<'w> Resolver<'w> {
             let unnamed = unnamed.map(|item| self.type_of_value(&Found { item, bindings: class.bindings.clone() }));
             let bases = self.bases(class);
             let parts = unnamed.chain(bases.iter().cloned()).filter_map(|part| part.class());
-            let found =
-                parts.map(|part| self.members_for(&part, name, arguments, want)).find(|found| !found.is_empty());
-            found.or_else(|| self.nested_elsewhere(class, name, want)).unwrap_or_default()
+            let mut inherited = parts.map(|part| self.members_for(&part, name, arguments, want));
+            let nested = self.nested_elsewhere(class, name, want);
+            nested.or_else(|| inherited.find(|found| !found.is_empty())).unwrap_or_default()
         })
     }
 

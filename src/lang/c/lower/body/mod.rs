@@ -254,7 +254,8 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
                     if part.role() == Field::Value { self.condition(part) } else { self.statement(part) }
                 }
             }
-            Kind::BinaryExpression | Kind::UnaryExpression | Kind::Error => self.statement(node),
+            Kind::BinaryExpression if !gives_object(node) => self.statement(node),
+            Kind::UnaryExpression | Kind::Error => self.statement(node),
             kind => {
                 let declared = self.body.locals.len() as u32;
                 if kind == Kind::Declaration {
@@ -370,4 +371,10 @@ fn is_store(assignment: Node) -> bool {
                         | Kind::SizeofExpression
                 )
         })
+}
+
+/// Whether a binary operator is one that flags and streams overload, as in `if (mode & Read)`.
+fn gives_object(operation: Node) -> bool {
+    let symbol = operation.field(Field::Left).and_then(Node::next_token);
+    symbol.is_some_and(|it| matches!(it.text, "&" | "|" | "^" | "<<" | ">>"))
 }
