@@ -237,6 +237,12 @@ pub(crate) struct Use {
     pub is_masked: bool,
 }
 
+impl Use {
+    pub fn first_access(&self) -> Option<&Event> {
+        self.events.iter().find(|it| matches!(it, Event::Reads(_) | Event::Writes(_)))
+    }
+}
+
 /// Something that is done with a pointer. A field with no name is all that it points to.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Event {

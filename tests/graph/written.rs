@@ -221,11 +221,15 @@ fn containers_and_what_a_reference_receives_are_asserted_of_a_header_that_only_a
     let checkout = Checkout::new(
         "-- parts.h --
         #pragma once
+        #include <optional>
         #include <string>
         #include <vector>
         inline std::vector<int> halves(unsigned char n) { if (n) return {n / 2, n - n / 2}; return {}; }
         inline std::vector<std::string> twice(const std::string& word) { return {word, word}; }
-        inline void greet(std::string& text) { text += '!'; }
+        inline void greet(std::string& text, int& count) { text += '!', count = 7; }
+        struct Point { int x, y; };
+        inline Point flip(Point it) { return {it.y, it.x}; }
+        inline std::optional<int> half(unsigned char n) { if (n % 2) return {}; return n / 2; }
         template <class T> struct Codec;
         template <> struct Codec<bool> { static int size(bool value) { return value ? 4 : 5; } };
         -- tests/own_test.cc --
@@ -236,5 +240,6 @@ fn containers_and_what_a_reference_receives_are_asserted_of_a_header_that_only_a
     let claims =
         ["== (std::vector<int>{0, 1})", ".empty()", r#"{"abc", "abc"})"#, r#"text == "abc!""#, "Codec<bool>::size("];
     assert_says(&text, &claims);
+    assert_says(&text, &["EXPECT_EQ(count, 7)", "EXPECT_EQ(result.x, 2)", "EXPECT_FALSE(result.has_value())"]);
     assert!(!std::fs::read_to_string(checkout.root.join("checks/support/parts_test.mk")).unwrap().contains("own_test"));
 }

@@ -80,7 +80,8 @@ impl Basis {
     pub fn is_field(self, api: &Api, input: &Input) -> bool {
         let Self::Seen(call, place @ FIELD_STRIDE..) = self else { return false };
         let Some(call) = input.calls.get(call) else { return true };
-        let parameter = api.operations[call.operation].parameters.get(place % FIELD_STRIDE - 1);
+        let parameter =
+            (place % FIELD_STRIDE).checked_sub(1).and_then(|at| api.operations[call.operation].parameters.get(at));
         parameter.is_some_and(|it| matches!(it.shape, Shape::Object { .. }))
     }
 }

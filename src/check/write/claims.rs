@@ -34,6 +34,12 @@ pub(super) fn observations(api: &Api, statement: &Statement) -> Vec<Line> {
                     None => of_result(api, operation, actual, seen, has_text),
                 }
             }
+            _ if place % FIELD_STRIDE == 0 => match (&operation.returns, &statement.result) {
+                (Returns::Parts(parts), Some((name, _))) => parts
+                    .get(place / FIELD_STRIDE - 1)
+                    .and_then(|(access, shape)| of_value(api, shape, format!("{name}{access}"), seen)),
+                _ => None,
+            },
             _ => {
                 let (at, field) = (place % FIELD_STRIDE - 1, (place / FIELD_STRIDE).checked_sub(1));
                 let given = operation.parameters.get(at).zip(statement.arguments.get(at));
@@ -126,9 +132,9 @@ fn of_output(api: &Api, parameter: &Parameter, argument: &str, field: Option<usi
     let element = match shape {
         Shape::LengthPointer { element, .. } | Shape::Buffer { element, .. } => &element.shape,
         Shape::Container(it) => return of_container(&parameter.spelt, Some(&it.shape), argument, seen),
-        Shape::String => return of_value(api, shape, argument.into(), seen),
         Shape::Iostream => return of_value(api, &Shape::String, format!("{argument}.str()"), seen),
-        _ => return None,
+        Shape::Length { integer, .. } => return of_value(api, &Shape::Integer(*integer), argument.into(), seen),
+        _ => return of_value(api, shape, argument.into(), seen),
     };
     let is_text = shape.holds_bytes() && shape.element().is_some_and(|it| it.spelt == "char");
     match seen {

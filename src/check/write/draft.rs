@@ -157,8 +157,11 @@ pub(super) fn draft(
                 });
             }
         }
-        // A framework's assertion may allocate.
-        if script.statements[at].failing.is_some() && step.seen.iter().any(|it| it.0 == 0) {
+        // A framework's assertion may allocate, and a result with parts takes several.
+        let is_failing = script.statements[at].failing.is_some();
+        if step.seen.iter().any(|it| it.0 % FIELD_STRIDE == 0 && (it.0 > 0 || is_failing))
+            && script.statements[at].repetition.is_none()
+        {
             script.name_result(api, at);
         }
         let statement = &script.statements[at];
@@ -273,7 +276,8 @@ fn result(api: &Api, statement: &Statement) -> Option<(Basis, String)> {
         Claim::False(test) if !test.starts_with("__builtin") => "returns_false".into(),
         Claim::Equal(_, value) => {
             let value = value.rsplit("::").next().unwrap_or_default().trim_end_matches('u');
-            format!("returns_{}", naming::phrase(&value.replace('-', " minus ")))
+            let words = naming::phrase(&value.replace('-', " minus "));
+            format!("returns_{}", if words.is_empty() { "a_symbol" } else { &words })
         }
         _ => return None,
     };

@@ -101,6 +101,13 @@ pub(super) fn case_of_branch((condition, value): &(String, bool)) -> String {
         text = text.replace(&format!("'{}'", pair[0]), &format!(" {} ", pair[1]));
     }
     text = text.replace("<<", " shifted ").replace(">>", " shifted ").replace("->", ".");
+    let is_number =
+        |part: &str| identifiers(part).next_back().is_some_and(|it| it.starts_with(|it: char| it.is_ascii_digit()));
+    while let Some((dot, _)) =
+        text.match_indices('.').find(|it| text[..it.0].ends_with(char::is_numeric) && is_number(&text[..it.0]))
+    {
+        text.replace_range(dot..=dot, " point ");
+    }
     // A call's name says enough.
     while let Some((call, rest)) = text.split_once('(').filter(|it| it.0.ends_with(char::is_alphanumeric))
         && let Some((arguments, rest)) = rest.split_once(')')

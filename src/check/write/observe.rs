@@ -28,9 +28,10 @@ pub(super) fn is_observer(operation: &Operation) -> bool {
     let gives =
         |shape: &Shape| matches!(shape, Shape::Buffer { is_const: false, .. }) && shape.fixed_count() == Some(1);
     let shapes = || operation.parameters.iter().map(|it| &it.shape);
-    let has_result =
-        matches!(operation.returns, Returns::Number { .. } | Returns::Text | Returns::String | Returns::Container(_))
-            || is_untyped_pointer(&operation.returns_spelt);
+    let has_result = matches!(
+        operation.returns,
+        Returns::Number { .. } | Returns::Text | Returns::String | Returns::Container(_) | Returns::Parts(_)
+    ) || is_untyped_pointer(&operation.returns_spelt);
     operation.is_public && has_result && shapes().any(reads) && shapes().all(|it| reads(it) || gives(it))
 }
 

@@ -4,13 +4,15 @@
 
 use super::bench::Sample;
 use crate::base::error::Result;
-use crate::check::generate::api::{Api, Extent, Literal, Operation, Parameter, Shape, is_length_name};
+use crate::check::generate::api::{Api, Extent, Literal, Operation, Shape, is_length_name};
 use crate::check::generate::driver::trace::Seen;
 use crate::check::generate::script::Script;
 use crate::check::generate::search::input::{Call, Input, Value};
+use crate::check::generate::search::mutate::visit;
 
 const WORDS: [&str; 3] = ["abc", "def", "ghi"];
 const SHORTEST_RUN: usize = 4;
+const SHORT_LIST: usize = 8;
 const UNWRITTEN: i128 = 99;
 const SMALL: i128 = 16;
 const HUGE: i128 = 1 << 24;
@@ -183,7 +185,7 @@ fn with_loop(api: &Api, sample: Sample, run: std::ops::Range<usize>, serves: &mu
 fn with_plain_values(api: &Api, mut sample: Sample, at: usize, serves: &mut Serves) -> Result<Sample> {
     let operation = &api.operations[sample.input.calls[at].operation];
     for (place, parameter) in operation.parameters.iter().enumerate() {
-        for value in plainer(operation, parameter, &sample.input.calls[at].arguments[place]) {
+        for value in plainer(api, operation, place, &sample.input.calls[at].arguments[place]) {
             let mut input = sample.input.clone();
             input.calls[at].arguments[place] = value;
             // An output that starts as another value shows that its zero was written. It must be no input too.
@@ -197,8 +199,27 @@ fn with_plain_values(api: &Api, mut sample: Sample, at: usize, serves: &mut Serv
     Ok(sample)
 }
 
+/// With 1, 2, 3 and so on for the numbers in a struct or a short list, if those are all zeros.
+fn counting_up(api: &Api, shape: &Shape, value: &Value) -> Option<Value> {
+    let (mut value, mut next, mut are_zeros) = (value.clone(), 0, true);
+    visit(api, shape, &mut value, &mut |shape, part| match (shape, &mut *part) {
+        (_, Value::List { count: count @ ..=SHORT_LIST, items }) if let Some(element) = shape.element() => {
+            items.resize(*count, element.shape.blank(api));
+        }
+        (Shape::Integer(_), Value::Integer(_)) | (Shape::Real { .. }, Value::Real(_)) => {
+            are_zeros &= matches!(part, Value::Integer(0) | Value::Real(0));
+            next += 1;
+            let is_real = matches!(part, Value::Real(_));
+            *part = if is_real { Value::Real(f64::from(next).to_bits()) } else { Value::Integer(next.into()) };
+        }
+        _ => {}
+    });
+    (are_zeros && next > 0 && shape.admits(&value, api)).then_some(value)
+}
+
 /// The best first.
-fn plainer(operation: &Operation, parameter: &Parameter, value: &Value) -> Vec<Value> {
+fn plainer(api: &Api, operation: &Operation, place: usize, value: &Value) -> Vec<Value> {
+    let parameter = &operation.parameters[place];
     let numbers = match (&parameter.shape, value) {
         (Shape::Buffer { element, is_const: false, extent: Extent::One }, Value::List { items, .. })
             if matches!(element.shape, Shape::Integer(_)) && items.iter().all(|it| *it == Value::Integer(0)) =>
@@ -210,7 +231,12 @@ fn plainer(operation: &Operation, parameter: &Parameter, value: &Value) -> Vec<V
             let length = if *count > 26 { 3 } else { *count };
             return vec![Value::Bytes { count: *count, data: (b'a'..).take(length).collect() }];
         }
-        (Shape::Real { .. }, Value::Real(0)) => return vec![Value::Real(1.5f64.to_bits())],
+        (Shape::Real { .. }, Value::Real(bits)) if [0.0, 1.0].contains(&f64::from_bits(*bits)) => {
+            return vec![Value::Real((1.5 + place as f64).to_bits())];
+        }
+        (Shape::Struct(_) | Shape::Container(_) | Shape::Buffer { is_const: true, .. }, Value::List { .. }) => {
+            return Vec::from_iter(counting_up(api, &parameter.shape, value));
+        }
         (Shape::Integer(_), Value::Integer(0)) if is_length_name(&parameter.name) => {
             vec![1, 2]
         }

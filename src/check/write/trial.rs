@@ -122,8 +122,11 @@ impl<'t> Trial<'t> {
                 suite.includes_unit = true;
                 continue;
             }
+            // The tests' lines fail too if this compiler refuses the project's own.
+            let is_refused =
+                build.compilers.is_some() && errors.iter().any(|it| it.places.iter().all(|it| it.0 != file));
             parts.remove(&Part::Other);
-            if parts.is_empty() {
+            if parts.is_empty() || is_refused {
                 return Ok(Err(format!("its tests do not build: {}", diagnostics::first_error(&output.text))));
             }
             drop_parts(suite, &parts);

@@ -254,6 +254,18 @@ fn a_check_that_crashes_is_not_held_and_hides_no_bug() {
 }
 
 #[test]
+fn a_narrow_range_of_reals_is_met_and_a_pointer_that_is_written_first_is_an_output() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        char grade(double score) { return score >= 0 && score <= 1 ? \"FFFFFFDCBAA\"[(int)(score * 10)] : '?'; }
+        int skip(const char *line, const char **rest) { *rest = line + (*line == '='); return **rest == 0; }",
+    );
+    checkout.state("grade post result != 'B'\nskip post *rest == line");
+    let report = checkout.generate("--in a.c --runs 2000");
+    assert_eq!(kinds(&report["findings"]), ["violated_condition grade", "violated_condition skip"]);
+}
+
+#[test]
 fn misuse_of_an_interface_is_no_finding() {
     let checkout = Checkout::new(
         "-- pad.h --
@@ -267,14 +279,16 @@ fn misuse_of_an_interface_is_no_finding() {
         char *skip_lines(char *text, int *line_num);
         void encode(unsigned code, char *output, int *length);
         int cell(unsigned start, unsigned count);
+        void pad_keep(struct pad *pad, void *note);
         -- pad.c --
         #include \"pad.h\"
         #include <assert.h>
         #include <stdlib.h>
         struct line { int *width; };
-        struct pad { struct line line; };
+        struct pad { struct line line; void *note; };
         struct pad *pad_new(void) { return calloc(1, sizeof(struct pad)); }
-        void pad_free(struct pad *pad) { if (pad) free(pad->line.width); free(pad); }
+        void pad_free(struct pad *pad) { if (pad) free(pad->line.width), free(pad->note); free(pad); }
+        void pad_keep(struct pad *pad, void *note) { free(pad->note); pad->note = note; }
         struct line *pad_line(struct pad *pad) {
             return pad->line.width || (pad->line.width = calloc(1, sizeof(int))) ? &pad->line : NULL;
         }

@@ -2,7 +2,7 @@
 //! makers cannot work here, as when they need a whole library to be running.
 
 use super::discover::Builder;
-use super::{Callee, Class, Extent, Operation, Parameter, Shape};
+use super::{Callee, Class, Extent, Operation, Parameter, Returns, Shape};
 use crate::lang::types::Named;
 
 impl Builder<'_> {
@@ -30,6 +30,14 @@ impl Builder<'_> {
         classes.len() - 1
     }
 
+    /// With none, a caller has only its fields to go by.
+    fn has_getter(&self, class: usize) -> bool {
+        self.api.operations.iter().any(|it| {
+            let takes_it = matches!(it.parameters[..], [Parameter { shape: Shape::Object { class: own, .. }, .. }] if own == class);
+            takes_it && it.is_public && matches!(it.returns, Returns::Number { .. })
+        })
+    }
+
     /// It adds no class, so it comes when all are known.
     pub(super) fn add_declarations(&mut self, model: &Operation) {
         self.has_all_classes = true;
@@ -41,7 +49,8 @@ impl Builder<'_> {
                 _ if !has_destructor && let Some(index) = self.made_up(named, 0) => Shape::Struct(index),
                 _ => continue,
             };
-            if let (Shape::Struct(index), true) = (&shape, is_public) {
+            let is_open = self.lifecycles.record(named).is_some_and(|it| it.is_in_header) && !self.has_getter(class);
+            if let (Shape::Struct(index), true) = (&shape, is_public || is_open) {
                 self.api.classes[class].fields = Some(*index);
             }
             let element = Parameter { name: String::new(), spelt: named.spelt.clone(), shape }.into();

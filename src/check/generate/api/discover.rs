@@ -17,7 +17,7 @@ use crate::base::model::{Place, SymbolId};
 use crate::base::record::PointerArgument;
 use crate::compile::Compilation;
 use crate::index::{self, Analyser};
-use crate::lang::types::{Form, Named, Prototype, Types};
+use crate::lang::types::{Binding, Form, Named, Prototype, Types};
 use crate::lang::{Calls, Function, Languages, Target};
 
 /// The classes that helpers take, and so on, get changers down to this level.
@@ -247,6 +247,7 @@ impl<'l> Builder<'l> {
             },
             aliases: aliases(&parameters, stated),
             items: self.items(&prototype, &parameters),
+            references: references(&prototype),
             is_variadic: prototype.is_variadic,
             stage: self.stage(&prototype),
             uses_globals: !self.globals_of(function).is_empty(),
@@ -344,4 +345,9 @@ fn aliases(parameters: &[Parameter], stated: &[PointerArgument]) -> Vec<(usize, 
         }
     }
     pairs
+}
+
+fn references(function: &Prototype) -> Vec<usize> {
+    let all = function.parameters.iter().enumerate();
+    all.filter(|(_, it)| it.binding == Binding::Reference && !it.ty.is_const).map(|it| it.0).collect()
 }

@@ -131,9 +131,7 @@ impl Pairing<'_> {
         };
         let Some(pointee) = variable.ty.pointee() else { return variable.ty.integer().is_some() };
         // One that is written first says how much there was, not how much room there is.
-        let mut events = self.uses.get(at).into_iter().flat_map(|it| &it.events);
-        let is_read =
-            matches!(events.find(|it| matches!(it, Event::Reads(_) | Event::Writes(_))), Some(Event::Reads(_)));
+        let is_read = self.uses.get(at).is_some_and(|it| matches!(it.first_access(), Some(Event::Reads(_))));
         pointee.integer().is_some() && !pointee.is_byte() && is_read && !variable.stated.is_output
     }
 

@@ -81,6 +81,8 @@ pub(crate) struct Operation {
     pub aliases: Vec<(usize, usize)>,
     /// The places of each `void *` that it seems only to keep or compare, as a container does its elements.
     pub items: Vec<usize>,
+    /// The places of the references through which it may write.
+    pub references: Vec<usize>,
     /// Whether it takes further arguments, of which it is given none.
     pub is_variadic: bool,
     pub stage: Option<Stage>,
@@ -135,7 +137,7 @@ pub(crate) struct Class {
     pub is_complete: bool,
     /// Whether it is a variable that points to its one base, as the head of a list does.
     pub is_slot: bool,
-    /// Its place in `structs`, if its users declare it and see its fields.
+    /// Its place in `structs`, if its users declare it, or can learn of it only by its fields.
     pub fields: Option<usize>,
     /// The classes that a pointer to it converts to.
     pub bases: Vec<usize>,
@@ -295,6 +297,8 @@ pub(crate) enum Returns {
     String,
     /// A standard container, with its element if that is a number or a string and they have an order.
     Container(Option<Shape>),
+    /// A value with numbers or strings in it. Each has what is written after the value to read it.
+    Parts(Vec<(String, Shape)>),
     /// A pointer that is none of the others.
     Pointer,
     /// A pointer, which the caller owns if the function made it, or by `Value` a new object. A constructor gives a `Value`.

@@ -47,6 +47,7 @@ impl Operation {
             may_alias: false,
             aliases: Vec::new(),
             items: Vec::new(),
+            references: Vec::new(),
             is_variadic: false,
             stage: None,
             uses_globals: false,

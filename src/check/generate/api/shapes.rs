@@ -17,6 +17,8 @@ const DATA: &str = "buf buffer data ptr bytes mem block dst";
 /// A larger struct has only those fields made up that the code names.
 const MAX_FIELDS_UNSIFTED: usize = 16;
 
+const MAX_PARTS: usize = 8;
+
 const PATHS: &str = "path pathname filepath file filename fname";
 /// How many callees in other units are read to see whether a path is opened.
 const MAX_FAR_OPENERS: usize = 32;
@@ -371,10 +373,10 @@ impl Builder<'_> {
             None => number(to).is_some(),
         };
         let extent = extent.unwrap_or(if is_several { Extent::Unknown } else { Extent::One });
-        let is_only_written = variable.stated.is_output
-            || has(|it| matches!(it, Event::Writes(_))) && !has(|it| matches!(it, Event::Reads(_)));
+        let is_output =
+            variable.stated.is_output || used.is_some_and(|it| matches!(it.first_access(), Some(Event::Writes(_))));
         let mut element: Box<Parameter> = match to.kind {
-            Kind::Pointer(_) if is_only_written && !to.spelt.is_empty() => {
+            Kind::Pointer(_) if is_output && !to.spelt.is_empty() => {
                 Parameter { name: String::new(), spelt: to.spelt.clone(), shape: Shape::Fixed(NULL.into()) }.into()
             }
             _ => self.element(to, nesting + 1)?,
@@ -444,6 +446,28 @@ impl Builder<'_> {
         }
     }
 
+    /// What can be read of a plain struct, a pair or an optional: how each part is spelt after it, and its shape.
+    fn parts(&self, ty: &Type) -> Vec<(String, Shape)> {
+        let part = |access: String, ty: &Type| {
+            Some((access, if matches!(ty.kind, Kind::String) { Shape::String } else { number(ty)? }))
+        };
+        match &ty.kind {
+            Kind::Optional(of) => {
+                let value = part(format!(".value_or({}{{}})", of.spelt), of).filter(|_| !of.spelt.contains(' '));
+                [(".has_value()".into(), Shape::Bool)].into_iter().chain(value).collect()
+            }
+            Kind::Pair(parts) => {
+                [".first", ".second"].into_iter().zip(&**parts).filter_map(|it| part(it.0.into(), it.1)).collect()
+            }
+            Kind::Record(named)
+                if let Some(record) = self.lifecycles.record(named).filter(|it| !it.needs_constructor) =>
+            {
+                record.fields.iter().filter_map(|it| part(format!(".{}", it.name), &it.ty)).take(MAX_PARTS).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Only the classes that are in use count.
     pub(super) fn returns(&self, function: &Prototype) -> Returns {
         let Variable { ty, binding, .. } = &function.returns;
@@ -461,6 +485,11 @@ impl Builder<'_> {
             _ if let Some(shape) = number(ty) => {
                 Returns::Number { shape, success: self.lifecycles.bodies.success(function) }
             }
+            _ if class.is_none()
+                && let parts @ [_, ..] = &self.parts(ty)[..] =>
+            {
+                Returns::Parts(parts.into())
+            }
             _ if *binding != Binding::Value => Returns::Other,
             (Kind::Unique(_), Some((class, 1))) => Returns::Unique { class },
             (Kind::Shared(_), Some((class, 1))) => Returns::Shared { class },
@@ -477,7 +506,9 @@ impl Builder<'_> {
 fn gives_text(function: &Prototype) -> bool {
     const RAW: &str = "alloc allocate reserve data buffer buf bytes ptr begin end encode decode";
     let has_buffer = |it: &Variable| it.ty.pointee().is_some_and(|to| to.is_byte() && !to.is_const);
-    let has_length = |it: &Variable| lengths::is_length_name(&it.name) || listed("end limit", &it.name);
+    let has_length = |it: &Variable| {
+        lengths::is_length_name(&it.name) && !matches!(it.ty.kind, Kind::Enum(_)) || listed("end limit", &it.name)
+    };
     let is_raw = words(&function.name).iter().any(|word| listed(RAW, word) || word.ends_with("alloc"));
     !is_raw && !function.parameters.iter().any(|it| has_buffer(it) || has_length(it))
 }

@@ -132,18 +132,30 @@ fn see_container(element: Option<&Shape>, place: usize, variable: &str) -> Strin
     }
 }
 
-/// For an argument that the callee may change through a reference: its value, and the code that shows that.
-fn changeable(operation: &Operation, place: usize, variable: &str) -> Option<(String, String)> {
-    let parameter = &operation.parameters[place - 1];
-    let value = if matches!(parameter.shape, Shape::Iostream) { format!("{variable}.str()") } else { variable.into() };
-    let see = match &parameter.shape {
-        Shape::String | Shape::Iostream => format!("focal_driver::see_string({place}, {value});"),
-        Shape::Container(it) if is_listable(&parameter.spelt, &it.shape) => {
-            see_container(Some(&it.shape), place, &value)
+/// The code that shows a number, a string or a container.
+fn see(shape: &Shape, place: usize, value: &str) -> Option<String> {
+    Some(match shape {
+        Shape::Bool | Shape::Integer(_) | Shape::Choice { .. } | Shape::Length { .. } => {
+            format!("focal_see_number({place}, (focal_number){value});")
         }
+        Shape::Real { .. } => format!("focal_see_real({place}, {value});"),
+        Shape::String => format!("focal_driver::see_string({place}, {value});"),
         _ => return None,
-    };
-    (!operation.moves_arguments).then_some((value, see))
+    })
+}
+
+/// The code that shows what the callee left in a reference.
+fn see_reference(parameter: &Parameter, place: usize, variable: &str) -> Option<String> {
+    match &parameter.shape {
+        Shape::Iostream if !parameter.spelt.contains("istringstream") => {
+            let text = see(&Shape::String, place, &format!("{variable}.str()"))?;
+            Some(format!("if ({variable}.tellp() > 0) {text}"))
+        }
+        Shape::Container(it) => {
+            Some(see_container(Some(&it.shape).filter(|it| is_listable(&parameter.spelt, it)), place, variable))
+        }
+        shape => see(shape, place, variable),
+    }
 }
 
 impl Writer<'_> {
@@ -174,12 +186,6 @@ impl Writer<'_> {
             self.line(format!("focal_will_return({name}, &focal_1);"));
             return self.line("if (focal_enter()) focal_leave(0);");
         }
-        let changeable =
-            variables.iter().zip(1..).filter_map(|(variable, place)| changeable(operation, place, variable));
-        let changeable: Vec<_> = changeable.enumerate().collect();
-        for (nth, (value, _)) in &changeable {
-            self.line(format!("auto &focal_before_{nth} = focal_driver::saved({value});"));
-        }
         self.line("if (!focal_enter()) return;");
         match &operation.callee {
             Callee::Declare(class) => {
@@ -205,8 +211,8 @@ impl Writer<'_> {
         for (at, (parameter, variable)) in parameters.iter().zip(&variables).enumerate() {
             self.see_output(operation, parameter, at + 1, variable);
         }
-        for (nth, (value, see)) in &changeable {
-            self.line(format!("if (focal_is_observed() && !({value} == focal_before_{nth})) {see}"));
+        for &at in &operation.references {
+            see_reference(&parameters[at], at + 1, &variables[at]).into_iter().for_each(|it| self.line(it));
         }
         if self.is_cpp {
             self.line("} FOCAL_CATCH { focal_leave(1); }");
@@ -493,7 +499,7 @@ impl Writer<'_> {
             format!("focal_made(0, focal_result, {size}, {class}, {}, 1);", u8::from(operation.returns_const()))
         };
         let pointer = |value: &str| format!("const void *focal_result = (const void *)({value});");
-        let (keep, see) = match &operation.returns {
+        let (keep, show) = match &operation.returns {
             Returns::Nothing => (format!("{call};"), String::new()),
             Returns::Other => (format!("(void)({call});"), "focal_adopt_blocks();".into()),
             Returns::Number { shape: Shape::Real { .. }, .. } => {
@@ -507,6 +513,14 @@ impl Writer<'_> {
             Returns::Pointer => (pointer(call), "focal_see_pointer(0, focal_result);".into()),
             Returns::String => {
                 (format!("auto &&focal_result = {call};"), "focal_driver::see_string(0, focal_result);".into())
+            }
+            Returns::Parts(parts) => {
+                let see_part = |((access, shape), nth): (&(String, Shape), usize)| {
+                    see(shape, nth * FIELD_STRIDE, &format!("focal_result{access}"))
+                };
+                let all: String = parts.iter().zip(1..).filter_map(see_part).collect();
+                let declared = if self.is_cpp { "auto &&" } else { "__auto_type" };
+                (format!("{declared} focal_result = {call};"), format!("focal_adopt_blocks(); {all}"))
             }
             Returns::Container(element) => {
                 let see = see_container(element.as_ref(), 0, "focal_result");
@@ -536,7 +550,7 @@ impl Writer<'_> {
             }
             Returns::Unique { class } => (pointer(&format!("({call}).release()")), made(class)),
         };
-        self.line(format!("{keep}\n    focal_leave(0);\n    {see}"));
+        self.line(format!("{keep}\n    focal_leave(0);\n    {show}"));
     }
 
     fn see_output(&mut self, operation: &Operation, parameter: &Parameter, place: usize, variable: &str) {
@@ -549,7 +563,7 @@ impl Writer<'_> {
         if let Some(index) = self.api.fields_shown(&parameter.shape) {
             self.see_fields(index, place, variable);
         }
-        let see = match &parameter.shape {
+        let code = match &parameter.shape {
             Shape::Object { class, role: Role::Initializes, .. } => {
                 return self.line(format!("focal_made({place}, {variable}, 1, {class}, 0, {has_succeeded});"));
             }
@@ -557,12 +571,8 @@ impl Writer<'_> {
                 return self.line(format!("focal_made({place}, *{variable}, 1, {class}, 0, {has_succeeded});"));
             }
             Shape::LengthPointer { .. } => format!("focal_see_number({place}, *{variable});"),
-            Shape::Buffer { element, is_const: false, extent: Extent::One } => match element.shape {
-                Shape::Bool | Shape::Integer(_) | Shape::Choice { .. } => {
-                    format!("focal_see_number({place}, (focal_number)*{variable});")
-                }
-                Shape::Real { .. } => format!("focal_see_real({place}, *{variable});"),
-                Shape::String => format!("focal_driver::see_string({place}, *{variable});"),
+            Shape::Buffer { element, is_const: false, extent: Extent::One } => match () {
+                _ if let Some(code) = see(&element.shape, place, &format!("*{variable}")) => code,
                 _ if is_untyped_pointer(&element.spelt) => format!("focal_see_item({place}, *{variable});"),
                 _ => return,
             },
@@ -571,7 +581,7 @@ impl Writer<'_> {
             }
             _ => return,
         };
-        self.line(format!("if (focal_is_readable({variable})) {see}"));
+        self.line(format!("if (focal_is_readable({variable})) {code}"));
     }
 
     fn see_fields(&mut self, index: usize, place: usize, variable: &str) {

@@ -35,10 +35,10 @@ static struct state {
     long long items[ITEMS][8];
 } *state;
 static const unsigned char *next, *end;
-static int object_count, argument_count, announced_count, deferred_count, result_count, serial, has_items;
+static int object_count, argument_count, announced_count, deferred_count, result_count, serial;
 static int operation, failing, is_impossible, is_doubtful, is_expected, is_at_gate, may_have_leaked;
 
-int focal_mode, focal_call, focal_in_call;
+int focal_mode, focal_call, focal_in_call, focal_has_items;
 uint32_t focal_previous;
 volatile uint64_t *focal_check = &(uint64_t){0};
 
@@ -130,7 +130,7 @@ void *focal_next_item(void) {
     if (end - next < 3 || (next[0] | next[1] << 8) != ITEM_COUNT) return 0;
     int number = next[2] % ITEMS;
     next += 3;
-    if (!has_items++) memset(state->items, 0, sizeof state->items);
+    if (!focal_has_items++) memset(state->items, 0, sizeof state->items);
     state->items[number][0] = number + 1;
     return state->items[number];
 }
@@ -309,8 +309,6 @@ void focal_declared(const void *variable, int type, enum focal_variable kind) {
     EMIT(EVENT_MADE, 1);
 }
 
-int focal_is_observed(void) { return focal_mode & MODE_OBSERVE; }
-
 void focal_see_number(int place, focal_number value) {
     if (focal_mode & MODE_OBSERVE) EMIT(EVENT_NUMBER, place, value);
 }
@@ -423,7 +421,7 @@ static void look_for_leaks(void) {
 int focal_run(const unsigned char *bytes, size_t count) {
     if (!state) state = focal_hidden(sizeof *state);
     next = bytes, end = bytes + count;
-    focal_call = has_items = object_count = deferred_count = result_count = may_have_leaked = is_expected = is_at_gate = 0;
+    focal_call = focal_has_items = object_count = deferred_count = result_count = may_have_leaked = is_expected = is_at_gate = 0;
     state->doomed = 0;
     focal_forget_results();
     focal_start_tracking();

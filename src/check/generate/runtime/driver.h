@@ -68,8 +68,6 @@ void focal_shared(const void *object, int type);
 void focal_declared(const void *variable, int type, enum focal_variable kind);
 /* The caller may own all that the call allocated, through a result that cannot be read. */
 void focal_adopt_blocks(void);
-/* Whether what the calls give is wanted. */
-int focal_is_observed(void);
 void focal_see_number(int place, focal_number value);
 void focal_see_real(int place, double value);
 void focal_see_pointer(int place, const void *pointer);
@@ -126,11 +124,6 @@ template <class T> void read_string(T &into) {
 }
 
 template <class T> void see_string(int place, const T &text) { focal_see_bytes(place, text.data(), text.size()); }
-
-template <class T> T &saved(const T &value) {
-    T *copy = values<T>(1);
-    return focal_is_observed() ? *copy = value : *copy;
-}
 
 /* These two show a short container as bytes, and of a long one only its size. */
 template <class T> void see_numbers(int place, const T &all) {

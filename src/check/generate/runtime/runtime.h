@@ -62,6 +62,7 @@ void focal_mark_driver_blocks(void);
 void focal_report_leak(void);
 void focal_excuse_leaks(void);
 void focal_free_driver_blocks(void);
+extern int focal_has_items;
 int focal_is_in_item(const void *address);
 void focal_forget_objects_in(const struct focal_block *block);
 void focal_forget_results(void);

@@ -224,7 +224,7 @@ void __asan_on_error(void) {
     recovery = 0; /* The sanitizer holds its locks. */
     if (strstr(description, "out-of-memory") || strstr(description, "too-big")) focal_stop(END_TOO_BIG);
     /* Code that frees its elements is given buffers of their own by other inputs. */
-    if (focal_is_in_item(address)) focal_stop(END_TOO_BIG);
+    if (focal_is_in_item(address) || (focal_has_items && !strcmp(description, "bad-free"))) focal_stop(END_TOO_BIG);
     /* The one byte of a buffer that has none. */
     if (!strcmp(description, "use-after-poison") && focal_block_at(address)) description = "heap-buffer-overflow";
     /* To locate an address on a stack would need one of those. */

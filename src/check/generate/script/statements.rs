@@ -175,10 +175,12 @@ impl<'w> Writer<'w> {
             **call == expected && step.objects == steps[0].objects && is_plain && !step.made.iter().any(is_used)
         };
         let count = calls.iter().zip(steps).enumerate().take_while(is_alike).count();
+        let is_object = |&at: &usize| matches!(operation.parameters[at].shape, Shape::Object { .. });
         // The callee may change a buffer or keep it, so each call needs its own.
         let shares_arguments = statement.setup.iter().any(|line| !line.starts_with("const ")) && operation.parameters.iter().any(|it| {
             matches!(&it.shape, Shape::Buffer { is_const: false, extent, element } if *extent != Extent::One || matches!(element.shape, Shape::Struct(_)))
         });
+        let shares_arguments = shares_arguments || !operation.references.iter().all(is_object);
         if count < SHORTEST_LOOP || statement.failing.is_some() || statement.result.is_some() || shares_arguments {
             return 1;
         }
@@ -259,6 +261,21 @@ impl<'w> Writer<'w> {
                     }
                 }
             };
+            // A reference needs a variable of just its type.
+            let is_declared = matches!(
+                parameter.shape,
+                Shape::Object { .. }
+                    | Shape::String
+                    | Shape::Iostream
+                    | Shape::Container(_)
+                    | Shape::Struct(_)
+                    | Shape::Array { .. }
+            );
+            if operation.references.contains(&at) && !is_declared {
+                let name = self.script.name(&parameter.name);
+                self.setup.push(format!("{} = {};", declaration(&parameter.spelt, &name), spelt[at]));
+                spelt[at] = name;
+            }
         }
         spelt
     }

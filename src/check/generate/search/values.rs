@@ -51,6 +51,7 @@ impl Source<'_> {
         let value = match self.rng.u32(..if self.is_wild { 14 } else { 9 }) {
             0..=2 => self.rng.i128(0..=4),
             3 | 4 => self.rng.i128(0..=20),
+            5 if integer.bits == 8 && self.one_in(3) => integer.max(),
             5 => self.rng.i128(0..=300),
             6 => self.rng.choice(self.numbers).map_or(1, |near| near + nudge),
             7..=9 => match self.constant() {
@@ -67,14 +68,16 @@ impl Source<'_> {
     }
 
     fn real(&mut self, bits: u32) -> Value {
-        let value = match (self.rng.u32(..5), self.constant().cloned()) {
+        let value = match (self.rng.u32(..7), self.constant().cloned()) {
             (0, Some(Literal::Real(value))) => value + [0.0, 0.5, -0.5][self.rng.usize(..3)],
             (0 | 1, Some(Literal::Integer(value))) => value as f64,
             (2, _) if self.is_wild => WILD_REALS[self.rng.usize(..WILD_REALS.len())],
             (3, _) => f64::from(self.rng.i32(-4000..4000)) / 4.0,
+            (4, _) => f64::from(self.rng.i32(0..100)) / 100.0,
+            (5, _) => f64::from(self.rng.i32(-100..400)) / 10.0,
             _ => REALS[self.rng.usize(..REALS.len())],
         };
-        Value::Real(if bits <= 32 { f64::from(value as f32) } else { value }.to_bits())
+        real(bits, value)
     }
 
     fn choice(&mut self, shape: &Shape, names: &[(String, i128)], is_flags: bool) -> i128 {
@@ -147,10 +150,13 @@ impl Source<'_> {
 
     fn bytes(&mut self, shape: &Shape) -> Value {
         let is_output = matches!(shape, Shape::Buffer { is_const: false, .. }) && !self.one_in(3);
+        let (texts, is_string) = (self.texts, is_text(shape));
         let data = match self.rng.u32(..4) {
             _ if is_output || matches!(shape, Shape::Contents { .. }) && self.one_in(3) => Vec::new(),
+            // A key is asked for as it was given.
+            2 if is_string && let Some(text) = self.pick(texts) => text.clone(),
             0 => vec![b'a'; self.length()],
-            1 if !is_text(shape) => (0..self.length()).map(|_| self.rng.u8(..)).collect(),
+            1 if !is_string => (0..self.length()).map(|_| self.rng.u8(..)).collect(),
             _ => (0..self.rng.u32(1..4)).flat_map(|_| self.word()).collect(),
         };
         let count = if is_output { [self.length(), 64, 256][self.rng.usize(..3)] } else { data.len() };
@@ -183,6 +189,10 @@ impl Source<'_> {
                     _ => *number ^ 1 << self.rng.u32(..if self.is_wild { integer.bits.clamp(1, 64) } else { 8 }),
                 });
             }
+            (Shape::Real { bits }, Value::Real(old)) if self.rng.bool() => {
+                let (old, step) = (f64::from_bits(*old), [0.01, 0.1, 1.0][self.rng.usize(..3)]);
+                *value = real(*bits, [old + step, old - step, old * 2.0, old / 2.0, -old][self.rng.usize(..5)]);
+            }
             (Shape::Choice { names, is_flags: true }, Value::Integer(flags)) => {
                 *flags ^= self.pick(names).map_or(0, |it| it.1)
             }
@@ -192,6 +202,12 @@ impl Source<'_> {
                 match field.may_be_null() && self.one_in(10) {
                     true => items[at] = Value::Null,
                     false => self.change(field, &mut items[at], depth + 1),
+                }
+                // A sum of fields reaches its limit only when they all do.
+                if matches!(items[at], Value::Integer(_)) && self.one_in(6) {
+                    let (number, fields) = (items[at].clone(), &self.api.structs[*index].fields);
+                    let alike = items.iter_mut().zip(fields).filter(|it| it.1.spelt == fields[at].spelt);
+                    alike.filter(|it| it.1.shape.admits(&number, self.api)).for_each(|it| *it.0 = number.clone());
                 }
             }
             (_, Value::Bytes { count, data }) if !self.one_in(8) => {
@@ -255,6 +271,10 @@ impl Source<'_> {
     fn byte(&mut self, is_text: bool) -> u8 {
         if is_text && !self.one_in(8) { self.rng.u8(b' '..=b'~') } else { self.rng.u8(..) }
     }
+}
+
+fn real(bits: u32, value: f64) -> Value {
+    Value::Real(if bits <= 32 { f64::from(value as f32) } else { value }.to_bits())
 }
 
 fn is_number(shape: &Shape) -> bool {

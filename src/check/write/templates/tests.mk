@@ -5,7 +5,8 @@
 include support/common.mk
 
 COMPILE_C = $(CC) $(CPPFLAGS) $(CFLAGS) -x c
-COMPILE_CXX = $(CXX) $(CPPFLAGS) $(CXXFLAGS) -x c++
+# Compilers differ in their default. A later -std wins.
+COMPILE_CXX = $(CXX) -std=gnu++17 $(CPPFLAGS) $(CXXFLAGS) -x c++
 
 # Each compiler and set of flags has its own objects.
 OUT ?= build/$(firstword $(shell echo $(ROOT) $(call quote,$(COMPILE_C) $(COMPILE_CXX) $(LDFLAGS) $(LDLIBS)) | cksum))
