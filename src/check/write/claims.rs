@@ -133,7 +133,6 @@ fn of_output(api: &Api, parameter: &Parameter, argument: &str, field: Option<usi
         Shape::LengthPointer { element, .. } | Shape::Buffer { element, .. } => &element.shape,
         Shape::Container(it) => return of_container(&parameter.spelt, Some(&it.shape), argument, seen),
         Shape::Iostream => return of_value(api, &Shape::String, format!("{argument}.str()"), seen),
-        Shape::Length { integer, .. } => return of_value(api, &Shape::Integer(*integer), argument.into(), seen),
         _ => return of_value(api, shape, argument.into(), seen),
     };
     let is_text = shape.holds_bytes() && shape.element().is_some_and(|it| it.spelt == "char");
@@ -153,7 +152,7 @@ fn of_value(api: &Api, shape: &Shape, actual: String, seen: &Seen) -> Option<Cla
     Some(match (shape, seen) {
         (Shape::Bool, Seen::Number(0)) => Claim::False(actual),
         (Shape::Bool, Seen::Number(_)) => Claim::True(actual),
-        (Shape::Integer(kind), Seen::Number(number)) => {
+        (Shape::Integer(kind) | Shape::Length { integer: kind, .. }, Seen::Number(number)) => {
             let spelt = literal::integer(kind.wrap((*number).into()), *kind);
             let needs_suffix = api.unit.is_cpp() && !kind.is_signed && spelt.bytes().all(|it| it.is_ascii_digit());
             Claim::Equal(actual, if needs_suffix { spelt + "u" } else { spelt })

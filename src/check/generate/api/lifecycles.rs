@@ -404,7 +404,8 @@ impl<'l> Lifecycles<'l> {
         let observes = |it: &&Prototype| {
             let [only] = &it.parameters[..] else { return false };
             let is_read = only.ty.pointee().unwrap_or(&only.ty).is_const && holds(only, named).is_some_and(|it| it < 2);
-            let tells = number(&it.returns.ty).is_some() || matches!(it.returns.ty.kind, Kind::String);
+            let is_text = it.returns.ty.pointee().is_some_and(|to| to.is_const && to.is_character());
+            let tells = number(&it.returns.ty).is_some() || is_text || matches!(it.returns.ty.kind, Kind::String);
             it.is_public && it.header.is_some() && is_read && tells && lifecycle.pure_methods.is_empty()
         };
         let mut observers: Vec<_> = lifecycle.others.iter().filter(observes).collect();

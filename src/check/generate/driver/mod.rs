@@ -586,8 +586,9 @@ impl Writer<'_> {
 
     fn see_fields(&mut self, index: usize, place: usize, variable: &str) {
         let Struct { spelt, fields, .. } = &self.api.structs[index];
-        let is_number =
-            |it: &(&Parameter, usize)| matches!(it.0.shape, Shape::Integer(_) | Shape::Choice { .. } | Shape::Bool);
+        let is_number = |it: &(&Parameter, usize)| {
+            matches!(it.0.shape, Shape::Integer(_) | Shape::Length { .. } | Shape::Choice { .. } | Shape::Bool)
+        };
         let see = |(field, nth): (&Parameter, usize)| {
             let place = place + nth * FIELD_STRIDE;
             format!("focal_see_number({place}, (focal_number)(({spelt} *){variable})->{}); ", field.name)

@@ -90,6 +90,7 @@ pub(crate) fn callback(name: &str, parameters: &[String], returns: &Parameter, r
             (declaration(&returns.spelt, name), "*(const unsigned char *)a - *(const unsigned char *)b");
         return format!("static {head}(const void *a, const void *b) {{ return a && b ? {order} : 0; }}\n");
     }
+    let result = result % ORDER;
     let named = |(at, spelt): (usize, &String)| {
         if is_cpp || spelt == "..." { spelt.clone() } else { declaration(spelt, &format!("unused_{}", at + 1)) }
     };
@@ -99,7 +100,7 @@ pub(crate) fn callback(name: &str, parameters: &[String], returns: &Parameter, r
         (1..=parameters.iter().filter(|it| !is_cpp && *it != "...").count()).map(|at| format!("(void)unused_{at}; "));
     let body = match returns.shape {
         Shape::Nothing => String::new(),
-        Shape::Bool => format!("return {}; ", result.abs().min(1)),
+        Shape::Bool => format!("return {}; ", result.abs()),
         Shape::Integer(_) | Shape::Real { .. } => format!("return {result}; "),
         _ if is_cpp => "return {}; ".into(),
         _ => format!("return ({}){{0}}; ", returns.spelt),

@@ -59,7 +59,7 @@ impl Writer<'_> {
                 let gives = if result == ORDER && literal::is_comparator(parameters, returns) {
                     "_by_first_byte".into()
                 } else if matches!(returns.shape, Shape::Bool | Shape::Integer(_) | Shape::Real { .. }) {
-                    format!("_giving_{result}").replace('-', "minus_")
+                    format!("_giving_{}", result % ORDER).replace('-', "minus_")
                 } else {
                     String::new()
                 };

@@ -17,7 +17,7 @@ const NULL_OBJECT: u8 = 0xff;
 /// How many elements a buffer of unknown size is given.
 pub(crate) const PLENTY: usize = 1024;
 
-/// What a callback can return. `ORDER` makes a comparator compare, and any other return it.
+/// What a callback can return. `ORDER` makes a comparator compare, and any other return 0.
 pub(crate) const CALLBACK_RESULTS: [i128; 4] = [0, 1, -1, ORDER];
 pub(crate) const ORDER: i128 = 2;
 

@@ -422,8 +422,10 @@ impl Triage<'_> {
         }
         let always_fails = !self.returned.contains(&called) && fault.kind != FaultKind::Memory;
         let is_object = |it: &Parameter| matches!(it.shape, Shape::Object { .. }) || it.shape.fixed_count() == Some(1);
+        let is_set = |value: &Value| matches!(value, Value::Integer(number) if *number != 0);
         let is_on_new_object = operations[called].parameters.iter().all(is_object)
             && operations[called].destroys().is_none()
+            && !input.calls.get(last.call).is_some_and(|call| call.arguments.iter().any(|it| it.any(&is_set)))
             && self
                 .argument_with(case, |_, value| matches!(value, Value::Bytes { data, .. } if !data.is_empty()))
                 .is_none()
