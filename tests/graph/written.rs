@@ -189,7 +189,8 @@ fn a_container_is_asked_for_what_it_was_given_and_a_program_s_tests_run_in_ctest
         -- pile.h --
         struct pile *pile_new(void);
         void pile_free(struct pile *pile);
-        int pile_push(struct pile *pile, void *element), pile_pop(struct pile *pile, void **out);
+        int pile_push(struct pile *pile, void *element);
+        int pile_pop(struct pile *pile, void *out[1]);
         int pile_has(const struct pile *pile, const void *element);
         -- pile.c --
         #include \"pile.h\"
@@ -198,7 +199,7 @@ fn a_container_is_asked_for_what_it_was_given_and_a_program_s_tests_run_in_ctest
         struct pile *pile_new(void) { return calloc(1, sizeof(struct pile)); }
         void pile_free(struct pile *pile) { free(pile); }
         int pile_push(struct pile *pile, void *element) { if (pile->size == 6) return 0; pile->slots[pile->size++] = element; return 1; }
-        int pile_pop(struct pile *pile, void **out) { if (!pile->size) return 0; *out = pile->slots[--pile->size]; return 1; }
+        int pile_pop(struct pile *pile, void *out[1]) { if (!pile->size) return 0; *out = pile->slots[--pile->size]; return 1; }
         int pile_has(const struct pile *pile, const void *element) { return element && pile->size > 1 && pile->slots[1] == element; }",
     );
     checkout.state("pile_has post result == 0");

@@ -182,7 +182,11 @@ impl Pairing<'_> {
         let Some(capacity) = &stated.capacity else { return };
         if let Ok(count @ 1..=MAX_ELEMENTS) = capacity.parse::<usize>() {
             let unit = if stated.is_in_bytes { bytes_of(self.element(at)).unwrap_or(1) } else { 1 };
-            self.parts[at] = Some(Part::Buffer(Extent::Exactly(count.div_ceil(unit.max(1) as usize))));
+            let extent = match count.div_ceil(unit.max(1) as usize) {
+                1 if !self.element(at).is_byte() => Extent::One,
+                count => Extent::Exactly(count),
+            };
+            self.parts[at] = Some(Part::Buffer(extent));
             return;
         }
         let place = |name: &str| {

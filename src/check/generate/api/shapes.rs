@@ -193,7 +193,8 @@ impl Builder<'_> {
                 },
                 part => {
                     let extent = if let Some(Part::Buffer(extent)) = part { Some(extent) } else { None };
-                    let is_several = extent.is_some() || used.is_some_and(|it| it.is_indexed);
+                    let is_stated_one = variable.stated.capacity.as_deref() == Some("1");
+                    let is_several = extent.is_some() && !is_stated_one || used.is_some_and(|it| it.is_indexed);
                     let object = function.and_then(|function| self.object(function, at, is_several));
                     object.or_else(|| self.shape(variable, used, extent, nesting))
                 }

@@ -8,7 +8,7 @@ use crate::check::generate::api::{Api, Callee, Extent, Parameter, Returns, Shape
 use crate::check::generate::driver::executor::{Executor, mode};
 use crate::check::generate::driver::symbols::Frame;
 use crate::check::generate::driver::trace::{Fault, FaultKind, ObjectId, Seen, Step};
-use crate::check::generate::search::input::{Call, Input, Value};
+use crate::check::generate::search::input::{Call, Input, MAX_CALLS, Value};
 use crate::check::generate::search::mutate::Mutator;
 use crate::check::generate::search::tame::is_null;
 
@@ -252,6 +252,14 @@ impl Triage<'_> {
         Ok(None)
     }
 
+    /// Whether the call at that place fails as well if it is only repeated, as one too many pushes on a stack does.
+    fn needs_no_chosen_call(&self, executor: &mut Executor, case: &Case, at: usize) -> Result<bool> {
+        let Some(last) = case.input.calls.get(at) else { return Ok(false) };
+        let others = case.input.calls[..at].iter().filter(|call| !self.api.operations[call.operation].is_target);
+        let input = Input { calls: others.chain(std::iter::repeat(last)).take(MAX_CALLS).cloned().collect() };
+        Ok(case.sign.shows_in(self.symbols, &executor.run_alone(&input, 0)?))
+    }
+
     fn has_failed(&self, step: &Step) -> bool {
         let Returns::Number { success, .. } = self.api.operations[step.operation].returns else { return false };
         step.seen.iter().any(|seen| match (seen, success) {
@@ -396,7 +404,8 @@ impl Triage<'_> {
         let is_chosen = |frame: &Frame| operations.iter().any(|it| it.is_target && it.place.file == frame.file);
         let has_values =
             input.calls.get(last.call).is_some_and(|it| it.arguments.iter().any(|it| matches!(it, Value::Integer(_))));
-        if !operations[called].is_target && has_values && !case.frames.iter().chain(&case.origin).any(is_chosen) {
+        let is_elsewhere = !operations[called].is_target && !case.frames.iter().chain(&case.origin).any(is_chosen);
+        if is_elsewhere && (has_values || self.needs_no_chosen_call(executor, case, last.call)?) {
             return Ok(Some(Doubt::FirstUse(called)));
         }
         let is_guess = |call: &&Call| {
