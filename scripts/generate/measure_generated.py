@@ -124,7 +124,8 @@ def submit_records(project: Project, file: str) -> None:
     for entry in tomllib.loads((HERE / "records.toml").read_text())["record"]:
         if entry["file"] != file:
             continue
-        record = {key: [] for key in ("postconditions", "scenarios", "discrepancies")} | {
+        record: Json = {
+            "postconditions": [],
             "summary": entry["summary"],
             "arguments": entry.get("arguments", []),
             "preconditions": [{"text": text, "expr": expr, "origin": "model"} for text, expr in entry.get("pre", [])],
