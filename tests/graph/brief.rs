@@ -241,7 +241,7 @@ fn a_body_is_quoted_only_if_it_has_no_record_and_shows_in_the_result() {
 fn the_likeliest_tests_come_first_and_a_static_has_static_makers() {
     let checkout = Checkout::new(
         "-- CMakeLists.txt --
-        add_executable(probe probe.c)
+        add_executable(probe probe.c a.c)
         add_test(NAME all COMMAND probe)
         -- a.c --
         typedef struct { int *count; } pool;

@@ -266,6 +266,22 @@ fn a_narrow_range_of_reals_is_met_and_a_pointer_that_is_written_first_is_an_outp
 }
 
 #[test]
+fn a_write_to_the_driver_s_own_pipe_does_not_hang_the_search() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        #include <unistd.h>
+        int wake(unsigned n) {
+            unsigned long long one = 1;
+            if (n != 3) return 0;
+            for (int file = 3; file < 1024; file++) n += write(file, &one, sizeof one) < 0;
+            return 1;
+        }",
+    );
+    let report = checkout.generate("wake --runs 100");
+    assert!(report["generated"][0]["runs"].as_u64() >= Some(100));
+}
+
+#[test]
 fn misuse_of_an_interface_is_no_finding() {
     let checkout = Checkout::new(
         "-- pad.h --

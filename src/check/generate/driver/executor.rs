@@ -25,6 +25,8 @@ pub(crate) mod mode {
 }
 
 const MAX_REQUEST_BYTES: usize = 1 << 20;
+/// Starts each reply. A made-up descriptor may be the pipe's, and what the project writes there must not pass for a length.
+const REPLY_MARK: u64 = 0x5eed_0ca1 << 32;
 const MAX_REPLY_WORDS: u64 = 1 << 17;
 
 /// How far inputs are kept apart. The search starts with the fastest, and goes on to the next if runs do not repeat.
@@ -96,7 +98,7 @@ impl Server {
         self.requests.write_all(request)?;
         let mut head = [0; 8];
         self.replies.read_exact(&mut head)?;
-        let words = u64::from_ne_bytes(head);
+        let words = u64::from_ne_bytes(head) ^ REPLY_MARK;
         if words > MAX_REPLY_WORDS {
             return Err(io::ErrorKind::InvalidData.into());
         }

@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REQUESTS = 200, REPLIES, HAS_REPLIED = 77, MAX_REQUEST = 1 << 20, MAX_REPLY = 1 << 17, ROOM_FOR_THE_END = 1024 };
+enum { REQUESTS = 900, REPLIES, REPLY_MARK = 0x5eed0ca1, HAS_REPLIED = 77, MAX_REQUEST = 1 << 20, MAX_REPLY = 1 << 17, ROOM_FOR_THE_END = 1024 };
 enum { EDGES = 1 << 16, COMPARES = 512, MAX_TEXT_COMPARES = 32, MAX_COMPARED = 48, MAX_FRAMES = 24 };
 enum { MAX_STEPS = 2000000, TICK_MICROSECONDS = 20000, TICKS_TO_HANG = 75, TICKS_ASLEEP = 5, SIGNAL_STACK = 1 << 17 };
 enum { MAX_ABANDONED_BYTES = 64 << 20, RECOVERED_STACK = 1 << 18, WHOLE_STACK = 1 << 24, WILD_SIZE = 1 << 28 };
@@ -105,7 +105,7 @@ static void emit_features(enum focal_ending ending);
 
 static void reply(enum focal_ending ending, int is_last) {
     EMIT(EVENT_END, ending, steps + focal_heap_steps(), last_check, is_last);
-    tables->reply[0] = reply_length - 1;
+    tables->reply[0] = (uint64_t)REPLY_MARK << 32 | (reply_length - 1);
     shared->is_running = 0;
     transfer(SYS_write, REPLIES, tables->reply, reply_length * 8);
 }
