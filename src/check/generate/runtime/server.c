@@ -103,6 +103,9 @@ static void transfer(long call, int file, void *bytes, size_t count) {
 
 static void emit_features(enum focal_ending ending);
 
+/* A thread of the project's may crash just as the input ends, and only one of them may answer. */
+static char is_replying;
+
 static void reply(enum focal_ending ending, int is_last) {
     EMIT(EVENT_END, ending, steps + focal_heap_steps(), last_check, is_last);
     tables->reply[0] = (uint64_t)REPLY_MARK << 32 | (reply_length - 1);
@@ -112,12 +115,11 @@ static void reply(enum focal_ending ending, int is_last) {
 
 /* A new process costs as much as a hundred inputs, so the search may have this one abandon the input and go on. */
 void focal_stop(enum focal_ending ending) {
-    static char is_stopping;
     if ((last_check = *focal_check)) ending = END_IN_CHECK;
     *focal_check = 0;
     if (focal_mode & MODE_RECOVER && recovery) _longjmp(*recovery, 1 + ending);
+    while (__atomic_test_and_set(&is_replying, __ATOMIC_ACQUIRE)) {}
     if (!shared || !shared->is_running) syscall(SYS_exit_group, 1);
-    while (__atomic_test_and_set(&is_stopping, __ATOMIC_ACQUIRE)) pause();
     focal_in_call = 0;
     emit_features(ending);
     reply(ending, 1);
@@ -353,6 +355,7 @@ static void serve(void) {
     for (;;) {
         uint32_t head[2];
         transfer(SYS_read, REQUESTS, head, sizeof head);
+        if (head[1] > MAX_REQUEST) syscall(SYS_exit_group, 0);
         if (head[0] & MODE_QUIT) syscall(SYS_exit_group, HAS_REPLIED);
         transfer(SYS_read, REQUESTS, tables->request, head[1]);
         shared->requests++;
@@ -364,8 +367,10 @@ static void serve(void) {
         emit_features(ending);
         abandoned_bytes += focal_stop_tracking();
         int is_last = !focal_reset(&steps) || abandoned_bytes > MAX_ABANDONED_BYTES;
+        while (__atomic_test_and_set(&is_replying, __ATOMIC_ACQUIRE)) {}
         reply(ending, is_last);
         if (is_last) syscall(SYS_exit_group, HAS_REPLIED);
+        __atomic_clear(&is_replying, __ATOMIC_RELEASE);
     }
 }
 
