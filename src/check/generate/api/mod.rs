@@ -13,6 +13,7 @@ mod lengths;
 mod lifecycles;
 pub(crate) mod makers;
 mod operations;
+mod returns;
 pub(crate) mod risks;
 mod roles;
 mod shapes;

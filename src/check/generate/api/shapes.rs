@@ -1,11 +1,11 @@
-//! Says what kind of value each parameter, field and result has.
+//! Says what kind of value each parameter and field has.
 
 use super::discover::Builder;
 use super::lengths::{self, Part};
 use super::lifecycles::record_in;
-use super::{Extent, Parameter, Passing, Returns, Role, Shape, Struct, is_listable};
+use super::{Extent, Parameter, Passing, Role, Shape, Struct};
 use crate::base::words::{listed, words};
-use crate::lang::types::{Binding, Event, Form, Kind, Named, Prototype, Record, Stated, Type, Use, Variable};
+use crate::lang::types::{Binding, Event, Kind, Named, Prototype, Record, Stated, Type, Use, Variable};
 
 /// Pointers in made-up structs are null past these.
 const MAX_STRUCTS: usize = 48;
@@ -16,8 +16,6 @@ const DATA: &str = "buf buffer data ptr bytes mem block dst";
 
 /// A larger struct has only those fields made up that the code names.
 const MAX_FIELDS_UNSIFTED: usize = 16;
-
-const MAX_PARTS: usize = 8;
 
 const PATHS: &str = "path pathname filepath file filename fname";
 /// How many callees in other units are read to see whether a path is opened.
@@ -446,70 +444,4 @@ impl Builder<'_> {
             _ => true,
         }
     }
-
-    /// What can be read of a plain struct, a pair or an optional: how each part is spelt after it, and its shape.
-    fn parts(&self, ty: &Type) -> Vec<(String, Shape)> {
-        let part = |access: String, ty: &Type| {
-            Some((access, if matches!(ty.kind, Kind::String) { Shape::String } else { number(ty)? }))
-        };
-        match &ty.kind {
-            Kind::Optional(of) => {
-                let value = part(format!(".value_or({}{{}})", of.spelt), of).filter(|_| !of.spelt.contains(' '));
-                [(".has_value()".into(), Shape::Bool)].into_iter().chain(value).collect()
-            }
-            Kind::Pair(parts) => {
-                [".first", ".second"].into_iter().zip(&**parts).filter_map(|it| part(it.0.into(), it.1)).collect()
-            }
-            Kind::Record(named)
-                if let Some(record) = self.lifecycles.record(named).filter(|it| !it.needs_constructor) =>
-            {
-                record.fields.iter().filter_map(|it| part(format!(".{}", it.name), &it.ty)).take(MAX_PARTS).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    /// Only the classes that are in use count.
-    pub(super) fn returns(&self, function: &Prototype) -> Returns {
-        let Variable { ty, binding, .. } = &function.returns;
-        let class = record_in(ty).and_then(|(named, pointers)| Some((*self.classes.get(&named.spelt)?, pointers)));
-        match (&ty.kind, class) {
-            (_, Some((class, 0))) if function.form == Form::Constructor => {
-                Returns::Object { class, passing: Passing::Value }
-            }
-            (Kind::Void, _) => Returns::Nothing,
-            (Kind::String, _) => Returns::String,
-            (Kind::Container(of), _) => {
-                let element = if matches!(of.kind, Kind::String) { Some(Shape::String) } else { number(of) };
-                Returns::Container(element.filter(|it| is_listable(&ty.spelt, it)))
-            }
-            _ if let Some(shape) = number(ty) => {
-                Returns::Number { shape, success: self.lifecycles.bodies.success(function) }
-            }
-            _ if class.is_none()
-                && let parts @ [_, ..] = &self.parts(ty)[..] =>
-            {
-                Returns::Parts(parts.into())
-            }
-            _ if *binding != Binding::Value => Returns::Other,
-            (Kind::Unique(_), Some((class, 1))) => Returns::Unique { class },
-            (Kind::Shared(_), Some((class, 1))) => Returns::Shared { class },
-            (Kind::Pointer(_), Some((class, 1))) => Returns::Object { class, passing: Passing::Pointer },
-            (_, Some((class, 0))) => Returns::Object { class, passing: Passing::Value },
-            (Kind::Pointer(to), _) if to.is_character() && gives_text(function) => Returns::Text,
-            (Kind::Pointer(_), _) => Returns::Pointer,
-            _ => Returns::Other,
-        }
-    }
-}
-
-/// A pointer to characters may as well be raw memory, or a place in a buffer that the caller gave.
-fn gives_text(function: &Prototype) -> bool {
-    const RAW: &str = "alloc allocate reserve data buffer buf bytes ptr begin end encode decode";
-    let has_buffer = |it: &Variable| it.ty.pointee().is_some_and(|to| to.is_byte() && !to.is_const);
-    let has_length = |it: &Variable| {
-        lengths::is_length_name(&it.name) && !matches!(it.ty.kind, Kind::Enum(_)) || listed("end limit", &it.name)
-    };
-    let is_raw = words(&function.name).iter().any(|word| listed(RAW, word) || word.ends_with("alloc"));
-    !is_raw && !function.parameters.iter().any(|it| has_buffer(it) || has_length(it))
 }

@@ -5,6 +5,7 @@
 //! Tame inputs have their own coverage, since only they can show a bug, and the others would get everywhere first.
 
 pub(crate) mod campaign;
+mod comparisons;
 pub(crate) mod input;
 pub(crate) mod mutate;
 pub(crate) mod stored;
