@@ -24,6 +24,7 @@ grammar_names! { Kind:
     CharLiteral ClassSpecifier CommaExpression CompoundLiteralExpression CompoundStatement ConcatenatedString
     ConditionClause ConditionalExpression Declaration Decltype DefaultMethodClause DeleteExpression
     DeleteMethodClause DependentName DependentType DestructorName DoStatement ElseClause EnumSpecifier Enumerator
+    EnumeratorList
     ExpressionStatement False FieldDeclaration FieldDeclarationList FieldDesignator FieldExpression FieldIdentifier
     FieldInitializer FieldInitializerList ForRangeLoop ForStatement FriendDeclaration FunctionDeclarator
     FunctionDefinition GotoStatement Identifier IfStatement InitDeclarator InitializerList InitializerPair

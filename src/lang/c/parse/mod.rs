@@ -4,6 +4,7 @@ mod chunks;
 mod heads;
 mod kinds;
 mod noise;
+mod pieces;
 mod respell;
 mod syntax;
 mod thin;
@@ -51,11 +52,11 @@ pub(super) fn parse<'a>(
     let with_cleanups = if extent == Extent::Calls { respell::with_cleanups(tokens) } else { None };
     let tokens = with_cleanups.as_deref().unwrap_or(tokens);
     let tokens = heads::tidy(&noise::remove(tokens, cpp), cpp, class, arena);
-    if extent == Extent::Calls && !cpp {
-        let thinned = Syntax::parse(thin::thin(&tokens), cpp)?;
-        if thinned.errors == 0 {
-            return Ok(thinned.cut_from(tokens));
-        }
+    if extent == Extent::Calls
+        && !cpp
+        && let Some(thinned) = pieces::parse(thin::thin(&tokens))
+    {
+        return Ok(thinned.cut_from(tokens));
     }
     let first = Syntax::parse(tokens, cpp)?;
     if first.errors == 0 {

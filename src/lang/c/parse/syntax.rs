@@ -10,7 +10,7 @@ use super::super::{lex::Class, preprocess::Token};
 use super::{Field, Kind, respell};
 
 /// Chains such as `else if` and `a + b + c` nest without brackets.
-const MAX_TREE_DEPTH: usize = 8_000;
+pub(super) const MAX_TREE_DEPTH: usize = 8_000;
 
 /// The parser reports every hundred steps or so. Counting those, not seconds, gives the same result on any machine.
 const REPORTS_PER_TOKEN: usize = 2;
@@ -41,13 +41,14 @@ thread_local! {
     static PARSERS: RefCell<[Option<Parser>; 2]> = const { RefCell::new([None, None]) };
 }
 
-struct Entry {
-    kind: Kind,
-    field: Field,
-    first_token: u32,
-    end_token: u32,
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub kind: Kind,
+    pub field: Field,
+    pub first_token: u32,
+    pub end_token: u32,
     /// The index after its last descendant.
-    end: u32,
+    pub end: u32,
 }
 
 pub(crate) struct Syntax<'a> {
@@ -62,12 +63,27 @@ pub(crate) struct Syntax<'a> {
 
 impl<'a> Syntax<'a> {
     pub(super) fn parse(tokens: Vec<Token<'a>>, cpp: bool) -> Result<Self, String> {
+        let mut text = Text::with_room_for(tokens.len());
+        for (at, token) in tokens.iter().enumerate() {
+            if cpp && respell::is_suffix(&tokens, at) {
+                text.bytes.pop();
+            }
+            let is_respelt = cpp && matches!(token.class, Class::Word | Class::Punct);
+            text.push(is_respelt.then(|| respell::shown(&tokens, at)).flatten().unwrap_or(shortened(token)));
+        }
+        Ok(Self { tokens, ..Self::parse_text(&text, cpp)? })
+    }
+
+    pub(super) fn of(tokens: Vec<Token<'a>>, entries: Vec<Entry>) -> Self {
+        Self { tokens, whole: None, entries, errors: 0 }
+    }
+
+    fn parse_text(Text { bytes: text, starts }: &Text, cpp: bool) -> Result<Self, String> {
         let grammar = &GRAMMARS[usize::from(cpp)];
-        let (text, starts) = text_of(&tokens, cpp);
         let mut reports = 0;
         let mut within_budget = |_: &ParseState| {
             reports += 1;
-            let is_spent = reports > 1000 + REPORTS_PER_TOKEN * tokens.len();
+            let is_spent = reports > 1000 + REPORTS_PER_TOKEN * starts.len();
             if is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let tree = PARSERS.with_borrow_mut(|parsers| {
@@ -84,8 +100,8 @@ impl<'a> Syntax<'a> {
             tree
         });
         let tree = tree.ok_or("takes the parser more than its limit of steps")?;
-        let mut syntax = Self { entries: Vec::with_capacity(tokens.len()), tokens, whole: None, errors: 0 };
-        syntax.copy(&tree, grammar, &starts)?;
+        let mut syntax = Self::of(Vec::new(), Vec::with_capacity(starts.len()));
+        syntax.copy(&tree, grammar, starts)?;
         Ok(syntax)
     }
 
@@ -147,27 +163,42 @@ impl<'a> Syntax<'a> {
     }
 }
 
-/// The text for the parser, and where each token starts in it. Literals are shortened, since only their kind matters.
-fn text_of(tokens: &[Token], cpp: bool) -> (Vec<u8>, Vec<u32>) {
-    let (mut text, mut starts) = (Vec::with_capacity(tokens.len() * 6), Vec::with_capacity(tokens.len()));
-    for (at, token) in tokens.iter().enumerate() {
-        if cpp && respell::is_suffix(tokens, at) {
-            text.pop();
-        }
-        starts.push(text.len() as u32);
-        let spelling = match token.class {
-            Class::String => "\"\"",
-            Class::Char => "'c'",
-            Class::Number => "0",
-            _ if cpp => respell::shown(tokens, at).unwrap_or(token.text),
-            _ => token.text,
-        };
-        text.extend_from_slice(spelling.as_bytes());
+/// The nodes of some words of C, unless they have an error.
+pub(super) fn parse_c(words: &[&str]) -> Option<Vec<Entry>> {
+    let mut text = Text::with_room_for(words.len());
+    words.iter().for_each(|word| text.push(word));
+    Syntax::parse_text(&text, false).ok().filter(|syntax| syntax.errors == 0).map(|syntax| syntax.entries)
+}
+
+/// Only the kind of a literal matters to the parser.
+pub(super) fn shortened<'a>(token: &Token<'a>) -> &'a str {
+    match token.class {
+        Class::String => "\"\"",
+        Class::Char => "'c'",
+        Class::Number => "0",
+        Class::Word | Class::Punct => token.text,
+    }
+}
+
+/// What the parser is given.
+struct Text {
+    bytes: Vec<u8>,
+    /// Where each token starts.
+    starts: Vec<u32>,
+}
+
+impl Text {
+    fn with_room_for(tokens: usize) -> Self {
+        Self { bytes: Vec::with_capacity(tokens * 6), starts: Vec::with_capacity(tokens) }
+    }
+
+    fn push(&mut self, spelling: &str) {
+        self.starts.push(self.bytes.len() as u32);
+        self.bytes.extend_from_slice(spelling.as_bytes());
         if !matches!(spelling, "(" | ")" | "," | ";" | "{" | "}" | "[" | "]") {
-            text.push(b' ');
+            self.bytes.push(b' ');
         }
     }
-    (text, starts)
 }
 
 #[derive(Clone, Copy)]

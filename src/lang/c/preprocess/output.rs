@@ -24,7 +24,7 @@ pub(in crate::lang::c) struct Token<'a> {
 }
 
 impl<'a> Token<'a> {
-    pub(super) fn written(lexeme: Lexeme<'a>, file: FileId) -> Self {
+    pub fn written(lexeme: Lexeme<'a>, file: FileId) -> Self {
         let Lexeme { text, class, after_space, offset, .. } = lexeme;
         Self { text, class, after_space, painted: false, file, offset, via: 0 }
     }
