@@ -21,7 +21,8 @@ impl<'a> Preprocessor<'a> {
                 let own = self.look_up(directive.key);
                 // A header of the project's is not shut out by a system header that has the same guard.
                 let is_guard = script.guard == Some(directive.key);
-                let is_systems = !is_guard && self.or_systems(own, script.first_operand(directive)).is_some();
+                let is_systems =
+                    !is_guard && self.or_systems(own, directive.key, || script.first_operand(directive)).is_some();
                 let defined = match own {
                     None if is_systems => test == Test::Defined || !self.guards_stand_in(script, directive),
                     None => BUILTIN_KEYS.contains(&directive.key),
@@ -157,8 +158,9 @@ impl<'e, 'a> Evaluator<'e, 'a> {
             (_, "defined") => {
                 let parenthesized = self.eat("(");
                 let name = self.next()?.text;
-                let own = self.preprocessor?.look_up(MacroKey::of(name));
-                let defined = self.preprocessor?.or_systems(own, name).is_some() || BUILTINS.contains(&name);
+                let (preprocessor, key) = (self.preprocessor?, MacroKey::of(name));
+                let own = preprocessor.look_up(key);
+                let defined = preprocessor.or_systems(own, key, || name).is_some() || BUILTINS.contains(&name);
                 (!parenthesized || self.eat(")")).then_some(defined.into())
             }
             (Class::Word, name) if self.eat("(") => {

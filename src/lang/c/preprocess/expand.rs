@@ -99,7 +99,7 @@ impl<'a> Preprocessor<'a> {
             }
             let key = MacroKey::of(token.text);
             let own = self.definition(key);
-            let defined = if self.expansion.in_condition { self.or_systems(own, token.text) } else { own };
+            let defined = if self.expansion.in_condition { self.or_systems(own, key, || token.text) } else { own };
             let Some(defined) = defined else { return Some(self.builtin(token)) };
             if !self.replace(token, key, defined) {
                 return Some(token);

@@ -194,17 +194,24 @@ impl<'a> Preprocessor<'a> {
         self.system.included.push(Included { name: name.to_owned(), tables: Default::default() });
     }
 
-    /// The macro that a condition means by `name`, given what the project has defined it as.
-    pub(super) fn or_systems(&self, own: Option<Defined<'a>>, name: &str) -> Option<Defined<'a>> {
+    /// The macro that a condition means by `key`, given what the project has defined it as. Its `name` is seldom needed.
+    pub(super) fn or_systems<'n>(
+        &self,
+        own: Option<Defined<'a>>,
+        key: MacroKey,
+        name: impl Fn() -> &'n str,
+    ) -> Option<Defined<'a>> {
         // The C library's version is only assumed until one of its headers says it.
         let is_assumed = |own: Defined| {
-            name.starts_with("__GLIBC") && self.system.are_features_fixed && self.files.is_predefined(own.script)
+            own.file.is_none()
+                && self.system.are_features_fixed
+                && self.files.is_predefined(own.script)
+                && name().starts_with("__GLIBC")
         };
         if self.system.included.is_empty() || own.is_some_and(|own| !is_assumed(own)) {
             return own;
         }
-        let key = MacroKey::of(name);
-        let search = self.search(CPP_LIBRARY_MACROS.iter().any(|start| name.starts_with(start)));
+        let search = self.search(self.job.cpp && CPP_LIBRARY_MACROS.iter().any(|start| name().starts_with(start)));
         let since = self.system.undefined.get(&key).copied().unwrap_or(0);
         let &(place, at) = self.system.included[since..].iter().rev().find_map(|included| {
             let table = included.tables[usize::from(search.with_cpp_library)]
