@@ -19,8 +19,10 @@ impl Store {
             self.db.execute(&format!("DELETE FROM {table}"), [])?;
         }
         indexes.iter().try_for_each(|(name, _)| self.db.execute_batch(&format!("DROP INDEX {name}")))?;
-        self.db.execute_batch("PRAGMA threads = 4; PRAGMA cache_size = -100000")?;
+        self.db.execute_batch("PRAGMA cache_size = -32000")?;
         fill()?;
+        // The sorter's runs are as large as the cache, and it is fastest when they fit in the processor's own.
+        self.db.execute_batch("PRAGMA cache_size = -4000")?;
         indexes.iter().try_for_each(|(_, sql)| self.db.execute_batch(sql))?;
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 use tempfile::TempDir;
@@ -199,6 +200,8 @@ fn prepare(db: &mut Connection, path: &Path, version: usize) -> Result<()> {
     if version < MIGRATIONS.len() {
         migrate(db, path, MIGRATIONS.len())?;
     }
+    // Otherwise SQLite compiles a kept statement again for each new value of a parameter.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(db.pragma_update(None, "synchronous", "NORMAL")?)
 }
 
