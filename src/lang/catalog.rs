@@ -8,6 +8,9 @@ use crate::base::{model::SymbolId, source::FileId};
 /// How many links a lookup follows from one key to another.
 const MAX_LINKS: usize = 6;
 
+/// A link that leads to more files than this, as that of a macro which most units use, says nothing of any one.
+const MAX_LINKED_FILES: usize = 512;
+
 /// A question's hash. A collision only adds a file that has no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(#[serde(with = "postcard::fixint::le")] u32);
@@ -129,6 +132,26 @@ impl Catalog {
 
     /// The files that might answer any of `keys`, in order.
     pub fn files(&self, keys: &[Key]) -> Vec<FileId> {
+        in_order(self.ask(keys).into_iter().flat_map(|key| self.files.get(key)).collect())
+    }
+
+    /// The same for a unit, and whether some were left out: a link to very many files counts only among those `seen`.
+    pub fn files_for(&self, keys: &[Key], seen: &[FileId]) -> (Vec<FileId>, bool) {
+        let (mut files, mut is_cut) = (Vec::new(), false);
+        for (at, key) in self.ask(keys).into_iter().enumerate() {
+            let start = files.len();
+            files.extend(self.files.get(key));
+            if at >= keys.len() && files.len() - start > MAX_LINKED_FILES {
+                let linked = in_order(files.split_off(start));
+                files.extend(seen.iter().filter(|file| linked.binary_search(file).is_ok()));
+                is_cut = true;
+            }
+        }
+        (in_order(files), is_cut)
+    }
+
+    /// Notes the questions, and gives them followed by those that they lead to.
+    fn ask(&self, keys: &[Key]) -> Vec<Key> {
         let mut asked = keys.to_vec();
         let mut from = 0;
         for _ in 0..MAX_LINKS {
@@ -143,9 +166,12 @@ impl Catalog {
             asked.extend(linked);
         }
         questions::ask(asked.iter().copied());
-        let mut files: Vec<_> = asked.iter().flat_map(|&key| self.files.get(key)).collect();
-        files.sort_unstable();
-        files.dedup();
-        files
+        asked
     }
+}
+
+fn in_order(mut files: Vec<FileId>) -> Vec<FileId> {
+    files.sort_unstable();
+    files.dedup();
+    files
 }

@@ -122,3 +122,24 @@ fn a_system_folder_outside_the_project_is_not_read() {
     checkout.write("compile_flags.txt", "-isystem../sdk");
     assert_eq!(checkout.closure("run"), ["run"]);
 }
+
+#[test]
+fn a_macro_that_most_files_use_hides_no_definition() {
+    let checkout = Checkout::new(
+        "-- define.h --
+        #define DEFINE_HOOKS(name) static int name; static void hook(void) {} static void shared(void) {}
+        -- seen.h --
+        #include \"define.h\"
+        DEFINE_HOOKS(seen)
+        -- far/shared.c --
+        void shared(void) {}
+        -- one.c --
+        #include \"seen.h\"
+        void one(void) { hook(); }
+        -- two.c --
+        void two(void) { shared(); }",
+    );
+    (0..600).for_each(|at| checkout.write(&format!("u{at}.c"), "#include \"define.h\"\nDEFINE_HOOKS(own)\n"));
+    checkout.run("build one two");
+    assert_eq!(checkout.rows("SELECT callee_file FROM built_calls ORDER BY 1"), ["far/shared.c", "seen.h"]);
+}

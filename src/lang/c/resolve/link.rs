@@ -175,7 +175,14 @@ impl<'w> Resolver<'w> {
 
     fn search(&self, sought: Sought<'_, 'w>, keys: &[Key], generated: bool) -> Option<Item<'w>> {
         let (catalog, name) = (&self.workspace.files.catalog, sought.name);
-        let written = keys.iter().find_map(|&key| self.best_definition(sought, catalog.files(&[key])));
+        let written = keys.iter().find_map(|&key| {
+            let (files, is_cut) = catalog.files_for(&[key], &self.unit.seen);
+            let best = self.best_definition(sought, files);
+            if is_cut && best.is_none() && !is_library_function(&name) {
+                limits::meet();
+            }
+            best
+        });
         if written.is_some_and(|item| !item.traits.has(Traits::INACTIVE)) || !generated || is_library_function(&name) {
             return written;
         }

@@ -9,6 +9,7 @@ use super::super::outline::Topic;
 use super::super::workspace::Item;
 use super::types::{Bindings, Scope, Sort, Ty};
 use super::{Resolver, limits};
+use crate::lang::catalog::Key;
 
 /// How many files are tried for a name that no included file declares.
 const MAX_UNSEEN_FILES: usize = 8;
@@ -92,6 +93,11 @@ pub(super) fn inherits_constructors(item: Item) -> bool {
     matches!(&item.entity, Entity::Using(path) if path.segments.iter().rev().nth(1).is_some_and(|it| it.name == item.name))
 }
 
+/// The questions that the files which declare `name` answer. The first is enough for a type.
+fn declaring(name: Name) -> [Key; 3] {
+    [Topic::Declares, Topic::Defines, Topic::Argument].map(|topic| topic.key(&name))
+}
+
 /// Whether it is found by its name in its namespace.
 fn is_namespace_member(item: Item) -> bool {
     let Some(parent) = item.parent() else {
@@ -112,7 +118,8 @@ impl<'w> Resolver<'w> {
         self.cached(&self.visible, name, || {
             let unit = self.unit;
             let mut items: Vec<_> = unit.named(name).map(|at| Item { unit, at }).collect();
-            for file in self.files_declaring(name).into_iter().filter(|file| !unit.emitted.contains(file)) {
+            let (files, _) = self.workspace.files.catalog.files_for(&declaring(name), &unit.seen);
+            for file in files.into_iter().filter(|file| !unit.emitted.contains(file)) {
                 if unit.sees(file) {
                     items.extend(self.workspace.named_in(file, name));
                 } else if unit.view.cpp {
@@ -137,14 +144,6 @@ impl<'w> Resolver<'w> {
         items
     }
 
-    fn files_declaring(&self, name: Name) -> Vec<crate::base::source::FileId> {
-        self.workspace.files.catalog.files(&[
-            Topic::Declares.key(&name),
-            Topic::Defines.key(&name),
-            Topic::Argument.key(&name),
-        ])
-    }
-
     /// Whether more files may declare a name than are tried when no included file does.
     pub(super) fn has_untried_files(&self, name: Name, scope: &Scope<'w>) -> bool {
         self.unseen_files(name, scope, Want::Any).len() > MAX_UNSEEN_FILES
@@ -152,11 +151,8 @@ impl<'w> Resolver<'w> {
 
     fn unseen_files(&self, name: Name, scope: &Scope<'w>, want: Want) -> Vec<crate::base::source::FileId> {
         let (workspace, from) = (self.workspace, scope.at.unit);
-        let mut files = if want == Want::Any {
-            self.files_declaring(name)
-        } else {
-            workspace.files.catalog.files(&[Topic::Declares.key(&name)])
-        };
+        let keys = declaring(name);
+        let mut files = workspace.files.catalog.files(if want == Want::Any { &keys } else { &keys[..1] });
         let own = workspace.files.standing(from.view.subject);
         files.retain(|&file| {
             let it = workspace.files.standing(file);
