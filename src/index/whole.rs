@@ -7,16 +7,17 @@ use rayon::prelude::*;
 
 use super::{Analyser, Redo, analysing};
 use crate::base::error::Result;
-use crate::base::source::FileId;
+use crate::base::source::{FileId, Tree};
 use crate::lang::{FileReport, broken_manifests, questions};
 use crate::store::Results;
 use crate::store::Store;
 
 /// Reports that may wait for the writer, which bounds memory when the disk is slow.
-const QUEUE_LENGTH: usize = 64;
+const QUEUE_LENGTH: usize = 8;
 
-/// After this many files, what has gone unused is freed.
+/// After this many files or bytes, what has gone unused is freed.
 const BATCH_FILES: usize = 1024;
+const BATCH_BYTES: u64 = 48 << 20;
 
 /// Analyses the files that `redo` names, and replaces their rows. The caller holds the transaction.
 pub(crate) fn update_index(analyser: &mut Analyser, store: &Store, redo: &Redo) -> Result<()> {
@@ -41,18 +42,28 @@ pub(crate) fn update_index(analyser: &mut Analyser, store: &Store, redo: &Redo) 
         .try_for_each(|(path, reason)| store.insert_file(tree, path, &skipped(reason)))
 }
 
-fn write_files(analyser: &mut Analyser, store: &Store, files: &[FileId], redo: &Redo) -> Result<()> {
+fn write_files(analyser: &mut Analyser, store: &Store, mut files: &[FileId], redo: &Redo) -> Result<()> {
     analyser.progress.stage("indexing", Some(files.len() as u64));
-    for batch in files.chunks(BATCH_FILES) {
+    while !files.is_empty() {
+        let batch;
+        (batch, files) = files.split_at(batch_length(&analyser.snapshot.tree, files));
         write_batch(analyser, store, batch, redo)?;
         analyser.remembered.extend(batch);
         // A refresh passes over files whose memories are not yet stored.
-        if let Some(languages) = analyser.languages.get_mut().filter(|_| redo.everything && batch.len() == BATCH_FILES)
-        {
-            analysing(|| languages.trim(batch[BATCH_FILES - 1]));
+        if let Some(languages) = analyser.languages.get_mut().filter(|_| redo.everything && !files.is_empty()) {
+            analysing(|| languages.trim(batch[batch.len() - 1]));
         }
     }
     Ok(())
+}
+
+fn batch_length(tree: &Tree, files: &[FileId]) -> usize {
+    let mut bytes = 0;
+    let is_full = |&file: &FileId| {
+        bytes += tree.file(file).size;
+        bytes >= BATCH_BYTES
+    };
+    files.iter().take(BATCH_FILES).position(is_full).map_or(files.len().min(BATCH_FILES), |last| last + 1)
 }
 
 fn write_batch(analyser: &Analyser, store: &Store, files: &[FileId], redo: &Redo) -> Result<()> {

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use smallvec::{SmallVec, smallvec};
 
 use super::describe::{Parts, Purities};
-use super::files::Files;
+use super::files::{self, Files};
 use super::ir::{self, Decl, Name, Traits};
 use super::resolve::Memos;
 use super::unit::{self, Unit};
@@ -22,8 +22,9 @@ use rayon::prelude::*;
 /// An unguarded header is looked for in this many of the files that include it.
 const MAX_VIEWS: usize = 16;
 
-/// For how many batches of an index a unit is kept unused. It costs far more to make again than a script does.
-const UNIT_PATIENCE: u8 = 12;
+/// For how many batches of an index an analysis is kept unused. A header's is smaller, and more likely to be needed.
+const HEADER_PATIENCE: u8 = 12;
+const UNIT_PATIENCE: u8 = 4;
 
 /// A declaration, with the unit that it is in.
 #[derive(Clone, Copy)]
@@ -126,7 +127,9 @@ impl<'t> Workspace<'t> {
             .par_iter_mut()
             .zip(&self.files.tree.files)
             .filter(|(_, file)| !file.include_only);
-        done.for_each(|(unit, _)| drop(unit.age(UNIT_PATIENCE)));
+        done.for_each(|(unit, file)| {
+            drop(unit.age(if files::is_unit(&file.path) { UNIT_PATIENCE } else { HEADER_PATIENCE }))
+        });
         self.files.free_unused();
     }
 
