@@ -282,6 +282,27 @@ fn a_write_to_the_driver_s_own_pipe_does_not_hang_the_search() {
 }
 
 #[test]
+fn a_thread_that_crashes_as_an_input_ends_hangs_nothing_and_is_no_leak() {
+    let checkout = Checkout::new(
+        "-- a.c --
+        #include <pthread.h>
+        static void *work(void *spins) {
+            for (volatile long left = (long)spins; left > 0; left--) {}
+            return (void *)(long)*(volatile int *)0;
+        }
+        int start(unsigned char own, unsigned char other) {
+            pthread_t thread;
+            if (pthread_create(&thread, 0, work, (void *)(other * 8L))) return -1;
+            for (volatile int left = own * 64; left > 0; left--) {}
+            return pthread_detach(thread);
+        }",
+    );
+    let report = checkout.generate("start --runs 600");
+    assert!(report["generated"][0]["runs"].as_u64() >= Some(600));
+    assert!(all(&report["findings"]).all(|it| it["kind"] != "leak"), "{report}");
+}
+
+#[test]
 fn misuse_of_an_interface_is_no_finding() {
     let checkout = Checkout::new(
         "-- pad.h --

@@ -404,6 +404,11 @@ static void destroy_objects(void) {
 
 void focal_excuse_leaks(void) { may_have_leaked = 1; }
 
+/* glibc's, which is 0 once the process has started a thread. */
+extern char __libc_single_threaded FOCAL_OPTIONAL;
+
+static int has_threads(void) { return &__libc_single_threaded && !__libc_single_threaded; }
+
 static void look_for_leaks(void) {
     focal_clear_marks();
     focal_mark_driver_blocks();
@@ -423,6 +428,7 @@ int focal_run(const unsigned char *bytes, size_t count) {
     next = bytes, end = bytes + count;
     focal_call = focal_has_items = object_count = deferred_count = result_count = may_have_leaked = is_expected = is_at_gate = 0;
     state->doomed = 0;
+    int had_threads = has_threads();
     focal_forget_results();
     focal_start_tracking();
     while (next < end && focal_call < MAX_CALLS) {
@@ -432,6 +438,8 @@ int focal_run(const unsigned char *bytes, size_t count) {
     }
     focal_call = MAX_CALLS;
     destroy_objects();
+    /* A new thread may hold any block, and the C library keeps some for the next one. */
+    if (has_threads() != had_threads) focal_excuse_leaks();
     look_for_leaks();
     while (deferred_count--) state->deferred[deferred_count].destroy(state->deferred[deferred_count].value);
     focal_free_driver_blocks();

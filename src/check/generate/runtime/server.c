@@ -108,9 +108,10 @@ static char is_replying;
 
 static void reply(enum focal_ending ending, int is_last) {
     EMIT(EVENT_END, ending, steps + focal_heap_steps(), last_check, is_last);
-    tables->reply[0] = (uint64_t)REPLY_MARK << 32 | (reply_length - 1);
+    size_t length = *(volatile size_t *)&reply_length; /* Another thread may still add to it. */
+    tables->reply[0] = (uint64_t)REPLY_MARK << 32 | (length - 1);
     shared->is_running = 0;
-    transfer(SYS_write, REPLIES, tables->reply, reply_length * 8);
+    transfer(SYS_write, REPLIES, tables->reply, length * 8);
 }
 
 /* A new process costs as much as a hundred inputs, so the search may have this one abandon the input and go on. */
