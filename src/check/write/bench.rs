@@ -275,8 +275,7 @@ impl<'b> Bench<'b> {
 
     /// The slot and the expression of each check of an operation's function.
     pub fn checks_of(&self, operation: usize) -> impl Iterator<Item = (u32, &'b str)> + use<'b> {
-        let operation = &self.api.operations[operation];
-        let target = self.plan.targets.iter().find(|it| operation.is_call() && it.place == operation.place);
+        let target = self.api.operations[operation].target_in(self.plan);
         target.into_iter().flat_map(|it| it.check_slots()).map(|(slot, check)| (slot, check.expr.as_str()))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Api, Callee, Extent, Operation, Parameter, Passing, Returns, Role, Shape};
 use crate::base::words::identifiers;
+use crate::check::verify::plan::{Plan, Target};
 
 pub(crate) fn is_untyped_pointer(spelt: &str) -> bool {
     spelt.replace("const", "").replace(' ', "") == "void*"
@@ -226,6 +227,11 @@ impl Operation {
     /// Whether it is a call of its `function`.
     pub fn is_call(&self) -> bool {
         matches!(self.callee, Callee::Function(_) | Callee::Method(_) | Callee::Constructor)
+    }
+
+    /// The plan's conditions for the function that it calls.
+    pub fn target_in<'p>(&self, plan: &'p Plan) -> Option<&'p Target> {
+        plan.targets.iter().find(|it| self.is_call() && it.place == self.place)
     }
 
     /// How much of a search it is due, from 1.

@@ -141,14 +141,12 @@ impl Writer<'_> {
 
     fn see_fields(&mut self, index: usize, place: usize, variable: &str) {
         let Struct { spelt, fields, .. } = &self.api.structs[index];
-        let is_number = |it: &(&Parameter, usize)| {
-            matches!(it.0.shape, Shape::Integer(_) | Shape::Length { .. } | Shape::Choice { .. } | Shape::Bool)
+        let is_whole_number = |it: &(&Parameter, usize)| !matches!(it.0.shape, Shape::Real { .. } | Shape::String);
+        let see_field = |(field, nth): (&Parameter, usize)| {
+            see(&field.shape, place + nth * FIELD_STRIDE, &format!("(({spelt} *){variable})->{}", field.name))
         };
-        let see = |(field, nth): (&Parameter, usize)| {
-            let place = place + nth * FIELD_STRIDE;
-            format!("focal_see_number({place}, (focal_number)(({spelt} *){variable})->{}); ", field.name)
-        };
-        let all: String = fields.iter().zip(1..).filter(is_number).take(MAX_FIELDS_SEEN).map(see).collect();
+        let all: String =
+            fields.iter().zip(1..).filter(is_whole_number).filter_map(see_field).take(MAX_FIELDS_SEEN).collect();
         self.line(format!("if (focal_is_readable({variable})) {{ {all}}}"));
     }
 }

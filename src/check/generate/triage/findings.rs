@@ -103,7 +103,7 @@ impl Reporter<'_> {
     fn wrapped_assert(&self, case: &Case) -> Option<Doubt> {
         case.input.calls.iter().rev().find_map(|call| {
             let operation = &self.driver.target.api.operations[call.operation];
-            let target = self.plan.targets.iter().find(|it| operation.is_call() && it.place == operation.place)?;
+            let target = operation.target_in(self.plan)?;
             let preconditions = target.conditions.iter().filter(|it| it.0 == FactKind::Precondition);
             let sums: Vec<_> = preconditions.flat_map(|it| &it.1.expr).filter(|expr| expr.contains('+')).collect();
             let is_added = |name: &str| sums.iter().any(|expr| identifiers(expr).any(|word| word == name));
