@@ -1,5 +1,7 @@
 //! Preprocessed tokens to syntax trees, one top-level declaration at a time, so that an error stays where it is.
 
+mod attributes;
+mod bodies;
 mod chunks;
 mod heads;
 mod kinds;
@@ -9,10 +11,10 @@ mod respell;
 mod syntax;
 mod thin;
 
+pub(super) use attributes::alias_target;
 pub(super) use chunks::chunks;
 pub(super) use kinds::{Field, Kind};
 pub(super) use noise::{FILLER, TYPEOF, UNNAMED, is_annotation};
-pub(super) use respell::alias_target;
 pub(super) use syntax::{Node, Syntax};
 
 use bumpalo::Bump;
@@ -49,7 +51,7 @@ pub(super) fn parse<'a>(
             return Err(format!("nested deeper than the limit of {MAX_NESTING} brackets"));
         }
     }
-    let with_cleanups = if extent == Extent::Calls { respell::with_cleanups(tokens) } else { None };
+    let with_cleanups = if extent == Extent::Calls { attributes::with_cleanups(tokens) } else { None };
     let tokens = with_cleanups.as_deref().unwrap_or(tokens);
     let tokens = heads::tidy(&noise::remove(tokens, cpp), cpp, class, arena);
     if extent == Extent::Calls

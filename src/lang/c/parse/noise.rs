@@ -210,45 +210,6 @@ fn is_specification(tokens: &[Token], open: usize) -> bool {
         || text_at(tokens, after_group(tokens, open)) == "{"
 }
 
-/// Appends a function's body, with a filler in each `Type name(arguments);`.
-pub(super) fn append_cpp_body<'a>(body: &[Token<'a>], out: &mut Vec<Token<'a>>) {
-    // Where the next token to copy is, and the next declarator of `Type a(x), b(y);`.
-    let (mut resumed, mut listed) = (0, 0);
-    for (at, &token) in body.iter().enumerate() {
-        if at < resumed {
-            continue;
-        }
-        if let Some(end) = respell::in_body(body, at, out) {
-            resumed = end;
-            continue;
-        }
-        out.push(token);
-        let (Some([kind, name]), "(") = (at.checked_sub(2).map(|from| [body[from], body[from + 1]]), token.text) else {
-            continue;
-        };
-        let ends_type = is_name(kind)
-            || at - 1 == listed
-            || matches!(kind.text, ">" | ">>" | "}" | "auto" | "&" | "&&" | "*" | "const")
-            || keywords::is_type_word(kind.text) && kind.text != "void";
-        if !is_name(name) || !ends_type {
-            continue;
-        }
-        let end = after_group(body, at);
-        let arguments = body.get(at + 1..end - 1).unwrap_or_default();
-        let declares = arguments.first().is_none_or(|first| {
-            keywords::is_specifier(first.text) || keywords::is_type_word(first.text) && text_at(arguments, 1) != "("
-        }) || arguments.len() > 1 && is_name(arguments[0]) && is_name(arguments[1]);
-        if !declares && respell::initializes_pointer(body, at) {
-            out.insert(out.len() - 1, token.respelt("=", Class::Punct));
-        } else if !declares && kind.text != "&&" && matches!(text_at(body, end), ";" | ",") {
-            out.extend([token.respelt(FILLER, Class::Number), token.respelt(",", Class::Punct)]);
-            if text_at(body, end) == "," && end >= listed {
-                listed = end + 1;
-            }
-        }
-    }
-}
-
 /// Puts a semicolon after each statement that looks like a macro defined nowhere, such as `for_each(a, b) {`.
 pub(super) fn end_macro_statements<'a>(tokens: &[Token<'a>]) -> Option<Vec<Token<'a>>> {
     let body = tokens.iter().position(|token| token.text == "{")?;

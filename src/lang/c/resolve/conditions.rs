@@ -4,7 +4,7 @@
 //! So a condition is resolved as any template argument is, to a constant or to something unknown.
 
 use super::super::ir::{Builtin, Reference, Type};
-use super::overload::type_distance;
+use super::likeness::type_distance;
 use super::types::{Sort, Ty};
 use super::{Resolver, library, lookup::Found};
 

@@ -2,7 +2,7 @@
 
 use super::super::ir::{Builtin, Op};
 use super::evaluate::{Evaluation, arithmetic};
-use super::overload::type_distance;
+use super::likeness::type_distance;
 use super::types::{Sort, Ty};
 
 impl<'w> Evaluation<'_, 'w> {

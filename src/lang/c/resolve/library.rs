@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::super::ir::{Builtin, Name, Reference};
 use super::super::platform::listed;
 use super::conditions::{self, DISABLED};
-use super::overload::type_distance;
+use super::likeness::type_distance;
 use super::types::{Sort, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -284,7 +284,7 @@ impl<'w> Resolver<'w> {
             if x.spelt == y.spelt && is_parameter(a, &x.ty) == is_parameter(b, &y.ty) {
                 Some(0)
             } else {
-                super::overload::type_distance(&resolve(a, &x.ty), &resolve(b, &y.ty))
+                super::likeness::type_distance(&resolve(a, &x.ty), &resolve(b, &y.ty))
             }
         });
         Some(distances.sum::<Option<u32>>()? + u32::from(b.specializes().is_some() && a.specializes().is_none()))

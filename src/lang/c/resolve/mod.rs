@@ -5,12 +5,15 @@
 mod calls;
 mod classes;
 mod conditions;
+mod conversions;
 mod coroutines;
+mod deduction;
 mod evaluate;
 mod generic;
 mod instances;
 mod layout;
 mod library;
+mod likeness;
 mod limits;
 mod link;
 mod lookup;

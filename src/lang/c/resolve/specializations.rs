@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::super::ir::{Base, Traits, Type};
 use super::super::{outline::Topic, workspace::Item};
 use super::Resolver;
+use super::likeness::type_distance;
 use super::lookup::{Found, Prefix};
-use super::overload::type_distance;
 use super::types::Ty;
 
 /// How many files are read for the specializations of one member.

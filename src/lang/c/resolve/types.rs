@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::super::ir::{Base, Builtin, Entity, Name, Param, Path, Reference, Segment, Traits, Type};
 use super::super::{lower::standard_integer, workspace::Item};
+use super::likeness::type_distance;
 use super::lookup::{Found, Prefix, Want};
-use super::overload::type_distance;
 use super::{Resolver, evaluate::Evaluation, library};
 use crate::base::hash;
 
@@ -102,6 +102,10 @@ impl From<Builtin> for Ty<'_> {
 impl<'w> Ty<'w> {
     pub fn is_known(&self) -> bool {
         !matches!(self.sort, Sort::Unknown | Sort::Dependent)
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.sort, Sort::List(_))
     }
 
     /// The class, if this is an object of one.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::super::keywords::{is_cpp_keyword, is_keyword, is_specifier, is_tag_word, is_type_word};
 use super::super::{lex::Class, preprocess::Token};
 use super::chunks::{class_name, old_style_body};
-use super::{after_angles, after_group, looks_like_macro, noise, text_at};
+use super::{after_angles, after_group, bodies, looks_like_macro, text_at};
 
 pub(super) fn tidy<'a>(tokens: &[Token<'a>], cpp: bool, class: Option<&'a str>, arena: &'a Bump) -> Vec<Token<'a>> {
     let mut tidier = Tidier { out: Vec::with_capacity(tokens.len()), cpp, arena };
@@ -287,7 +287,7 @@ impl<'a> Tidier<'a> {
         while let Some(token) = rest.get(at) {
             let end = if matches!(token.text, "(" | "[" | "{") { after_group(rest, at) } else { at + 1 };
             if token.text == "{" && self.cpp {
-                noise::append_cpp_body(&rest[at..end], &mut self.out);
+                bodies::append(&rest[at..end], &mut self.out);
             } else {
                 self.out.extend(&rest[at..end]);
             }
