@@ -246,6 +246,9 @@ impl Toolchain {
                 macros
                     .set("__GLIBC__=2 __GLIBC_MINOR__=36", !self.triple.as_ref().is_some_and(|it| it.contains("musl")));
                 macros.set("_GNU_SOURCE", cpp);
+                // Each stands for itself, since code that is built in a strict mode may use them as names.
+                let is_strict = self.has("-ansi") || self.standard.as_ref().is_some_and(|it| !it.starts_with("gnu"));
+                macros.set("linux=linux unix=unix", !is_strict);
             }
             System::Target(Target::Macos) => macros.define("__APPLE__ __MACH__ TARGET_OS_MAC"),
             System::Target(Target::Windows) => {

@@ -60,6 +60,23 @@ pub(super) enum Builtin {
     LongDouble,
 }
 
+impl Builtin {
+    pub fn is_unsigned(self) -> bool {
+        use Builtin::{Bool, Unsigned, UnsignedChar, UnsignedInt128, UnsignedLong, UnsignedLongLong, UnsignedShort};
+        matches!(
+            self,
+            Bool | UnsignedChar | UnsignedShort | Unsigned | UnsignedLong | UnsignedLongLong | UnsignedInt128
+        )
+    }
+}
+
+/// An operator, `?` or `sizeof`, applied to constants or a type.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Operation {
+    pub symbol: Name,
+    pub operands: Box<[Type]>,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) enum Base {
     #[default]
@@ -77,6 +94,7 @@ pub(super) enum Base {
     Of(Box<Body>),
     /// A template argument that is a number, `true` or `false`.
     Constant(u64),
+    Computed(Box<Operation>),
     /// A function that returns this.
     Function(Box<Type>),
 }
@@ -388,6 +406,10 @@ pub(super) struct Rare {
     pub template_params: Vec<TemplateParam>,
     /// The arguments after its name, if it is a specialization.
     pub specializes: Option<Box<[Type]>>,
+    /// What a C++ constant is. An enumerator with none has its position.
+    pub value: Option<Box<Type>>,
+    /// Its `requires` clauses, joined.
+    pub constraint: Option<Box<Type>>,
     /// For an inactive function, the macro whose definition would compile it.
     pub enabled_by: Option<Name>,
     /// The function that its `alias` attribute names.
@@ -459,6 +481,14 @@ impl Decl {
 
     pub fn template_params(&self) -> &[TemplateParam] {
         self.rare.as_ref().map_or(&[], |rare| &rare.template_params)
+    }
+
+    pub fn value(&self) -> Option<&Type> {
+        self.rare.as_ref()?.value.as_deref()
+    }
+
+    pub fn constraint(&self) -> Option<&Type> {
+        self.rare.as_ref()?.constraint.as_deref()
     }
 
     pub fn alias_of(&self) -> Option<Name> {

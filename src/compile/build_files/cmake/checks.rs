@@ -1,7 +1,7 @@
-//! CMake's checks for headers, symbols, functions and sizes.
+//! CMake's checks for headers, symbols, functions, members and sizes.
 
 use super::super::checks::size_of;
-use super::super::truth::{Truth, Word};
+use super::super::truth::{Truth, UNKNOWN, Word};
 use super::Cmake;
 use crate::base::words::listed;
 
@@ -23,8 +23,18 @@ impl Cmake<'_> {
             ("check_symbol_exists" | "check_cxx_symbol_exists", [symbol, headers @ .., result]) => {
                 (checks.has_symbol(symbol, headers)?, result)
             }
+            ("check_struct_has_member", [_, member, headers @ .., result]) if !headers.contains(&"LANGUAGE") => {
+                (checks.has_symbol(member, headers)?, result)
+            }
             ("check_type_size", [name, result, ..]) => {
-                let size = size_of(name, self.reader.target)?.to_string();
+                let is_declared = || {
+                    let extra = self.stored("CMAKE_EXTRA_INCLUDE_FILES").unwrap_or_default();
+                    let extra = extra.iter().filter(|it| it.truth > Truth::Unknown).map(|it| it.text.as_str());
+                    let headers: Vec<_> = extra.chain(["sys/types.h", "stdint.h"]).collect();
+                    checks.has_symbol(name.trim_start_matches("struct "), &headers) == Some(true)
+                };
+                let size = size_of(name, self.reader.target).map(|size| size.to_string());
+                let size = size.or_else(|| is_declared().then(|| UNKNOWN.into()))?;
                 self.set_default(result, vec![Word::new(size, Truth::Always)]);
                 self.set_default(&format!("HAVE_{result}"), vec![Word::new("TRUE", Truth::Always)]);
                 return Some(());

@@ -1,5 +1,7 @@
 //! The definitions in the headers that `configure_file` would write.
 
+use foldhash::HashMap;
+
 use super::super::truth::{Truth, Word};
 use super::super::{is_header, locate};
 use super::Cmake;
@@ -13,8 +15,41 @@ impl Cmake<'_> {
             return;
         }
         let Some(text) = self.reader.text(&locate(&self.folder, &template.text)) else { return };
-        let flags = unconditional(&text).into_iter().filter_map(|line| self.definition(line));
-        self.reader.configure(&header.text, flags.collect());
+        self.reader.configure(&header.text, self.definitions(&directives(&text)));
+    }
+
+    /// A conditional is followed if it tests only what the template itself defines, or is a guard.
+    fn definitions(&self, directives: &[(&str, &str)]) -> Vec<Word> {
+        let (mut flags, mut macros) = (Vec::new(), Macros::default());
+        // For each open conditional, whether this arm is reached and whether no arm so far was taken.
+        let mut open: Vec<(Truth, Truth)> = Vec::new();
+        for (at, &(directive, rest)) in directives.iter().enumerate() {
+            let name = rest.split([' ', '\t']).next().unwrap_or(rest);
+            let here = open.last().map_or(Truth::Always, |arm| arm.0);
+            let is_guard = directive == "ifndef"
+                && directives.get(at + 1).is_some_and(|next| next.1.split_whitespace().next() == Some(rest));
+            match directive {
+                "if" | "ifdef" | "ifndef" => {
+                    let holds = if is_guard { Truth::Always } else { macros.test(directive, rest) };
+                    open.push((here.min(holds), here.min(!holds)));
+                }
+                "else" | "elif" if let Some((arm, left)) = open.last_mut() => {
+                    let holds = if directive == "else" { Truth::Always } else { macros.test("if", rest) };
+                    (*arm, *left) = (holds.min(*left), (!holds).min(*left));
+                }
+                "endif" => drop(open.pop()),
+                // The header's own guard must not hide it where it has been written.
+                "define" if at > 0 && directives[at - 1] == ("ifndef", rest) => {}
+                _ if here >= Truth::Unknown && !name.contains('(') => {
+                    let Some(flag) = self.definition((directive, rest)) else { continue };
+                    let flag = Word { truth: flag.truth.min(here), ..flag };
+                    macros.0.insert(name, flag.clone());
+                    flags.push(flag);
+                }
+                _ => {}
+            }
+        }
+        flags
     }
 
     /// The flag that stands for a line of a template.
@@ -38,8 +73,8 @@ impl Cmake<'_> {
     }
 }
 
-/// Each directive and its operands, but for those in conditionals other than guards.
-fn unconditional(text: &str) -> Vec<(&str, &str)> {
+/// Each directive and its operands.
+fn directives(text: &str) -> Vec<(&str, &str)> {
     let mut directives = Vec::new();
     let mut is_in_comment = false;
     for line in text.lines() {
@@ -55,24 +90,25 @@ fn unconditional(text: &str) -> Vec<(&str, &str)> {
             is_in_comment = line.rfind("/*") > line.rfind("*/");
         }
     }
-    // For each open conditional, whether it only asks that what comes next is not defined yet.
-    let (mut guards, mut kept) = (Vec::new(), Vec::new());
-    for (at, &(directive, rest)) in directives.iter().enumerate() {
-        let defined_next = directives.get(at + 1).and_then(|next| next.1.split_whitespace().next());
-        match directive {
-            "if" | "ifdef" | "ifndef" => guards.push(directive == "ifndef" && defined_next == Some(rest)),
-            "else" | "elif" => guards.last_mut().into_iter().for_each(|is_guard| *is_guard = false),
-            "endif" => drop(guards.pop()),
-            // The header's own guard must not hide it where it has been written.
-            "define" if at > 0 && directives[at - 1] == ("ifndef", rest) => {}
-            _ if guards.len() < 8
-                && guards.iter().all(|is_guard| *is_guard)
-                && !rest.split(' ').take(1).any(|name| name.contains('(')) =>
-            {
-                kept.push((directive, rest))
-            }
-            _ => {}
-        }
+    directives
+}
+
+/// The flag that a template has for each name so far.
+#[derive(Default)]
+struct Macros<'t>(HashMap<&'t str, Word>);
+
+impl Macros<'_> {
+    fn test(&self, directive: &str, operand: &str) -> Truth {
+        let plain = operand.trim_start_matches(['!', ' ']);
+        let is_negated = (directive == "ifndef") != (operand.matches('!').count() == 1);
+        let defined = plain.strip_prefix("defined").map(|name| name.trim_matches(['(', ')', ' ']));
+        let Some(flag) = self.0.get(defined.unwrap_or(plain)) else { return Truth::Unknown };
+        let holds = match flag.text.split_once('=').map(|it| it.1) {
+            _ if defined.is_some() || directive != "if" => flag.truth,
+            Some("0") => !flag.truth.certainty(),
+            Some("1") => flag.truth,
+            _ => flag.truth.min(Truth::Unknown),
+        };
+        if is_negated { !holds } else { holds }
     }
-    kept
 }

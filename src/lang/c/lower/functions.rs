@@ -71,6 +71,7 @@ impl Lowerer<'_> {
             variadic,
             body: None,
         };
+        let rare = Rare { constraint: self.constrained(context.constraint.clone(), head, context), ..rare };
         let context = Context { own, ..context.clone() };
         let at = self.add(name, Entity::Function(function.into()), node.tokens(), &context, rare, &identity);
         let Some((at, body_node)) = at.zip(body_node) else { return };

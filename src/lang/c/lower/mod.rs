@@ -1,10 +1,11 @@
 //! Syntax trees to declarations. `types` reads types and declarators, `functions` signatures, and `body` what functions do.
 
 mod body;
+mod constants;
 mod functions;
 mod types;
 
-use super::ir::{self, Base, Body, Decl, Entity, Name, Path, Rare, Span, Tag, TemplateParam, Traits};
+use super::ir::{self, Base, Body, Decl, Entity, Name, Path, Rare, Span, Tag, TemplateParam, Traits, Type};
 use super::parse::{Field, Kind, Node, spell};
 use super::preprocess::{Invocation, Token};
 use crate::base::model::SymbolId;
@@ -40,6 +41,8 @@ pub(super) struct Context {
     own: Traits,
     /// The parameters of the `template <...>` heads before it.
     template: Option<Vec<TemplateParam>>,
+    /// Their `requires` clauses.
+    constraint: Option<Box<Type>>,
     /// Where the first of those heads starts.
     start: Option<Span>,
 }
@@ -141,7 +144,12 @@ impl<'l> Lowerer<'l> {
         if let Some(params) = &context.template {
             (rare.is_template, rare.template_params) = (true, params.clone());
         }
-        let is_rare = rare.is_template || rare.qualifier.is_some() || rare.specializes.is_some();
+        rare.constraint = rare.constraint.or_else(|| context.constraint.clone());
+        let is_rare = rare.value.is_some()
+            || rare.constraint.is_some()
+            || rare.is_template
+            || rare.qualifier.is_some()
+            || rare.specializes.is_some();
         let (namespace, parent, traits) = (context.namespace, context.parent, context.inherited | context.own);
         let mut decl =
             Decl { id: SymbolId(0), name, namespace, parent, entity, traits, span, rare: is_rare.then(|| rare.into()) };
@@ -190,6 +198,7 @@ impl<'l> Lowerer<'l> {
                     .map(|it| self.template_param(it, context))
                     .collect();
                 inner.template.get_or_insert_default().extend(params);
+                inner.constraint = self.constrained(inner.constraint.take(), node, context);
                 inner.start = context.start.or(self.origins.span(node.tokens()));
                 node.children()
                     .filter(|child| child.role() != Field::Parameters)
@@ -205,6 +214,13 @@ impl<'l> Lowerer<'l> {
                     .unwrap_or_default();
                 let name = node.field(Field::Name).map_or("", Node::text);
                 self.add(name.into(), Entity::Alias(ty), node.tokens(), context, Rare::default(), "");
+            }
+            // It is used as an alias of its condition would be.
+            Kind::ConceptDefinition => {
+                let condition = node.children().nth(1).and_then(|it| self.constant(it, context)).unwrap_or_default();
+                let name = node.field(Field::Name).map_or("", Node::text);
+                let condition = constants::operation("+", [*condition]);
+                self.add(name.into(), Entity::Alias(condition), node.tokens(), context, Rare::default(), "");
             }
             Kind::UsingDeclaration => {
                 let Some(path) = node.children().last().and_then(|name| self.path(name, context)) else { return };
@@ -299,6 +315,11 @@ impl<'l> Lowerer<'l> {
                             .when(declarator.ty.is_const && declarator.ty.pointers == declarator.ty.dimensions),
                     ..context.clone()
                 };
+                let is_constant = context.own.has(Traits::CONST)
+                    && declarator.ty.pointers == 0
+                    && (context.own.has(Traits::STATIC) || node.kind() != Kind::FieldDeclaration);
+                let value = declarator.value.or(default).filter(|_| is_constant);
+                let rare = Rare { value: value.and_then(|value| self.constant(value, &context)), ..rare };
                 let at = self.add(
                     last.name,
                     Entity::Variable { ty: declarator.ty, body: None },
@@ -313,6 +334,26 @@ impl<'l> Lowerer<'l> {
                     *body = initializer.map(Box::new);
                 }
             }
+        }
+    }
+
+    fn enumerators(&mut self, list: Node, context: &Context) {
+        // The last one whose value is written, and its position.
+        let mut written: Option<(Name, u64)> = None;
+        for (position, node) in (0..).zip(list.children().filter(|child| child.kind() == Kind::Enumerator)) {
+            let value = match (node.field(Field::Value).filter(|_| self.cpp), written) {
+                (Some(value), _) => {
+                    written = Some((node.text().into(), position));
+                    Some(self.constant(value, context).unwrap_or_default())
+                }
+                (None, Some((name, from))) => {
+                    let operands = [Base::Name(name), Base::Constant(position - from)].map(Type::from);
+                    Some(constants::operation("+", operands).into())
+                }
+                (None, None) => None,
+            };
+            let rare = Rare { value, ..Rare::default() };
+            self.add(node.text().into(), Entity::Enumerator, node.tokens(), context, rare, "");
         }
     }
 
@@ -337,16 +378,7 @@ impl<'l> Lowerer<'l> {
             let scoped = node.tokens().get(1).is_some_and(|word| matches!(word.text, "class" | "struct"));
             let context = Context { own: context.own | Traits::SCOPED.when(scoped), ..context.clone() };
             let at = self.add(name, Entity::Enum, node.tokens(), &context, rare, &identity)?;
-            for enumerator in body.children().filter(|child| child.kind() == Kind::Enumerator) {
-                self.add(
-                    enumerator.text().into(),
-                    Entity::Enumerator,
-                    enumerator.tokens(),
-                    &context.inside(at),
-                    Rare::default(),
-                    "",
-                );
-            }
+            self.enumerators(body, &context.inside(at));
             return Some(at);
         }
         let tag = match node.kind() {

@@ -5,8 +5,6 @@ use super::super::parse::{Field, Kind, Node, TYPEOF, spell};
 use super::body::BodyBuilder;
 use super::{Context, Lowerer};
 
-const MAX_CONDITION_TOKENS: usize = 64;
-
 /// What a declarator says of one name.
 pub(super) struct Declarator<'s, 'a> {
     pub name: Option<Node<'s, 'a>>,
@@ -134,39 +132,6 @@ impl Lowerer<'_> {
             _ => node.text().into(),
         };
         segments.push(Segment { name, args: None });
-    }
-
-    pub(super) fn template_argument(&mut self, node: Node, context: &Context) -> Type {
-        match node.kind() {
-            Kind::TypeDescriptor | Kind::Identifier | Kind::QualifiedIdentifier | Kind::TemplateFunction => {
-                self.type_descriptor(node, &context.inside_same())
-            }
-            Kind::ParenthesizedExpression if let Some(inner) = node.children().next() => {
-                self.template_argument(inner, context)
-            }
-            Kind::UnaryExpression | Kind::BinaryExpression => self.logical_argument(node, context).unwrap_or_default(),
-            Kind::True | Kind::False => Base::Constant((node.kind() == Kind::True).into()).into(),
-            Kind::NumberLiteral => node.text().parse().map(Base::Constant).unwrap_or_default().into(),
-            _ => Type::default(),
-        }
-    }
-
-    /// `!`, `&&` or `||` as the standard's trait for it.
-    fn logical_argument(&mut self, node: Node, context: &Context) -> Option<Type> {
-        let symbol = node.field(Field::Left).map_or(node.tokens().first(), Node::next_token)?;
-        let name = match symbol.text {
-            "!" | "not" => "negation_v",
-            "&&" | "and" => "conjunction_v",
-            "||" | "or" => "disjunction_v",
-            _ => return None,
-        };
-        // A long chain would only use up the resolver's depth.
-        if node.tokens().len() > MAX_CONDITION_TOKENS {
-            return None;
-        }
-        let args = node.children().map(|operand| self.template_argument(operand, context)).collect();
-        let segments = [Segment { name: "std".into(), args: None }, Segment { name: name.into(), args: Some(args) }];
-        Some(Base::Path(Path { rooted: true, segments: segments.into() }.into()).into())
     }
 
     /// Applies a declarator to `ty` from the outside in, which ends at the name.

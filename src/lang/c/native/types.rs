@@ -196,7 +196,7 @@ impl<'s, 'w> Reader<'s, 'w> {
                 plain(spelt, Kind::Function { parameters, returns: returns.into() })
             }
             Base::Constant(value) => plain(value.to_string(), Kind::Other),
-            Base::Unknown | Base::Auto | Base::Of(_) => plain("", Kind::Other),
+            Base::Unknown | Base::Auto | Base::Of(_) | Base::Computed(_) => plain("", Kind::Other),
         }
     }
 

@@ -40,6 +40,7 @@ grammar_names! { Kind:
     UnionSpecifier UpdateExpression UsingDeclaration VariadicDeclarator VariadicParameterDeclaration
     VariadicTypeParameterDeclaration WhileStatement Error
     CoAwaitExpression CoReturnStatement CoYieldStatement GenericExpression UserDefinedLiteral
+    ConceptDefinition ConstraintConjunction ConstraintDisjunction RequiresClause
 }
 
 grammar_names! { Field:

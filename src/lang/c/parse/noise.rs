@@ -9,7 +9,7 @@ pub(crate) const TYPEOF: &str = "__typeof__";
 /// A first argument that makes `Type name(a);` a variable to the parser, not a prototype. Lowering drops it.
 pub(crate) const FILLER: &str = "0x0p0";
 
-/// Names the parameter in `T* = nullptr` and the type in `co_return {}`, which the grammar lacks. Lowering drops it.
+/// Names what the grammar wants a name for, such as the parameter in `T* = nullptr` and the type in `co_return {}`.
 pub(crate) const UNNAMED: &str = "focal_unnamed";
 
 /// How far back the start of a parameter list is looked for, so that a long table costs linear time.
@@ -129,10 +129,10 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
                     _ => "int16_t",
                 }))
             }
-            // The grammar lacks the arguments in `object->~Class<T>()`.
+            // The grammar lacks the arguments in `object->~Class<T>()` and `Class<T>::~Class<T>()`.
             _ if cpp
                 && next == "<"
-                && matches!(kept[..], [.., access, tilde] if tilde.text == "~" && matches!(access.text, "." | "->")) =>
+                && matches!(kept[..], [.., access, tilde] if tilde.text == "~" && matches!(access.text, "." | "->" | "::")) =>
             {
                 kept.push(token);
                 at = after_angles(tokens, at).unwrap_or(at);

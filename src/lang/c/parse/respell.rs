@@ -41,7 +41,7 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             Some(at + 1)
         }
         "requires" if let Some(end) = after_requirements(tokens, at) => {
-            kept.push(token.respelt("true", Class::Word));
+            kept.push(token.respelt(UNNAMED, Class::Word));
             Some(end)
         }
         // The grammar has no `decltype` as a base or before a value, and no type after `typeid`.
@@ -88,10 +88,10 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             kept.extend([token, tokens[at + 1], tokens[at + 1].respelt("=", Class::Punct)]);
             Some(at + 2)
         }
-        // A pointer to a member that has no name, as in `f(T Class::*)`.
+        // A pointer to a member as a parameter, as in `f(T Class::*)`.
         _ if next == "::"
             && text_at(tokens, at + 2) == "*"
-            && matches!(text_at(tokens, at + 3), ")" | "," | ">")
+            && (3..=4).any(|after| matches!(text_at(tokens, at + after), ")" | "," | ">"))
             && kept.last()?.class == Class::Word =>
         {
             Some(at + 2)

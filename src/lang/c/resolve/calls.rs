@@ -144,8 +144,7 @@ impl<'w> Evaluation<'_, 'w> {
             return self.call_value(at, &value, &types);
         };
         let (name, is_qualified) = (path.last().name, path.segments.len() > 1 || path.rooted);
-        let explicit: Vec<_> =
-            path.last().args.iter().flatten().map(|argument| resolver.resolve(argument, &self.scope)).collect();
+        let explicit = resolver.arguments(path.last(), &self.scope);
         let prefix = if is_member { Prefix::None } else { resolver.prefix(&path, &self.scope) };
         if let Some(bound) = resolver.template_parameter(name, &self.scope).filter(|_| !is_member && !is_qualified) {
             self.construct(at, 1, &types, &bound);

@@ -153,7 +153,9 @@ impl<'w> Resolver<'w> {
             (Sort::Null, Sort::Null) => return Some(0),
             (Sort::Null, _) => return (to.pointers > 0).then_some(PROMOTION),
             (Sort::Zero, _) if to.pointers > 0 => return Some(CONVERSION + 1),
-            (Sort::Function(_) | Sort::Lambda(_), Sort::Function(_)) => return Some(0),
+            (Sort::Function(_) | Sort::Lambda(_), Sort::Function(_)) | (Sort::Lambda(_), Sort::Lambda(_)) => {
+                return Some(0);
+            }
             (_, Sort::Builtin(Builtin::Bool)) if to.pointers == 0 && from.pointers > 0 => {
                 return Some(CONVERSION + PROMOTION / 2);
             }

@@ -2,6 +2,7 @@
 
 use super::super::ir::{Base, Name, Reference, Type};
 use super::Resolver;
+use super::conditions::DISABLED;
 use super::likeness::type_distance;
 use super::types::{Scope, Sort, Ty};
 
@@ -56,17 +57,26 @@ impl<'w> Resolver<'w> {
         }
     }
 
-    /// Whether `actual` is known to match the pattern of a specialization.
-    pub(super) fn deduce_exactly(
+    /// 0 if `actual` is known to match the pattern of a specialization, and none if it is known not to.
+    pub(super) fn match_pattern(
         &self,
         pattern: &Type,
         actual: &Ty<'w>,
         scope: &Scope<'w>,
         deduced: &mut Vec<(Name, Ty<'w>)>,
-    ) -> bool {
+    ) -> Option<u32> {
         self.deduce(pattern, actual, scope, deduced);
-        let wanted =
-            self.resolve(pattern, &Scope { bindings: scope.bindings.with(deduced.iter().cloned()), ..scope.clone() });
-        type_distance(&wanted, actual) == Some(0) && wanted.is_const == actual.is_const
+        let inner = Scope { bindings: scope.bindings.with(deduced.iter().cloned()), ..scope.clone() };
+        let wanted = self.argument(pattern, &inner);
+        if matches!(wanted.sort, Sort::Library(name, _) if name == DISABLED) {
+            return None;
+        }
+        // What a parameter stands for is not known, and so neither is its shape.
+        if !actual.is_known() && !matches!(wanted.sort, Sort::Dependent) {
+            return Some(1);
+        }
+        let distance = type_distance(&wanted, actual);
+        let is_open = matches!(actual.sort, Sort::Dependent);
+        distance.map(|it| it + u32::from(wanted.is_const != actual.is_const)).or(is_open.then_some(1))
     }
 }

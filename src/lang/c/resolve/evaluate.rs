@@ -15,6 +15,8 @@ pub(super) struct Evaluation<'r, 'w> {
     pub cpp: bool,
     types: HashMap<usize, Ty<'w>>,
     locals: HashMap<u32, Ty<'w>>,
+    /// What each range-for gives.
+    elements: HashMap<usize, Ty<'w>>,
     /// What each call that has been looked at names.
     pub callees: HashMap<usize, Callee<'w>>,
     pub sites: Vec<Site<'w>>,
@@ -36,6 +38,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
             cpp,
             types: HashMap::default(),
             locals: HashMap::default(),
+            elements: HashMap::default(),
             callees: HashMap::default(),
             sites: Vec::new(),
             coroutines: Vec::new(),
@@ -180,9 +183,13 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 if declared.init != Init::Element && !is_auto {
                     self.initialize(at, 0, &ty, declared.init);
                 }
-                let given = self.operand_types(at, 0);
-                if let (Init::Element, false, [range]) = (declared.init, is_auto, &given[..]) {
-                    self.element(at, range);
+                match (declared.init, &self.operand_types(at, 0)[..]) {
+                    (Init::Element, [range]) if !range.is_list() => {
+                        let element = self.element(at, range);
+                        self.convert_value(at, &element, &ty);
+                    }
+                    (_, [from]) if is_auto && self.cpp => self.convert_value(at, from, &ty),
+                    _ => {}
                 }
                 if ty.reference == Reference::None && !declared.is_static && declared.init != Init::Element {
                     self.destroy(at, &Ty { pointers: ty.pointers - ty.dimensions.min(ty.pointers), ..ty }, false);
@@ -287,15 +294,27 @@ impl<'r, 'w> Evaluation<'r, 'w> {
 
     /// What a range-for over `range` gives. Its calls are noted at `at`.
     fn element(&mut self, at: usize, range: &Ty<'w>) -> Ty<'w> {
+        if let Some(known) = self.elements.get(&at) {
+            return known.clone();
+        }
+        let element = self.element_of(at, range);
+        self.elements.insert(at, element.clone());
+        element
+    }
+
+    fn element_of(&mut self, at: usize, range: &Ty<'w>) -> Ty<'w> {
         if range.pointers > 0 {
             return range.clone().pointee();
+        }
+        // The loop gives each of these a name, so none is a temporary.
+        let named = |ty: Ty<'w>| Ty { is_temporary: false, reference: Reference::Lvalue, ..ty };
+        if let Some(iterator) = library::iterator_of(range).map(named) {
+            return self.iterate(at, [iterator.clone(), iterator]);
         }
         let Some(class) = range.class() else {
             return library::element(range)
                 .unwrap_or_else(|| if matches!(range.sort, Sort::Dependent) { range.clone() } else { Ty::default() });
         };
-        // The loop gives each of these a name, so none is a temporary.
-        let named = |ty: Ty<'w>| Ty { is_temporary: false, reference: Reference::Lvalue, ..ty };
         let range = named(range.clone());
         let Some(iterator) = self.range_end(at, &range, "begin").map(|it| named(it.decayed())) else {
             return self
@@ -305,10 +324,15 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 .unwrap_or_default();
         };
         let end = named(self.range_end(at, &range, "end").unwrap_or_default().decayed());
+        self.iterate(at, [iterator, end])
+    }
+
+    /// What going from an iterator to an end gives.
+    fn iterate(&mut self, at: usize, operands: [Ty<'w>; 2]) -> Ty<'w> {
+        let iterator = &operands[0];
         if iterator.class().is_none() {
-            return library::held(&iterator).unwrap_or_else(|| iterator.pointee());
+            return library::held(iterator).unwrap_or_else(|| iterator.clone().pointee());
         }
-        let operands = [iterator, end];
         self.overloaded_operator(at, "!=".into(), &operands);
         self.overloaded_operator(at, "++".into(), &operands[..1]);
         self.overloaded_operator(at, "*".into(), &operands[..1]).unwrap_or_default()

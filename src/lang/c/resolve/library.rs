@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::super::ir::{Builtin, Name, Reference};
 use super::super::platform::listed;
-use super::conditions::{self, DISABLED};
+use super::conditions::DISABLED;
 use super::likeness::type_distance;
 use super::types::{Sort, Ty};
 
@@ -84,7 +84,6 @@ pub(super) fn named<'w>(name: Name, arguments: Rc<[Ty<'w>]>) -> Ty<'w> {
             _ => Ty::default(),
         },
         "invoke_result_t" | "common_type_t" => Ty::default(),
-        _ if let Some(value) = name.strip_suffix("_v").and_then(|it| conditions::value_of(it, &arguments)) => value,
         _ => Sort::Library(name, arguments).into(),
     }
 }
@@ -98,6 +97,16 @@ fn parts<'t, 'w>(ty: &'t Ty<'w>) -> Option<(Family, &'t str, &'t [Ty<'w>])> {
         Sort::Library(name, arguments) if ty.pointers == 0 => Some((family(name)?, name.as_str(), arguments)),
         _ => None,
     }
+}
+
+pub(super) fn is_text(ty: &Ty) -> bool {
+    matches!(parts(ty), Some((Family::Text, ..)))
+}
+
+/// The iterator of a range that the library makes of two.
+pub(super) fn iterator_of<'w>(range: &Ty<'w>) -> Option<Ty<'w>> {
+    let Sort::Library(name, arguments) = &range.sort else { return None };
+    arguments.first().filter(|_| *name == "subrange" && range.pointers == 0).cloned()
 }
 
 /// What iterating over it gives.
@@ -167,7 +176,6 @@ pub(super) fn member_type<'w>(outer: &Ty<'w>, name: Name) -> Ty<'w> {
         (_, "key_type" | "first_type") => argument(0),
         (_, "mapped_type" | "second_type") => argument(1),
         (_, "size_type") => Some(Builtin::UnsignedLong.into()),
-        (Sort::Library(template, arguments), "value") => conditions::value_of(template, arguments),
         (Sort::Library(template, arguments), "type") => Some(named(format!("{template}_t").into(), arguments.clone()))
             .filter(|ty| !matches!(ty.sort, Sort::Library(name, _) if name.ends_with("_t"))),
         _ => None,
@@ -184,6 +192,9 @@ pub(super) fn method<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
         && *template == "coroutine_handle"
     {
         return Some(Ty { reference: Reference::Lvalue, ..promise.first()?.clone() });
+    }
+    if let ("begin" | "end", Some(iterator)) = (name, iterator_of(object)) {
+        return Some(iterator.returned());
     }
     let (family, template, arguments) = parts(object)?;
     let result = match (family, name) {
@@ -311,10 +322,15 @@ pub(super) fn function<'w>(name: &str, explicit: &[Ty<'w>], arguments: &[Ty<'w>]
         "forward" | "min" | "max" | "clamp" | "abs" | "exchange" | "next" | "prev" | "find" | "find_if"
         | "lower_bound" | "upper_bound" | "min_element" | "max_element" => first()?,
         "declval" | "any_cast" | "bit_cast" => explicit.first()?.clone(),
-        "get" => match explicit.first()?.sort {
-            Sort::Constant(position) => part(&first()?, position.try_into().ok()?)?,
-            _ => explicit.first().filter(|ty| ty.is_known())?.clone(),
-        },
+        "get" => {
+            let whole = first()?;
+            let part = match explicit.first()?.sort {
+                Sort::Constant(position) => part(&whole, position.try_into().ok()?)?,
+                _ => explicit.first().filter(|ty| ty.is_known())?.clone().part_of(&whole),
+            };
+            Ty { reference: if whole.is_temporary { Reference::Rvalue } else { Reference::Lvalue }, ..part }
+        }
+        "reverse" | "all" if arguments.len() == 1 => first()?,
         "get_if" => function("get", explicit, &[first()?.pointee()])?.pointer(),
         "as_const" | "cref" => Ty { is_const: true, reference: Reference::Lvalue, ..first()? },
         "ref" => Ty { reference: Reference::Lvalue, ..first()? },

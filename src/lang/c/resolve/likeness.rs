@@ -40,7 +40,7 @@ fn distance_within(a: &Ty, b: &Ty, parts_left: &Cell<usize>) -> Option<u32> {
         (Sort::Constant(x), Sort::Constant(y)) => (x == y).then_some(0),
         // The other is a named constant, whose value is not worked out.
         (Sort::Constant(_), _) | (_, Sort::Constant(_)) => Some(1),
-        (Sort::Function(_), Sort::Function(_)) => Some(0),
+        (Sort::Function(_), Sort::Function(_)) | (Sort::Lambda(_), Sort::Lambda(_)) => Some(0),
         _ => None,
     }
 }

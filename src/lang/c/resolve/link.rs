@@ -261,7 +261,10 @@ impl<'w> Resolver<'w> {
             if item.function().is_none() {
                 return is_home.then_some(0);
             }
-            (owner.class.is_none() && is_home).then(|| theirs.signature_distance(declared, item))?
+            // A template may take anything that a plain function does, but is not its definition.
+            let is_same_kind =
+                item.template_params().is_empty() == declared.template_params().is_empty() || declared.parent.is_some();
+            (owner.class.is_none() && is_home && is_same_kind).then(|| theirs.signature_distance(declared, item))?
         };
         let sought = Sought { name: declared.name, declared: Some((Name::default(), declared)), distance: &distance };
         self.search(sought, &[Topic::Defines.key(&declared.name)], true)

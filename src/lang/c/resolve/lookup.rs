@@ -417,7 +417,7 @@ impl<'w> Resolver<'w> {
             if !arguments.is_empty() {
                 return self.in_namespaces(namespace, path, name, &self.visible_for(name, arguments), scope, want);
             }
-            let find = || self.in_namespaces(namespace, path, name, &self.visible(name), scope, want);
+            let find = || self.in_namespaces(namespace, path, name, &self.visible_for(name, &[]), scope, want);
             self.cached(&self.lookups, (scope.at, [namespace.into(), path.into(), name], want), find)
         };
         match prefix {

@@ -5,6 +5,7 @@
 mod calls;
 mod classes;
 mod conditions;
+mod constants;
 mod conversions;
 mod coroutines;
 mod deduction;
@@ -104,7 +105,8 @@ pub(super) struct Resolver<'w> {
     generating_files: Cache<(), Rc<[FileId]>>,
     imports: Cache<(), Rc<[modules::Import]>>,
     declared: Cache<(Item<'w>, Name), Rc<[Item<'w>]>>,
-    specializations: Cache<Item<'w>, Rc<[Item<'w>]>>,
+    specializations: Cache<Item<'w>, Rc<specializations::Specializations<'w>>>,
+    unspecialized: Cache<(Option<Item<'w>>, Name), Rc<[Item<'w>]>>,
     overload_sets: Cache<(Option<Item<'w>>, Name, usize), Rc<narrowing::OverloadSet>>,
     /// The declarations whose qualifiers are being resolved, which are looked up from where they are written.
     finding_owners: RefCell<Vec<Item<'w>>>,
@@ -134,6 +136,7 @@ impl<'w> Resolver<'w> {
             imports: Cache::default(),
             declared: Cache::default(),
             specializations: Cache::default(),
+            unspecialized: Cache::default(),
             overload_sets: Cache::default(),
             finding_owners: RefCell::default(),
             others: RefCell::default(),

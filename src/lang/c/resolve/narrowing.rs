@@ -10,6 +10,7 @@ use super::super::workspace::Item;
 use super::Resolver;
 use super::lookup::{Finds, Found, Want};
 use super::overload::{Arguments, Choice};
+use super::specializations::is_explicit;
 use super::types::{Sort, Ty};
 use crate::base::{hash, model::SymbolId};
 
@@ -51,6 +52,13 @@ pub(super) fn spelt_as<'w>(unit: &'w Unit, class: Name, function: Item) -> impl 
     places.into_iter().flatten().map(move |&at| Item { unit, at })
 }
 
+/// A template's explicit specializations are no overloads: its arguments choose among them afterwards.
+fn without_specializations(all: Rc<[Item<'_>]>) -> Rc<[Item<'_>]> {
+    let is_primary = |it: &&Item| it.function().is_some() && !it.template_params().is_empty();
+    let homes: HashSet<_> = all.iter().filter(is_primary).map(|it| it.namespace).collect();
+    all.iter().copied().filter(|&it| !is_explicit(it) || !homes.contains(&it.namespace)).collect()
+}
+
 impl<'w> Resolver<'w> {
     /// The visible declarations of `name`, less overloads that cannot take `arguments`.
     pub(super) fn visible_for(&self, name: Name, arguments: &[Ty<'w>]) -> Rc<[Item<'w>]> {
@@ -60,7 +68,7 @@ impl<'w> Resolver<'w> {
     /// The same for the members that a class declares.
     pub(super) fn declared_for(&self, class: &Found<'w>, name: Name, arguments: &[Ty<'w>], want: Want) -> Finds<'w> {
         let item = class.item;
-        if arguments.is_empty() || item.decl().children().len() <= FEW || item.unit.count_named(name) <= FEW {
+        if item.decl().children().len() <= FEW || item.unit.count_named(name) <= FEW {
             return self.declared_in(class, name, want);
         }
         let declared = || self.declared_in(class, name, Want::Any).iter().map(|found| found.item).collect();
@@ -90,6 +98,10 @@ impl<'w> Resolver<'w> {
         name: Name,
         arguments: &[Ty<'w>],
     ) -> Rc<[Item<'w>]> {
+        if all.len() <= FEW {
+            return all;
+        }
+        let all = self.cached(&self.unspecialized, (class, name), || without_specializations(all));
         if all.len() <= FEW {
             return all;
         }

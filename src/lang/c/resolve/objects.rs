@@ -25,11 +25,16 @@ impl<'w> Evaluation<'_, 'w> {
         if self.op(value) == Op::List {
             return self.construct_from_list(site, value, to);
         }
+        self.convert_value(site, from, to);
+    }
+
+    /// The same for a value that is no braced list.
+    pub fn convert_value(&mut self, site: usize, from: &Ty<'w>, to: &Ty<'w>) {
         if let Some(held) = library::wrapped(from, to) {
-            return self.convert(site, value, from, &held);
+            return self.convert_value(site, from, &held);
         }
         let from = &library::unwrapped(from).filter(|_| to.class().is_some()).unwrap_or_else(|| from.clone());
-        if !from.is_known() || !to.is_known() || from.class().is_none() && to.class().is_none() {
+        if !from.is_known() || from.is_list() || !to.is_known() || from.class().is_none() && to.class().is_none() {
             return;
         }
         let is_copied = to.reference == Reference::None && to.class().is_some() && !is_elided(from, to);

@@ -43,7 +43,8 @@ impl<'c, 'w> Arguments<'c, 'w> {
 fn differ_by_constraints<'w>(a: Item<'w>, b: Item<'w>) -> bool {
     let is_primary = |it: Item| it.is_template() && it.specializes().is_none() && it.qualifier().is_none();
     let are_apart = a.parent.is_some() || a.body().is_some() && b.body().is_some();
-    is_primary(a) && is_primary(b) && a.parent() == b.parent() && are_apart
+    let are_constrained = a.constraint().is_some() || b.constraint().is_some();
+    (is_primary(a) && is_primary(b) || are_constrained && a.parent.is_some()) && a.parent() == b.parent() && are_apart
 }
 
 /// How many templates a parameter's type spells out: two in `vector<unique_ptr<T>>`.
@@ -60,8 +61,12 @@ fn keep_most_special(tied: &mut Finds, is_exact: bool) {
     }
     let rank = |found: &Found| {
         let params = found.item.function().into_iter().flat_map(|function| &function.params);
-        let size: usize = params.filter(|_| is_exact).map(|param| pattern_size(&param.ty)).sum();
-        (size, !found.item.traits.has(Traits::FRIEND) || found.item.body().is_some())
+        let params = params.filter(|_| is_exact).map(|param| &param.ty);
+        let size: usize = params.clone().map(pattern_size).sum();
+        // `const T&` asks more than `T&`, and that more than `T&&`.
+        let asks = |ty: &Type| usize::from(ty.is_const) + usize::from(ty.reference == Reference::Lvalue);
+        let constant: usize = params.filter(|ty| ty.pointers > 0 || ty.reference != Reference::None).map(asks).sum();
+        (size, constant, !found.item.traits.has(Traits::FRIEND) || found.item.body().is_some())
     };
     let best = tied.iter().map(rank).max();
     tied.retain(|found| Some(rank(found)) == best);
@@ -69,6 +74,18 @@ fn keep_most_special(tied: &mut Finds, is_exact: bool) {
 
 fn wants_array(param: &Type) -> bool {
     param.dimensions > 0 && param.reference != Reference::None
+}
+
+/// What it costs to bind `actual` to a parameter whose type is deduced from it.
+fn deduced_binding(param: &Type, actual: &Ty) -> u32 {
+    let is_pointer = actual.pointers > actual.dimensions;
+    let adds_const = param.is_const && !actual.is_const;
+    match param.reference {
+        Reference::Lvalue if actual.is_temporary && !is_pointer && !param.is_const && !actual.is_const => ELLIPSIS,
+        _ if param.pointers > 0 => BINDING * u32::from(adds_const),
+        Reference::Lvalue => BINDING * u32::from(adds_const || actual.is_temporary),
+        _ => 0,
+    }
 }
 
 fn is_same_name(a: &Type, b: &Type) -> bool {
@@ -89,7 +106,8 @@ impl<'w> Resolver<'w> {
             }
             // An argument of unknown type might have bound a parameter.
             let found = if arguments.types.iter().all(Ty::is_known) { self.with_defaults(found) } else { found };
-            if candidates.len() > 1 && self.is_disabled(&found) {
+            // A call that is written must compile, but a conversion need not exist.
+            if (candidates.len() > 1 || !arguments.allows_user_conversions) && self.is_disabled(&found) {
                 continue;
             }
             if cost < least {
@@ -107,11 +125,21 @@ impl<'w> Resolver<'w> {
         }
         if best.len() > 1 {
             keep_most_special(&mut best, least < PROMOTION);
+            self.keep_most_constrained(&mut best);
         }
         match best.len() {
             0 => Choice::None,
             1 => Choice::One(best.remove(0)),
             _ => Choice::Tie(best),
+        }
+    }
+
+    /// Of functions that tie, one whose constraints are known to hold beats those that have none.
+    fn keep_most_constrained(&self, tied: &mut Finds<'w>) {
+        let is_constrained = |found: &Found<'w>| self.constraints(found).next().is_some();
+        let is_met = |found: &Found<'w>| is_constrained(found) && self.constraints(found).all(|it| it == Some(true));
+        if tied.len() > 1 && tied.iter().any(is_met) {
+            tied.retain(|found| is_constrained(found));
         }
     }
 
@@ -195,7 +223,7 @@ impl<'w> Resolver<'w> {
                         // Two arguments may disagree on one parameter.
                         deduced => type_distance(&deduced.decayed(), &actual.clone().decayed())
                             .or((!arguments.explicit.is_empty() || actual.pointers > 0).then_some(CONVERSION))
-                            .map(|distance| distance + u32::from(!is_special))?,
+                            .map(|distance| distance + u32::from(!is_special) + deduced_binding(&param.ty, actual))?,
                     }
                 }
                 Some(param) if self.is_deduced(&param.ty, &scope) && actual.is_known() => return None,

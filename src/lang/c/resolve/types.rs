@@ -7,8 +7,7 @@ use super::super::ir::{Base, Builtin, Entity, Name, Param, Path, Reference, Segm
 use super::super::{lower::standard_integer, workspace::Item};
 use super::likeness::type_distance;
 use super::lookup::{Found, Prefix, Want};
-use super::{Resolver, evaluate::Evaluation, library};
-use crate::base::hash;
+use super::{Resolver, conditions, constants::IN_DOUBT, evaluate::Evaluation, library};
 
 /// What template parameters stand for, innermost first.
 #[derive(Clone, Default)]
@@ -36,6 +35,10 @@ impl<'w> Bindings<'w> {
 
     pub fn get(&self, name: Name) -> Option<&Ty<'w>> {
         self.all().iter().find(|binding| binding.0 == name).map(|binding| &binding.1)
+    }
+
+    fn in_doubt(&self) -> Self {
+        Self(Some(self.all().iter().cloned().chain([(IN_DOUBT.into(), Ty::default())]).collect()))
     }
 
     pub fn with(&self, more: impl IntoIterator<Item = (Name, Ty<'w>)>) -> Self {
@@ -201,6 +204,7 @@ impl<'w> Resolver<'w> {
             Base::Unknown | Base::Auto => Ty::default(),
             Base::Builtin(builtin) => (*builtin).into(),
             Base::Constant(value) => Sort::Constant(*value).into(),
+            Base::Computed(operation) => self.computed(operation, scope),
             Base::Name(name) if scope.bindings.all().is_empty() && !scope.at.is_class() => {
                 self.cached(&self.named_types, (scope.at, *name), || {
                     self.step(|| self.named_type(&Path::simple(*name), scope, Want::Type))
@@ -229,8 +233,10 @@ impl<'w> Resolver<'w> {
         if let Some(builtin) = standard_integer(&segment.name) {
             return builtin.into();
         }
-        let arguments = segment.args.iter().flatten().map(|argument| self.resolve(argument, scope));
-        library::named(segment.name, arguments.collect())
+        let arguments = self.arguments(segment, scope);
+        let condition = segment.name.strip_suffix("_v").or_else(|| conditions::trait_of_concept(&segment.name));
+        let value = condition.and_then(|name| self.standard_trait(name, &arguments));
+        value.unwrap_or_else(|| library::named(segment.name, arguments.into()))
     }
 
     pub(super) fn type_in(
@@ -242,10 +248,6 @@ impl<'w> Resolver<'w> {
     ) -> Option<Ty<'w>> {
         match prefix {
             Prefix::None if let Some(bound) = self.template_parameter(segment.name, scope) => return Some(bound),
-            // An enumerator as a template's argument. Its number is not worked out, but it is no other enumerator.
-            Prefix::Type(Ty { sort: Sort::Enum(item), .. }) if item.traits.has(Traits::SCOPED) => {
-                return Some(Sort::Constant(hash(segment.name.as_str()) | 1 << 63).into());
-            }
             Prefix::Type(outer) if outer.class().is_none() => return Some(library::member_type(outer, segment.name)),
             _ => {}
         }
@@ -267,10 +269,10 @@ impl<'w> Resolver<'w> {
         };
         if primary.item.specializes().is_some() {
             // The primary template is a library's, as `std::hash` is, or is only declared.
-            let given: Vec<_> = arguments.iter().map(|argument| self.resolve(argument, scope)).collect();
+            let given = self.arguments(segment, scope);
             // Inside a specialization its name is its own, but with other arguments it is the template's.
             let own = Scope { bindings: scope.bindings.clone(), ..primary.scope() };
-            let differs = |(pattern, given)| type_distance(&self.resolve(pattern, &own), given).is_none();
+            let differs = |(pattern, given)| type_distance(&self.argument(pattern, &own), given).is_none();
             if found.len() == 1 && primary.item.specializes()?.iter().zip(&given).any(differs) {
                 let outer = self.find_name(segment.name, &own, Want::Type);
                 if outer.iter().any(|it| it.item.is_class() && it.item.specializes().is_none()) {
@@ -280,42 +282,63 @@ impl<'w> Resolver<'w> {
             let is_own_name = found.len() == 1
                 && !(scope.in_head && scope.at == primary.item)
                 && std::iter::successors(Some(scope.at), |it| it.parent()).any(|it| it == primary.item);
-            return self.specialization(found, &given).or_else(|| is_own_name.then(|| primary.as_class()));
+            return self.specialization(found, &given).0.or_else(|| is_own_name.then(|| primary.as_class()));
         }
         let ty = self.type_of_declared(primary, Some(arguments), scope);
         let Sort::Class(_, bindings) = &ty.sort else { return Some(ty) };
         let given: Vec<_> =
             bindings.all().iter().take(primary.item.template_params().len()).map(|it| it.1.clone()).collect();
-        self.specialization(found, &given).or(Some(ty))
+        let (special, is_sure) = self.specialization(found, &given);
+        let mut class = special.unwrap_or(ty).class()?;
+        // Only the first of a pack's arguments is bound.
+        let has_pack = primary.item.template_params().iter().any(|param| param.is_pack);
+        if !is_sure || has_pack && found.len() > 1 {
+            class.bindings = class.bindings.in_doubt();
+        }
+        Some(class.as_class())
     }
 
-    /// The specialization that is known to match `given` with the fewest parameters left to deduce.
-    fn specialization(&self, found: &[Found<'w>], given: &[Ty<'w>]) -> Option<Ty<'w>> {
-        let matching = found.iter().filter(|special| special.item.is_class()).filter_map(|special| {
+    /// The specialization that is known to match `given` with the fewest parameters left to deduce,
+    /// and whether it is known of each other one whether it matches.
+    fn specialization(&self, found: &[Found<'w>], given: &[Ty<'w>]) -> (Option<Ty<'w>>, bool) {
+        let (mut best, mut is_sure) = (None::<Found>, true);
+        for special in found.iter().filter(|special| special.item.is_class()) {
+            let Some(patterns) = special.item.specializes() else { continue };
             let mut deduced = Vec::new();
-            let fits = |(pattern, actual)| self.deduce_exactly(pattern, actual, &special.scope(), &mut deduced);
-            special.item.specializes()?.iter().zip(given).all(fits).then_some((special, deduced))
-        });
-        let (special, deduced) = matching.min_by_key(|(special, _)| special.item.template_params().len())?;
-        Some(Sort::Class(special.item, special.bindings.with(deduced)).into())
+            let distance = |(pattern, actual)| self.match_pattern(pattern, actual, &special.scope(), &mut deduced);
+            let Some(distance) = patterns.iter().zip(given).map(distance).sum::<Option<u32>>() else { continue };
+            let special = Found { item: special.item, bindings: special.bindings.with(deduced) };
+            let holds: Vec<_> = self.constraints(&special).collect();
+            if holds.contains(&Some(false)) {
+                continue;
+            }
+            is_sure &= distance == 0 && !holds.contains(&None);
+            let open = |it: &Found| it.item.template_params().len();
+            if distance == 0 && best.as_ref().is_none_or(|best| open(&special) < open(best)) {
+                best = Some(special);
+            }
+        }
+        (best.map(|best| best.as_class()), is_sure)
+    }
+
+    /// The bindings of a template that is named with `arguments`, which are written in `scope`.
+    pub(super) fn bound(&self, found: &Found<'w>, arguments: Option<&[Type]>, scope: &Scope<'w>) -> Bindings<'w> {
+        let Some(arguments) = arguments else { return found.bindings.clone() };
+        let mut bound: Vec<(Name, Ty)> = Vec::new();
+        for (at, param) in found.item.template_params().iter().enumerate() {
+            let default = || {
+                let inner = Scope { bindings: found.bindings.with(bound.clone()), ..found.scope() };
+                param.default.as_ref().map(|default| self.argument(default, &inner))
+            };
+            let argument = arguments.get(at).map(|argument| self.argument(argument, scope)).or_else(default);
+            bound.push((param.name, argument.unwrap_or_default()));
+        }
+        found.bindings.with(bound)
     }
 
     /// `arguments` are written in `scope`.
     pub(super) fn type_of_declared(&self, found: &Found<'w>, arguments: Option<&[Type]>, scope: &Scope<'w>) -> Ty<'w> {
-        let mut inner = found.scope();
-        if let Some(arguments) = arguments {
-            let mut bound: Vec<(Name, Ty)> = Vec::new();
-            for (at, param) in found.item.template_params().iter().enumerate() {
-                let default = || {
-                    param.default.as_ref().map(|default| {
-                        self.resolve(default, &Scope { bindings: found.bindings.with(bound.clone()), ..inner.clone() })
-                    })
-                };
-                let argument = arguments.get(at).map(|argument| self.resolve(argument, scope)).or_else(default);
-                bound.push((param.name, argument.unwrap_or_default()));
-            }
-            inner.bindings = found.bindings.with(bound);
-        }
+        let inner = Scope { bindings: self.bound(found, arguments, scope), ..found.scope() };
         match &found.item.decl().entity {
             Entity::Class { .. } => Sort::Class(found.item, inner.bindings).into(),
             Entity::Enum => Sort::Enum(found.item).into(),
@@ -374,7 +397,14 @@ impl<'w> Resolver<'w> {
                 crate::lang::questions::ask([crate::lang::catalog::Key::body(found.item.id)]);
                 let value = self
                     .step(|| Evaluation::new(self, Scope { in_head: false, ..found.scope() }, body).first_returned());
-                Ty { reference: function.returns.reference, ..value.decayed() }.returned()
+                let (written, is_exact) = (&function.returns, function.returns_spelt.contains("decltype"));
+                if is_exact && (value.reference != Reference::None || value.pointers > 0) {
+                    return value.returned();
+                }
+                let is_const = written.reference != Reference::None && value.is_const
+                    || written.is_const && (value.pointers == 0 || written.pointers > 0);
+                let value = value.decayed();
+                Ty { reference: written.reference, is_const: value.is_const || is_const, ..value }.returned()
             }
             _ => self.resolve(&function.returns, &found.scope()).returned(),
         }

@@ -42,11 +42,10 @@ impl<'w> Resolver<'w> {
     pub(super) fn with_defaults(&self, mut found: Found<'w>) -> Found<'w> {
         for param in found.item.decl().template_params() {
             if let Some(default) = &param.default
-                && param.ty.is_none()
                 && !param.name.is_empty()
                 && found.bindings.get(param.name).is_none()
             {
-                found.bindings = found.bindings.with([(param.name, self.resolve(default, &found.scope()))]);
+                found.bindings = found.bindings.with([(param.name, self.argument(default, &found.scope()))]);
             }
         }
         found

@@ -87,7 +87,7 @@ impl BodyBuilder<'_, '_> {
             Kind::ConditionalExpression => {
                 let at = self.open(Op::Conditional, None);
                 let condition = self.open(Op::Opaque, None);
-                field(Field::Condition).into_iter().for_each(|it| self.condition(it));
+                field(Field::Condition).into_iter().for_each(|it| self.condition(it, Builtin::Bool));
                 self.close(condition);
                 [field(Field::Consequence).or(field(Field::Condition)), field(Field::Alternative)]
                     .into_iter()

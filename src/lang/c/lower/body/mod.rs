@@ -206,12 +206,17 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
                 parts.for_each(|arguments| self.arguments(arguments));
                 self.close(at);
             }
-            Kind::IfStatement | Kind::WhileStatement | Kind::ForStatement | Kind::DoStatement => {
+            Kind::IfStatement
+            | Kind::WhileStatement
+            | Kind::ForStatement
+            | Kind::DoStatement
+            | Kind::SwitchStatement => {
+                let to = if node.kind() == Kind::SwitchStatement { Builtin::Int } else { Builtin::Bool };
                 for child in node.children() {
-                    if child.role() == Field::Condition { self.condition(child) } else { self.statement(child) }
+                    if child.role() == Field::Condition { self.condition(child, to) } else { self.statement(child) }
                 }
             }
-            Kind::CompoundStatement | Kind::SwitchStatement | Kind::CatchClause => {
+            Kind::CompoundStatement | Kind::CatchClause => {
                 node.children().for_each(|child| self.statement(child));
             }
             Kind::Other
@@ -245,23 +250,23 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         self.node(Op::Coroutine(kind, result), node.tokens().first(), node.children());
     }
 
-    /// C++ converts a condition to `bool`, which may be a call.
-    fn condition(&mut self, node: Node) {
+    /// C++ converts a condition `to` a `bool` or an integer, which may be a call.
+    fn condition(&mut self, node: Node, to: Builtin) {
         match node.kind() {
             _ if !self.lowerer.cpp => self.statement(node),
             Kind::ConditionClause => {
                 for part in node.children() {
-                    if part.role() == Field::Value { self.condition(part) } else { self.statement(part) }
+                    if part.role() == Field::Value { self.condition(part, to) } else { self.statement(part) }
                 }
             }
-            Kind::BinaryExpression if !gives_object(node) => self.statement(node),
+            Kind::BinaryExpression if is_logical(node) => self.statement(node),
             Kind::UnaryExpression | Kind::Error => self.statement(node),
             kind => {
                 let declared = self.body.locals.len() as u32;
                 if kind == Kind::Declaration {
                     self.statement(node);
                 }
-                let to = self.add_type(Base::Builtin(Builtin::Bool).into());
+                let to = self.add_type(Base::Builtin(to).into());
                 let at = self.open(Op::Cast(to), node.tokens().first());
                 match self.visible.last() {
                     _ if kind != Kind::Declaration => self.expression(node),
@@ -373,8 +378,8 @@ fn is_store(assignment: Node) -> bool {
         })
 }
 
-/// Whether a binary operator is one that flags and streams overload, as in `if (mode & Read)`.
-fn gives_object(operation: Node) -> bool {
+/// Whether it is `&&` or `||`. Any other operator may give an object, as in `if (mode & Read)`.
+fn is_logical(operation: Node) -> bool {
     let symbol = operation.field(Field::Left).and_then(Node::next_token);
-    symbol.is_some_and(|it| matches!(it.text, "&" | "|" | "^" | "<<" | ">>"))
+    symbol.is_some_and(|it| matches!(it.text, "&&" | "||" | "and" | "or"))
 }

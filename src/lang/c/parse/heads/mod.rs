@@ -80,6 +80,20 @@ impl<'a> Tidier<'a> {
                 "template" if self.cpp && at == 0 && next != "<" && place == Place::File => {
                     return self.skip_statement(tokens);
                 }
+                "requires" if self.cpp && at > 0 && tokens[at - 1].text.ends_with('>') => {
+                    let end = self.after_constraint(tokens, at + 1);
+                    self.out.extend(&tokens[at..end]);
+                    at = end;
+                    continue;
+                }
+                // The grammar wants it before the other specifiers.
+                "friend" if self.cpp && names.is_empty() && self.out.len() > first => {
+                    let is_early = |it: &&Token| is_specifier(it.text) || is_type_word(it.text);
+                    let specifiers = self.out[first..].iter().rev().take_while(is_early).count();
+                    self.out.insert(self.out.len() - specifiers, token);
+                    at += 1;
+                    continue;
+                }
                 "template" | "using" | "namespace" | "concept" | "requires" if self.cpp => {
                     self.drop_names(&mut names, 0);
                     let Some(end) = after_angles(tokens, at + 1).filter(|_| token.text == "template" && next == "<")
@@ -144,6 +158,17 @@ impl<'a> Tidier<'a> {
             return at;
         }
         at + self.declarator(rest, names, typed, first, place)
+    }
+
+    /// The index after the condition of a `requires` clause, which starts at `at`.
+    fn after_constraint(&self, tokens: &[Token], mut at: usize) -> usize {
+        loop {
+            at = if text_at(tokens, at) == "(" { after_group(tokens, at) } else { self.after_name(tokens, at) };
+            if !matches!(text_at(tokens, at), "&&" | "||" | "and" | "or") {
+                return at;
+            }
+            at += 1;
+        }
     }
 
     fn after_name(&self, tokens: &[Token], mut at: usize) -> usize {
