@@ -154,6 +154,15 @@ fn checks_are_answered_from_the_systems_files() {
         (cmake("set(CMAKE_REQUIRED_LIBRARIES m)\ncheck_function_exists(cbrt GOT)"), None),
         (cmake("check_include_file(../include/stdio.h GOT)"), None),
         (cmake("check_type_size(\"unsigned int\" SIZE)\nstring(REGEX REPLACE [4] 1 GOT x${SIZE})"), Some("y")),
+        (cmake("check_struct_has_member(\"struct stat\" st_mtim sys/stat.h GOT)"), Some("y")),
+        (cmake("check_struct_has_member(\"struct stat\" st_birthtimespec sys/stat.h GOT)"), Some("a")),
+        (
+            cmake("set(CMAKE_EXTRA_INCLUDE_FILES sys/stat.h)\ncheck_type_size(\"struct stat\" S)\nset(GOT ${HAVE_S})"),
+            Some("y"),
+        ),
+        (cmake("find_package(Threads)\nset(GOT ${Threads_FOUND})"), Some("y")),
+        (cmake("find_package(Rare)\nset(GOT ${Rare_FOUND})"), None),
+        (cmake("find_package(Rare)\nif(Rare_FOUND)\nset(GOT 0)\nendif()"), Some("a")),
         (meson("has_header_symbol('sys/epoll.h', 'epoll_create')"), Some("y")),
         (meson("has_function('port_create')"), Some("a")),
         (meson("has_header('no/such.h', args : '-I/opt')"), None),
@@ -173,18 +182,40 @@ void run(void) { NAMED();\n#if defined USE_FAST && defined USE_SLOW && !USE_SLOW
     let cmake = "-- CMakeLists.txt --\noption(USE_FAST \"\" ON)\noption(USE_SLOW \"\" OFF)\nset(PICK named)
 try_compile(UNSURE a b)\nconfigure_file(config.h.in config.h)\nadd_library(a a.c)
 -- config.h.in --\n#ifndef GUARD\n#define GUARD\n#cmakedefine USE_FAST\n#cmakedefine01 USE_SLOW
-#define NAMED @PICK@ /* or\n#define UNSURE */\n#cmakedefine UNSURE 1\n#cmakedefine OFF_
+#if USE_SLOW\n#define NAMED wrong\n#elif defined(USE_FAST)\n#define NAMED @PICK@ /* or\n#define UNSURE */\n#endif
+#cmakedefine UNSURE 1\n#cmakedefine OFF_
 #ifdef _WIN32\n#define UNSURE\n#endif\n#endif";
     let meson = "-- meson.build --\nproject('a', 'c')\ndata = configuration_data()\ndata.set('USE_FAST', true)
 data.set10('USE_SLOW', false)\ndata.set('NAMED', 'wrong')\ndata.set('NAMED', 'named')\ndata.set('OFF_', false)
 data.set('UNSURE', dependency('z').found())\nconfigure_file(output : 'config.h', configuration : data)
 library('a', 'a.c')";
-    for build in [cmake, meson] {
+    let autoconf = "-- configure.ac --\nAC_INIT([a], [1])\nAC_CONFIG_HEADERS([config.h])\ndnl AC_DEFINE([OFF_])
+AC_CHECK_HEADER([stdio.h], [AC_DEFINE([USE_FAST], [1], [If it is (so) fast])], [AC_DEFINE([OFF_])])
+AS_CASE([$host_os], [*bsd*], [AC_DEFINE([OFF_])], [AC_DEFINE(USE_SLOW, 0)])
+case \"$host\" in\n*-aix* | *-irix*) AC_DEFINE([NAMED], [wrong]) ;;\n*-*-*) AC_DEFINE([NAMED], [named]) ;;
+*) AC_DEFINE([OFF_]) ;;\nesac\nif test $a = b; then AC_DEFINE([UNSURE]) fi
+-- Makefile.am --\nbin_PROGRAMS = a\na_SOURCES = a.c";
+    for build in [cmake, meson, autoconf] {
         let checkout = Checkout::new(&format!("{source}{build}"));
         assert_eq!(closure(&checkout, ""), ["a.c fast", "a.c named"], "{build}");
         checkout.write("config.h", "#define NAMED named\n");
         assert_eq!(closure(&checkout, ""), ["a.c named"], "{build}");
     }
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn autoconfs_checks_are_answered_from_the_systems_files() {
+    let checkout = Checkout::new(
+        "-- a.c --\nvoid right(void) {} void wrong(void) {}\nvoid run(void) {
+#if HAVE_SYS_EPOLL_H && HAVE_FLOCK && HAVE_DECL_AF_UNIX && HAVE_STRUCT_STAT_ST_MTIM && SIZEOF_INT == 4 && defined linux
+right();\n#endif\n#if HAVE_SYS_NONE_H || HAVE_PORT_CREATE\nwrong();\n#endif\n}
+-- configure.ac --\nAC_INIT([a], [1])\nAC_CHECK_HEADERS([sys/epoll.h \\\n sys/none.h])\nAC_CHECK_FUNCS(flock port_create)
+AC_CHECK_DECLS([AF_UNIX], [], [], [[#include <sys/socket.h>]])\nAC_CHECK_MEMBERS([struct stat.st_mtim])
+AC_CHECK_SIZEOF([int])\nAC_CHECK_FUNCS([never closed
+-- Makefile.am --\nbin_PROGRAMS = a\na_SOURCES = a.c",
+    );
+    assert_eq!(closure(&checkout, ""), ["a.c right"]);
 }
 
 #[test]

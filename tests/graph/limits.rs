@@ -136,6 +136,17 @@ fn one_of_many_overloads_is_found_by_class_base_or_conversion() {
 }
 
 #[test]
+fn one_of_thousands_of_specializations_is_found_within_the_budget() {
+    let each = |text: &str| (0..3000).map(|at| text.replace('#', &at.to_string())).collect::<String>();
+    let checkout = Checkout::new(&format!(
+        "-- a.cpp --\ntemplate <int N> void put() {{}}\n{}void run() {{ put<2998>(); put<3000>(); }}",
+        each("template <> void put<#>() {}\n")
+    ));
+    checkout.run("index");
+    assert_eq!(checkout.rows("SELECT line_start FROM calls JOIN symbols ON symbols.id = callee_id"), ["1", "3000"]);
+}
+
+#[test]
 fn one_of_many_members_is_found_with_its_definition() {
     let each = |text: &str| (0..50).map(|at| text.replace('#', &at.to_string())).collect::<String>();
     let (classes, members) = (each("struct T# { int get(); };"), each("virtual int put(T# &);"));

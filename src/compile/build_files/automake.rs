@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use globset::Glob;
 
 use super::truth::{self, Truth, UNKNOWN, Word, only};
-use super::{BUILD, Program, ROOT, Reader, locate, locate_flag};
+use super::{BUILD, Program, ROOT, Reader, autoconf, locate, locate_flag};
 use crate::base::model::Target;
 use crate::base::source;
 use crate::base::words::{listed, words};
@@ -16,6 +16,7 @@ const FILLERS: &str = "os is am have has host target platform system sys build o
 
 pub(super) fn read(reader: &Reader) -> Vec<Program> {
     let script = reader.text(&format!("{ROOT}/configure.ac")).unwrap_or_default();
+    autoconf::configure(reader, &script);
     let (conditionals, mut programs) = (conditionals(&script, reader.target), Vec::new());
     read_folder(reader, &conditionals, ROOT, Truth::Always, &mut programs);
     programs
@@ -32,25 +33,34 @@ fn by_name(name: &str, target: Target) -> Truth {
     }
 }
 
-/// Each `AM_CONDITIONAL` whose test is one comparison of the system.
-fn conditionals(script: &str, target: Target) -> BTreeMap<String, Truth> {
+/// Whether an arm of a shell's `case` is taken, if its subject is the system's name.
+pub(super) fn system_matches(subject: &str, patterns: &str, target: Target) -> Option<bool> {
     let (system, vendor) = match target {
         Target::Linux => ("linux-gnu", "pc"),
         Target::Macos => ("darwin24", "apple"),
         Target::Windows => ("mingw32", "w64"),
     };
-    let host = format!("{}-{vendor}-{system}", std::env::consts::ARCH);
-    let matches =
-        |value: &str, pattern: &str| Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(value));
+    let value = match subject.replace(['"', '{', '}', ' '], "").as_str() {
+        "$host_os" | "$target_os" => system.to_owned(),
+        "$host" | "$target" => format!("{}-{vendor}-{system}", std::env::consts::ARCH),
+        _ => return None,
+    };
+    let matches = |pattern: &str| Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(&value));
+    Some(patterns.split('|').any(|pattern| matches(pattern.trim_matches([' ', '\t', '\n', '\\', '(', '"']))))
+}
+
+/// Each `AM_CONDITIONAL` whose test is one comparison of the system.
+fn conditionals(script: &str, target: Target) -> BTreeMap<String, Truth> {
     let mut known = BTreeMap::new();
     for call in script.lines().filter_map(|line| line.trim().strip_prefix("AM_CONDITIONAL(")) {
         let parts = call.split(|letter: char| letter.is_whitespace() || "[](),".contains(letter));
         let parts: Vec<_> = parts.map(|it| it.replace(['"', '\'', '{', '}'], "")).filter(|it| !it.is_empty()).collect();
         let parts: Vec<_> = parts.iter().map(String::as_str).collect();
         let truth = match parts[..] {
-            [_, "AS_CASE", variable @ ("$host_os" | "$host"), patterns, "true", "false"] => {
-                let value = if variable == "$host" { &host } else { system };
-                Truth::Always.that(patterns.split('|').any(|pattern| matches(value, pattern)))
+            [_, "AS_CASE", variable, patterns, "true", "false"]
+                if let Some(holds) = system_matches(variable, patterns, target) =>
+            {
+                Truth::Always.that(holds)
             }
             [_, "test", variable, operator @ ("=" | "!="), value] => {
                 let padding = variable.split('$').next().unwrap_or_default();

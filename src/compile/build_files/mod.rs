@@ -5,6 +5,7 @@
 //! names unknown. A definition counts only if a default build surely has it, and a file is for another system only if
 //! nothing else may take it. A budget of steps ends the reading, and then nothing counts.
 
+mod autoconf;
 mod automake;
 mod checks;
 mod cmake;

@@ -1,11 +1,34 @@
-//! CMake's checks for headers, symbols, functions, members and sizes.
+//! CMake's checks for headers, symbols, functions, members, sizes and packages.
 
 use super::super::checks::size_of;
 use super::super::truth::{Truth, UNKNOWN, Word};
 use super::Cmake;
 use crate::base::words::listed;
 
+/// Common packages, each with a header that is there if it is.
+const PACKAGES: [(&str, &str); 9] = [
+    ("Threads", "pthread.h"),
+    ("ZLIB", "zlib.h"),
+    ("BZip2", "bzlib.h"),
+    ("LibLZMA", "lzma.h"),
+    ("OpenSSL", "openssl/ssl.h"),
+    ("Iconv", "iconv.h"),
+    ("EXPAT", "expat.h"),
+    ("PNG", "png.h"),
+    ("JPEG", "jpeglib.h"),
+];
+
 impl Cmake<'_> {
+    /// A package that is not among the system's files may still be found elsewhere.
+    pub(super) fn find_package(&mut self, name: &str) {
+        let header = PACKAGES.iter().find(|package| package.0 == name).map(|package| package.1);
+        if header.and_then(|header| self.reader.checks.has_headers(&[header])) == Some(true) {
+            for name in [name, &name.to_ascii_uppercase()] {
+                self.set_default(&format!("{name}_FOUND"), vec![Word::new("TRUE", Truth::ByDefault)]);
+            }
+        }
+    }
+
     /// Gives `None` for another command, and for a check whose result cannot be told.
     pub(super) fn check_command(&mut self, command: &str, words: &[Word]) -> Option<()> {
         if !command.starts_with("check_") || words.iter().any(|word| word.truth == Truth::Unknown) {

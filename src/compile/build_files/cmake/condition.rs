@@ -104,7 +104,13 @@ impl<'c> Condition<'c, '_> {
             Some(holds) => word.truth.that(holds),
             None if *is_quoted => Truth::Unknown,
             None => {
-                let (text, certainty) = truth::joined(&self.cmake.value(&word.text));
+                let value = self.cmake.value(&word.text);
+                let (text, certainty) = truth::joined(&value);
+                // Whichever arm has set it, it is off.
+                let is_off = value.iter().all(|it| !it.is_live() || constant(&it.text) == Some(false));
+                if certainty == Truth::Unknown && is_off {
+                    return !word.truth.min(Truth::ByDefault);
+                }
                 certainty.min(word.truth).that(constant(&text) != Some(false))
             }
         }

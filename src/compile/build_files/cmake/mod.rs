@@ -265,6 +265,7 @@ impl Cmake<'_> {
             }
             "project" => self.project(first),
             "find_package" | "pkg_check_modules" | "pkg_search_module" => {
+                self.find_package(first);
                 self.packages.push(first.to_ascii_lowercase())
             }
             _ => {

@@ -4,6 +4,7 @@ use super::super::ir::{Builtin, Entity, Name, Op, Param, Path, Reference, Traits
 use super::super::{describe::is_library_function, platform::listed, workspace::Item};
 use super::evaluate::Evaluation;
 use super::library;
+use super::likeness::type_distance;
 use super::lookup::{Finds, Found, Prefix, Want};
 use super::overload::{Arguments, Choice};
 use super::types::{Sort, Ty};
@@ -192,6 +193,14 @@ impl<'w> Evaluation<'_, 'w> {
         }
         let arguments = Arguments { object: object.as_ref(), explicit: &explicit, ..Arguments::new(&types) };
         match resolver.choose_anyway(&found, arguments) {
+            // A friend is found only through the classes of the arguments.
+            Choice::One(found)
+                if found.item.traits.has(Traits::FRIEND)
+                    && !types.is_empty()
+                    && types.iter().all(|it| matches!(it.sort, Sort::Dependent)) =>
+            {
+                (Callee::one_of(name, &[found]), Sort::Dependent.into())
+            }
             Choice::One(found) => {
                 self.convert_arguments(at, 1, &types, &found);
                 let is_exact = is_qualified
@@ -391,7 +400,13 @@ impl<'w> Evaluation<'_, 'w> {
     }
 
     fn apply(&mut self, at: usize, symbol: &str, types: &[Ty<'w>]) -> Option<Ty<'w>> {
-        let candidates = self.operators(format!("operator{symbol}").into(), types, !matches!(symbol, "=" | "[]"));
+        let mut candidates = self.operators(format!("operator{symbol}").into(), types, !matches!(symbol, "=" | "[]"));
+        // The compiler writes the assignment that copies, if the class does not.
+        if let ("=", [to, from]) = (symbol, types)
+            && to.class().zip(from.class()).is_some_and(|(a, b)| type_distance(&a.as_class(), &b.as_class()).is_some())
+        {
+            candidates.retain(|found| self.resolver.copies(found));
+        }
         self.call_operator(at, &candidates, types)
     }
 

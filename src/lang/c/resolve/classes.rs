@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::super::ir::{Entity, Name, Role, Traits};
 use super::super::{outline::Topic, workspace::Item};
+use super::likeness::type_distance;
 use super::lookup::{Finds, Found, Want, inherits_constructors};
 use super::{Resolver, limits, types::Ty};
 use crate::base::model::SymbolId;
@@ -82,7 +83,11 @@ impl<'w> Resolver<'w> {
                 }
                 _ if role == Role::Constructor && inherits_constructors(member) => {
                     found.extend(self.step(|| {
-                        let inherited = |base| self.special_members(&base, role);
+                        let inherited = |base: Found<'w>| {
+                            let mut constructors = self.special_members(&base, role);
+                            constructors.retain(|it| !self.copies(it));
+                            constructors
+                        };
                         self.bases(class).iter().filter_map(Ty::class).flat_map(inherited).collect::<Vec<_>>()
                     }));
                 }
@@ -90,6 +95,22 @@ impl<'w> Resolver<'w> {
             }
         }
         self.through_usings(found, Want::Any)
+    }
+
+    /// Whether a constructor or an `operator=` is the one that copies or moves its class.
+    pub(super) fn copies(&self, member: &Found<'w>) -> bool {
+        let Some(function) = member.item.decl().function().filter(|it| it.required <= 1) else { return false };
+        let taken = || self.resolve(&function.params.first()?.ty, &member.scope()).class();
+        !member.item.is_template() && taken().is_some_and(|class| Some(class.item) == member.item.parent())
+    }
+
+    /// The constructors that may make a `class` of a `from`. What would copy it, the compiler writes if the class does not.
+    pub(super) fn constructors_for(&self, class: &Found<'w>, from: &Ty<'w>) -> Finds<'w> {
+        let mut constructors = self.special_members(class, Role::Constructor);
+        if from.class().is_some_and(|given| type_distance(&given.as_class(), &class.as_class()).is_some()) {
+            constructors.retain(|it| self.copies(it));
+        }
+        constructors
     }
 
     /// A base of the class from outside the project.

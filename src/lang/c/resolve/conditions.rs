@@ -2,12 +2,15 @@
 //!
 //! A condition is resolved as any template argument is, to a constant or to something unknown.
 
-use super::super::ir::{Base, Builtin, Reference, Role, TemplateParam, Traits, Type};
-use super::constants::constant;
+use super::super::ir::{Base, Builtin, Path, Reference, Role, TemplateParam, Traits, Type};
+use super::constants::{IN_DOUBT, constant};
 use super::conversions::UNTYPED;
 use super::likeness::type_distance;
 use super::types::{Scope, Sort, Ty};
-use super::{Resolver, library, lookup::Found};
+use super::{
+    Resolver, library,
+    lookup::{Found, Want},
+};
 
 /// Names the type of an `enable_if` whose condition is false.
 pub(super) const DISABLED: &str = "<disabled>";
@@ -26,6 +29,10 @@ pub(super) fn trait_of_concept(name: &str) -> Option<&'static str> {
     })
 }
 
+pub(super) fn is_truth(name: &str) -> bool {
+    matches!(name, "true_type" | "false_type" | "bool_constant" | "integral_constant")
+}
+
 impl<'w> Resolver<'w> {
     /// Whether a condition is known to rule a function out, for the arguments that it is bound to.
     pub(super) fn is_disabled(&self, function: &Found<'w>) -> bool {
@@ -37,8 +44,44 @@ impl<'w> Resolver<'w> {
         let Some(function) = decl.function().filter(|_| decl.is_template()) else { return false };
         let in_head = decl.template_params().iter().flat_map(|param| param.ty.iter().chain(&param.default));
         let unpassed = function.params.iter().skip(function.required.into()).map(|param| &param.ty);
-        let fails = |ty: &Type| matches!(self.resolve(ty, &scope).sort, Sort::Library(name, _) if name == DISABLED);
+        let fails = |ty: &Type| {
+            matches!(self.resolve(ty, &scope).sort, Sort::Library(name, _) if name == DISABLED)
+                || self.is_well_formed(ty, &scope) == Some(false)
+        };
         in_head.chain(unpassed).chain([&function.returns]).any(fails)
+    }
+
+    /// Whether the members that `written` asks of a template's arguments exist, as in `void_t<typename T::key>`.
+    pub(super) fn is_well_formed(&self, written: &Type, scope: &Scope<'w>) -> Option<bool> {
+        let path = match &written.base {
+            Base::Of(_) => return None,
+            Base::Path(path) => path,
+            _ => return Some(true),
+        };
+        if let [outer, member] = &path.segments[..]
+            && let Some(bound) = self.template_parameter(outer.name, scope).filter(|_| outer.args.is_none())
+        {
+            let Some(class) = bound.class() else {
+                return matches!(bound.sort, Sort::Builtin(_)).then_some(false);
+            };
+            let has_it = !self.members(&class, member.name, Want::Any).is_empty();
+            let is_whole = || self.library_base(&class).is_none() && class.bindings.get(IN_DOUBT.into()).is_none();
+            return (has_it || is_whole() && !class.item.traits.has(Traits::BROKEN)).then_some(has_it);
+        }
+        let mut outcome = Some(true);
+        for segment in &path.segments {
+            for argument in segment.args.iter().flatten() {
+                // An alias may hide any question.
+                let is_template =
+                    matches!(&argument.base, Base::Path(inner) if inner.segments.iter().any(|it| it.args.is_some()));
+                match self.is_well_formed(argument, scope) {
+                    Some(false) => return Some(false),
+                    Some(true) if !is_template || !segment.name.to_ascii_lowercase().contains("void") => {}
+                    _ => outcome = None,
+                }
+            }
+        }
+        outcome
     }
 
     /// Whether each of its concepts and `requires` clauses holds, if that is known.
@@ -129,7 +172,7 @@ impl<'w> Resolver<'w> {
 fn concept_of(param: &TemplateParam, scope: &Scope) -> Option<Type> {
     let bound = scope.bindings.get(param.name).filter(|_| !param.is_pack)?;
     let mut path = match &param.ty.as_ref().filter(|_| !matches!(bound.sort, Sort::Constant(_)))?.base {
-        Base::Name(name) => super::super::ir::Path::simple(*name),
+        Base::Name(name) => Path::simple(*name),
         Base::Path(path) => (**path).clone(),
         _ => return None,
     };

@@ -62,7 +62,7 @@ impl<'w> Resolver<'w> {
     /// The constructor or conversion function that makes a `to` of a `from` unasked.
     pub(super) fn conversion(&self, from: &Ty<'w>, to: &Ty<'w>) -> Option<Found<'w>> {
         let by_constructor = to.class().and_then(|class| {
-            let mut constructors = self.special_members(&class, Role::Constructor);
+            let mut constructors = self.constructors_for(&class, from);
             constructors.retain(|found| !found.item.traits.has(Traits::EXPLICIT));
             let arguments = Arguments { allows_user_conversions: false, ..Arguments::new(std::slice::from_ref(from)) };
             match self.choose(&constructors, arguments) {

@@ -32,7 +32,7 @@ impl<'w> Resolver<'w> {
                 deduced.push((*name, Ty { pointers, is_const, ..actual.clone().decayed() }));
             }
             Base::Path(path) => {
-                let is_class = matches!(actual.sort, Sort::Class(..));
+                let is_class = !matches!(actual.sort, Sort::Library(name, _) if name == "iterator");
                 let given: Vec<_> = match &actual.sort {
                     Sort::Library(_, given) => given.to_vec(),
                     Sort::Class(item, bindings) => {
@@ -68,7 +68,9 @@ impl<'w> Resolver<'w> {
         self.deduce(pattern, actual, scope, deduced);
         let inner = Scope { bindings: scope.bindings.with(deduced.iter().cloned()), ..scope.clone() };
         let wanted = self.argument(pattern, &inner);
-        if matches!(wanted.sort, Sort::Library(name, _) if name == DISABLED) {
+        if matches!(wanted.sort, Sort::Library(name, _) if name == DISABLED)
+            || self.is_well_formed(pattern, &inner) == Some(false)
+        {
             return None;
         }
         // What a parameter stands for is not known, and so neither is its shape.

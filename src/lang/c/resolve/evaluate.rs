@@ -151,6 +151,7 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                     {
                         arithmetic(a, b)
                     }
+                    [_, a, b] if let Some(common) = self.common_class(at, a, b) => common,
                     _ => types.into_iter().skip(1).rev().max_by_key(telling).unwrap_or_default(),
                 }
             }
@@ -423,12 +424,24 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         self.named(self.body.operand(at, 0)?).into_iter().next()
     }
 
+    /// The type in `(Type)-1` or `(Type)*p`, which the parser takes for a difference or a product.
+    fn misread_cast(&self, at: usize, symbol: &str, types: &[Ty<'w>]) -> Option<Ty<'w>> {
+        let may_be =
+            self.cpp && matches!(symbol, "-" | "+" | "*" | "&") && matches!(types, [left, _] if !left.is_known());
+        let path = may_be.then(|| self.path_at(at + 1))??;
+        let ty = self.resolver.type_among(&self.named(at + 1), path.last(), &self.scope);
+        ty.map(Ty::returned)
+    }
+
     fn operator(&mut self, at: usize, symbol: Name, is_postfix: bool) -> Ty<'w> {
         let mut types = if self.cpp {
             self.operand_types(at, 0)
         } else {
             vec![self.operand_type(at, 0); self.body.operands(at).count()]
         };
+        if let Some(cast) = self.misread_cast(at, &symbol, &types) {
+            return cast;
+        }
         if symbol == ".*" {
             return types.pop().unwrap_or_default();
         }

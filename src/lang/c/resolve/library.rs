@@ -74,6 +74,7 @@ pub(super) fn named<'w>(name: Name, arguments: Rc<[Ty<'w>]>) -> Ty<'w> {
         "ostringstream" | "stringstream" | "ofstream" | "basic_ostream" | "iostream" => library("ostream", []),
         "istringstream" | "ifstream" | "basic_istream" => library("istream", []),
         "type_identity_t" => first(),
+        "void_t" => Builtin::Void.into(),
         "nullptr_t" => Sort::Null.into(),
         "decay_t" | "remove_cv_t" | "remove_const_t" | "remove_cvref_t" => first().decayed(),
         "remove_reference_t" => Ty { reference: Reference::None, ..first() },
@@ -151,6 +152,9 @@ pub(super) fn part<'w>(tuple: &Ty<'w>, position: usize) -> Option<Ty<'w>> {
 }
 
 pub(super) fn field<'w>(object: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
+    if matches!(object.sort, Sort::Library(..)) && listed("tv_sec tv_nsec tv_usec st_size st_mtime", name) {
+        return Some(Builtin::Long.into());
+    }
     part(object, ["first", "second"].iter().position(|field| *field == name)?)
 }
 
@@ -340,6 +344,12 @@ pub(super) fn function<'w>(name: &str, explicit: &[Ty<'w>], arguments: &[Ty<'w>]
         "make_optional" => library("optional", [explicit.first().cloned().or_else(first)?.decayed()]),
         "as_bytes" => library("span", [Ty { is_const: true, ..library("byte", []) }]),
         "addressof" => first()?.pointer(),
+        "begin" | "end" | "cbegin" | "cend" | "data" if first()?.dimensions > 0 => {
+            let pointer = first()?.decayed();
+            Ty { is_const: pointer.is_const || name.starts_with('c'), ..pointer }
+        }
+        "size" | "strnlen" => Builtin::UnsignedLong.into(),
+        "distance" | "ssize" => Builtin::Long.into(),
         "begin" | "end" | "cbegin" | "cend" => iterator(&first()?)?,
         "make_unique" => library("unique_ptr", [explicit.first()?.clone()]),
         "make_shared" | "static_pointer_cast" | "dynamic_pointer_cast" | "const_pointer_cast" => {

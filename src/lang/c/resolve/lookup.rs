@@ -350,7 +350,12 @@ impl<'w> Resolver<'w> {
                 // The `A` of `void A::f() { struct A {}; }` is not the one in the body.
                 Entity::Function(_) if in_head && self.is_finding_owner(current) => Finds::new(),
                 Entity::Function(_) | Entity::Variable { .. } | Entity::Enum => {
-                    self.through_usings(self.declared_in(&here, name, want), want)
+                    let declared = self.declared_in(&here, name, want);
+                    // `using std::swap;` hides a member of that name, though it brings nothing that is known.
+                    if !declared.is_empty() {
+                        return Ok(self.through_usings(declared, want));
+                    }
+                    declared
                 }
                 _ => Finds::new(),
             };

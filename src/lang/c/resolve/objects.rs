@@ -45,6 +45,19 @@ impl<'w> Evaluation<'_, 'w> {
         }
     }
 
+    /// The class of one arm of a conditional, if the other arm converts to it.
+    pub fn common_class(&mut self, at: usize, a: &Ty<'w>, b: &Ty<'w>) -> Option<Ty<'w>> {
+        let resolver = self.resolver;
+        let converts = |(from, to): (&Ty<'w>, &Ty<'w>)| {
+            let class = to.class().filter(|_| from.is_known())?.as_class();
+            let found = resolver.standard_cost(from, &class).is_none().then(|| resolver.conversion(from, &class))??;
+            Some((found, class))
+        };
+        let (found, class) = [(b, a), (a, b)].into_iter().find_map(converts)?;
+        self.note(at, Callee::Function { found, dispatch: None });
+        Some(class.returned())
+    }
+
     /// Notes what a function of the library does with the arguments of the call at `at`.
     pub fn hand_over(&mut self, at: usize, types: &[Ty<'w>], takes: Option<Takes<'w>>) {
         match (takes, self.body.operand(at, 1)) {
@@ -106,7 +119,14 @@ impl<'w> Evaluation<'_, 'w> {
     /// Notes the constructor of `ty` that takes `types`, the operands of `at` from the `skip`-th on.
     pub fn construct(&mut self, at: usize, skip: usize, types: &[Ty<'w>], ty: &Ty<'w>) {
         let Some(class) = ty.class() else { return };
-        let constructors: Finds = self.resolver.special_members(&class, Role::Constructor);
+        let mut constructors: Finds = match types {
+            [from] => self.resolver.constructors_for(&class, from),
+            _ => self.resolver.special_members(&class, Role::Constructor),
+        };
+        // No constructor delegates to itself.
+        if self.op(at) == Op::Initialize && !types.iter().all(Ty::is_known) {
+            constructors.retain(|found| found.item != self.scope.at);
+        }
         let is_copy = matches!(types, [only] if only.class().is_some_and(|given| self.resolver.ancestor(&given, class.item).is_some()));
         if is_copy && is_elided(&types[0], ty) {
             return;

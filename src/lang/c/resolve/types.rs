@@ -217,7 +217,11 @@ impl<'w> Resolver<'w> {
                 let found = Found { item: scope.at.sibling(*at), bindings: scope.bindings.clone() };
                 self.type_of_declared(&found, None, scope)
             }
-            Base::Of(body) => self.step(|| Evaluation::new(self, scope.clone(), body).ty(0)),
+            // A truth that an overload's result stands for rests on which expressions compile, which is not known.
+            Base::Of(body) => match self.step(|| Evaluation::new(self, scope.clone(), body).ty(0)) {
+                Ty { sort: Sort::Library(name, _), .. } if conditions::is_truth(&name) => Ty::default(),
+                ty => ty,
+            },
             Base::Function(returns) => Sort::Function(self.resolve(returns, scope).into()).into(),
         };
         base.declared_as(written)
@@ -312,7 +316,9 @@ impl<'w> Resolver<'w> {
             if holds.contains(&Some(false)) {
                 continue;
             }
-            is_sure &= distance == 0 && !holds.contains(&None);
+            let is_well_formed = |pattern| self.is_well_formed(pattern, &special.scope()).is_some();
+            let is_sound = patterns.iter().all(is_well_formed);
+            is_sure &= distance == 0 && is_sound && !holds.contains(&None);
             let open = |it: &Found| it.item.template_params().len();
             if distance == 0 && best.as_ref().is_none_or(|best| open(&special) < open(best)) {
                 best = Some(special);
