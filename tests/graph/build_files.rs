@@ -219,6 +219,60 @@ AC_CHECK_SIZEOF([int])\nAC_CHECK_FUNCS([never closed
 }
 
 #[test]
+fn configures_variables_and_options_decide_conditionals_and_definitions() {
+    let checkout = Checkout::new(
+        r#"-- main.c --
+void poll_once(void); void traced(void) {} void counted(void) {}
+void run(void) { poll_once();
+#ifdef TRACE
+traced();
+#endif
+#ifdef COUNT
+counted();
+#endif
+}
+-- a.c --
+void poll_once(void) {}
+-- z.c --
+void poll_once(void) {}
+-- configure.ac --
+case "$host_os" in
+aix*) style=old ;; # if it is not new
+*) style="new" ;;
+esac
+AC_ARG_ENABLE([trace], [AS_HELP_STRING([--enable-trace], [if wanted])], [], [enable_trace=yes])
+AC_ARG_ENABLE([count], [for tests])
+if test "x$enable_count" = xyes; then AC_DEFINE([COUNT])
+elif test "x$enable_trace" != xno && test -n "$style"; then AC_DEFINE([TRACE]); fi
+AC_DEFUN([LOOK], [seen=yes LOOK])
+seen=no
+LOOK
+AS_IF([test $seen = no], [AC_DEFINE([COUNT])])
+AM_CONDITIONAL([OLD], [test "$style" = old])
+-- Makefile.am --
+bin_PROGRAMS = a
+if OLD
+a_SOURCES = main.c a.c
+else
+a_SOURCES = main.c z.c
+endif"#,
+    );
+    assert_eq!(closure(&checkout, ""), ["main.c traced", "z.c poll_once"]);
+}
+
+#[test]
+fn mesons_header_is_not_taken_for_a_namesake_and_its_template_picks_entries() {
+    let checkout = Checkout::new(
+        "-- net/a.c --\nvoid fast(void) {} void wrong(void) {}\nvoid run(void) {
+#ifdef FAST\nfast();\n#endif\n#ifdef UNUSED\nwrong();\n#endif\n}\n-- io/features.h --\n
+-- meson.build --\nproject('a', 'c')\nsubdir('net')\n-- net/features.h.in --\n#mesondefine FAST
+-- net/meson.build --\ndata = configuration_data()\ndata.set('FAST', true)\ndata.set('UNUSED', true)
+configure_file(input : 'features.h.in', output : 'features.h', configuration : data)\nlibrary('a', 'a.c')",
+    );
+    assert_eq!(closure(&checkout, ""), ["net/a.c fast"]);
+}
+
+#[test]
 fn a_shim_that_the_build_does_not_name_is_no_callee() {
     let checkout = Checkout::new(
         "-- a.c --\n#include <sys/epoll.h>\nvoid extra(void);\nvoid run(void) { epoll_create1(0); extra(); }

@@ -1,8 +1,6 @@
-//! Reads `Makefile.am`. A conditional is known only if `configure.ac`, or else its name, ties it to a system.
+//! Reads `Makefile.am`. A conditional is known only if `configure.ac` decides it, or its test or name is a system's.
 
 use std::collections::BTreeMap;
-
-use globset::Glob;
 
 use super::truth::{self, Truth, UNKNOWN, Word, only};
 use super::{BUILD, Program, ROOT, Reader, autoconf, locate, locate_flag};
@@ -16,8 +14,8 @@ const FILLERS: &str = "os is am have has host target platform system sys build o
 
 pub(super) fn read(reader: &Reader) -> Vec<Program> {
     let script = reader.text(&format!("{ROOT}/configure.ac")).unwrap_or_default();
-    autoconf::configure(reader, &script);
-    let (conditionals, mut programs) = (conditionals(&script, reader.target), Vec::new());
+    let (mut conditionals, mut programs) = (conditionals(&script, reader.target), Vec::new());
+    conditionals.extend(autoconf::read(reader, &script));
     read_folder(reader, &conditionals, ROOT, Truth::Always, &mut programs);
     programs
 }
@@ -33,22 +31,6 @@ fn by_name(name: &str, target: Target) -> Truth {
     }
 }
 
-/// Whether an arm of a shell's `case` is taken, if its subject is the system's name.
-pub(super) fn system_matches(subject: &str, patterns: &str, target: Target) -> Option<bool> {
-    let (system, vendor) = match target {
-        Target::Linux => ("linux-gnu", "pc"),
-        Target::Macos => ("darwin24", "apple"),
-        Target::Windows => ("mingw32", "w64"),
-    };
-    let value = match subject.replace(['"', '{', '}', ' '], "").as_str() {
-        "$host_os" | "$target_os" => system.to_owned(),
-        "$host" | "$target" => format!("{}-{vendor}-{system}", std::env::consts::ARCH),
-        _ => return None,
-    };
-    let matches = |pattern: &str| Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(&value));
-    Some(patterns.split('|').any(|pattern| matches(pattern.trim_matches([' ', '\t', '\n', '\\', '(', '"']))))
-}
-
 /// Each `AM_CONDITIONAL` whose test is one comparison of the system.
 fn conditionals(script: &str, target: Target) -> BTreeMap<String, Truth> {
     let mut known = BTreeMap::new();
@@ -58,7 +40,7 @@ fn conditionals(script: &str, target: Target) -> BTreeMap<String, Truth> {
         let parts: Vec<_> = parts.iter().map(String::as_str).collect();
         let truth = match parts[..] {
             [_, "AS_CASE", variable, patterns, "true", "false"]
-                if let Some(holds) = system_matches(variable, patterns, target) =>
+                if let Some(holds) = autoconf::system_matches(variable, patterns, target) =>
             {
                 Truth::Always.that(holds)
             }

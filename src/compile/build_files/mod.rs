@@ -148,7 +148,7 @@ pub(super) fn read(tree: &Tree, target: Target, system: &SystemFolders) -> (Desc
             described.choices.insert(file.path.clone(), choice);
         }
         let lines = reader.lines(programs);
-        let macros = lines.by_program.iter().flat_map(|(line, _)| &line.macros);
+        let macros = lines.by_program.iter().flat_map(|(line, _)| &line.macros).chain(&lines.shared.macros);
         described.macros = macros.filter(|it| it.1.is_some()).map(|it| it.0.clone()).collect();
         return (described, lines);
     }
@@ -322,6 +322,8 @@ impl<'t> Reader<'t> {
         if let Some(((first, _), others)) = lines.by_program.split_first() {
             lines.shared.macros.clone_from(&first.macros);
             others.iter().for_each(|(line, _)| lines.shared.macros.retain(|it| line.macros.contains(it)));
+        } else {
+            lines.shared.macros = self.line(&self.configured.borrow()).macros;
         }
         lines
     }

@@ -3,7 +3,7 @@
 mod syntax;
 mod value;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::truth::{self, Truth, UNKNOWN, Word, only};
 use super::{BUILD, Program, ROOT, Reader, is_header, is_unit, locate, locate_flag};
@@ -277,10 +277,7 @@ impl Meson<'_> {
             }
             "configuration_data" => return Value::List(Vec::new()),
             "configure_file" => {
-                let header = truth::joined(&arguments.words("output")).0;
-                if is_header(&header) && !arguments.named.contains_key("input") {
-                    self.reader.configure(&header, only(self.here, arguments.words("configuration")));
-                }
+                self.configure_file(arguments);
                 self.mention(arguments);
             }
             "option" => self.option(arguments),
@@ -297,6 +294,24 @@ impl Meson<'_> {
             _ => self.mention(arguments),
         }
         Value::unknown()
+    }
+
+    /// A template takes only the entries that it names with `#mesondefine`.
+    fn configure_file(&self, arguments: &Arguments) {
+        let [header, template] = ["output", "input"].map(|it| truth::joined(&arguments.words(it)).0);
+        if !is_header(&header) {
+            return;
+        }
+        let mut flags = only(self.here, arguments.words("configuration"));
+        if !template.is_empty() {
+            let text = self.reader.text(&locate(&self.folder, &template)).unwrap_or_default();
+            let named: HashSet<_> =
+                text.lines().filter_map(|it| Some(it.strip_prefix("#mesondefine")?.trim())).collect();
+            flags.retain(|flag| {
+                flag.text.split('=').next().and_then(|it| it.strip_prefix("-D")).is_some_and(|it| named.contains(it))
+            });
+        }
+        self.reader.configure(&locate(&self.folder, &header), flags);
     }
 
     fn subdir(&mut self, arguments: &Arguments) {

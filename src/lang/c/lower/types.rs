@@ -28,6 +28,14 @@ pub(crate) fn standard_integer(name: &str) -> Option<Builtin> {
         "__int128_t" => Builtin::Int128,
         "__uint128_t" => Builtin::UnsignedInt128,
         "_Bool" => Builtin::Bool,
+        "int_least8_t" | "int_fast8_t" => Builtin::SignedChar,
+        "uint_least8_t" | "uint_fast8_t" => Builtin::UnsignedChar,
+        "int_least16_t" => Builtin::Short,
+        "uint_least16_t" => Builtin::UnsignedShort,
+        "int_least32_t" => Builtin::Int,
+        "uint_least32_t" => Builtin::Unsigned,
+        "int_least64_t" | "int_fast64_t" => Builtin::Long,
+        "uint_least64_t" | "uint_fast64_t" => Builtin::UnsignedLong,
         _ => return None,
     })
 }

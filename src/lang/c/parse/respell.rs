@@ -81,6 +81,19 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             kept.extend(tokens[at + 1..end].iter().copied().chain([token.respelt(">", Class::Punct)]));
             Some(end)
         }
+        // A function's type as a default, as in `template <class F = void()>`.
+        "=" if next == "void"
+            && text_at(tokens, at + 2) == "("
+            && matches!(text_at(tokens, at.wrapping_sub(2)), "typename" | "class") =>
+        {
+            kept.extend([token, tokens[at + 1]]);
+            Some(after_group(tokens, at + 2))
+        }
+        // `object.Class::~Class()`
+        "." | "->" if text_at(tokens, at + 2) == "::" && text_at(tokens, at + 3) == "~" => {
+            kept.push(token);
+            Some(at + 3)
+        }
         // `using Bases::operator()...;`
         "..." if next == ";" => Some(at + 1),
         // `{.name{value}}`
@@ -231,7 +244,10 @@ fn is_converted_to(tokens: &[Token], at: usize) -> bool {
     let (before, after) = (text_at(tokens, at.wrapping_sub(1)), text_at(tokens, after_group(tokens, at + 1)));
     after == "::"
         || matches!(after, "(" | "{")
-            && matches!(before, "=" | "return" | "(" | "," | ":" | "?" | "public" | "protected" | "private")
+            && matches!(
+                before,
+                "=" | "==" | "!=" | "return" | "(" | "," | ":" | "?" | "public" | "protected" | "private"
+            )
 }
 
 /// Whether the `void()` at `at` is no function's type.

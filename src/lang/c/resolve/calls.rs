@@ -177,7 +177,17 @@ impl<'w> Evaluation<'_, 'w> {
             && !is_qualified
             && found.iter().all(|found| found.item.parent.is_none() || found.item.traits.has(Traits::FRIEND))
         {
-            found.extend(resolver.by_arguments(name, &types, &self.parameters_of_arguments(at, &types)));
+            let associated = resolver.by_arguments(name, &types, &self.parameters_of_arguments(at, &types));
+            // The library has these for any type, so one of the project's need not fit.
+            let is_optional = found.is_empty() && listed("swap begin end size get", &name);
+            if !is_optional
+                || !matches!(
+                    resolver.choose(&associated, Arguments { explicit: &explicit, ..Arguments::new(&types) }),
+                    Choice::None
+                )
+            {
+                found.extend(associated);
+            }
         }
         if found.is_empty() {
             let receiver = match prefix {
@@ -261,9 +271,16 @@ impl<'w> Evaluation<'_, 'w> {
             return (Callee::None, as_type.returned());
         }
         self.hand_over(at, types, library::makes(&name, explicit, types));
-        // A C function may be declared by a macro, or in a header that is missing.
-        let undeclared = if path.segments.len() == 1 { self.resolver.c_function(name, true) } else { None };
-        let undeclared = undeclared.filter(|item| item.namespace.is_empty());
+        // A function may be declared by a macro, or in a header that is missing.
+        let is_at_home = |item: &Item| match &path.segments[..] {
+            [.., outer, _] => item.namespace.rsplit("::").next() == Some(&outer.name),
+            _ => {
+                item.namespace.is_empty()
+                    || !path.rooted && item.namespace == self.resolver.namespace_around(&self.scope)
+            }
+        };
+        let undeclared = if path.segments[0].name == "std" { None } else { self.resolver.c_function(name, true) };
+        let undeclared = undeclared.filter(is_at_home);
         let fits = |item: &Item| {
             item.function().is_some_and(|function| function.variadic || function.params.len() == types.len())
         };
@@ -275,7 +292,8 @@ impl<'w> Evaluation<'_, 'w> {
         if !is_standard && self.resolver.has_untried_files(name, &self.scope) {
             self.note(at, Callee::PastLimit);
         }
-        (Callee::External(path.spelt().into()), result.unwrap_or_default())
+        let is_of_c = path.segments.len() == 1 && (path.rooted || is_library_function(&name));
+        (Callee::External(path.spelt().into()), result.unwrap_or_else(|| Ty { is_outside: is_of_c, ..Ty::default() }))
     }
 
     /// A call of an object or a pointer.

@@ -61,17 +61,18 @@ impl<'w> Resolver<'w> {
 
     /// The constructor or conversion function that makes a `to` of a `from` unasked.
     pub(super) fn conversion(&self, from: &Ty<'w>, to: &Ty<'w>) -> Option<Found<'w>> {
-        let by_constructor = to.class().and_then(|class| {
-            let mut constructors = self.constructors_for(&class, from);
-            constructors.retain(|found| !found.item.traits.has(Traits::EXPLICIT));
-            let arguments = Arguments { allows_user_conversions: false, ..Arguments::new(std::slice::from_ref(from)) };
-            match self.choose(&constructors, arguments) {
-                Choice::One(found) => Some(found),
-                Choice::Tie(found) => found.into_iter().next(),
-                Choice::None => None,
-            }
-        });
-        by_constructor.or_else(|| self.conversion_function(from, to, false))
+        match self.converting_constructor(from, to) {
+            Choice::One(found) => Some(found),
+            Choice::Tie(found) => found.into_iter().next(),
+            Choice::None => self.conversion_function(from, to, false),
+        }
+    }
+
+    pub(super) fn converting_constructor(&self, from: &Ty<'w>, to: &Ty<'w>) -> Choice<'w> {
+        let mut constructors = to.class().map(|class| self.constructors_for(&class, from)).unwrap_or_default();
+        constructors.retain(|found| !found.item.traits.has(Traits::EXPLICIT));
+        let arguments = Arguments { allows_user_conversions: false, ..Arguments::new(std::slice::from_ref(from)) };
+        self.choose(&constructors, arguments)
     }
 
     /// The best `operator T` of `from`'s class, or else of its bases. `is_asked` admits explicit ones.
@@ -115,6 +116,9 @@ impl<'w> Resolver<'w> {
 
     /// The cost of a conversion that calls nothing.
     pub(super) fn standard_cost(&self, from: &Ty<'w>, to: &Ty<'w>) -> Option<u32> {
+        if from.is_outside && to.class().is_some() {
+            return None;
+        }
         let is_same_library = matches!((&from.sort, &to.sort), (Sort::Library(a, _), Sort::Library(b, _)) if a == b);
         // A type from an unread header may be an alias of anything but one of the project's classes.
         let may_alias = |opaque: &Ty, other: &Ty| is_opaque(opaque) && opaque.pointers == 0 && other.class().is_none();

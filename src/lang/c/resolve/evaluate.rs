@@ -185,7 +185,10 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                     self.initialize(at, 0, &ty, declared.init);
                 }
                 match (declared.init, &self.operand_types(at, 0)[..]) {
-                    (Init::Element, [range]) if !range.is_list() => {
+                    (Init::Element, [Ty { sort: Sort::List(values), .. }]) => {
+                        values.iter().for_each(|value| self.convert_value(at, value, &ty));
+                    }
+                    (Init::Element, [range]) => {
                         let element = self.element(at, range);
                         self.convert_value(at, &element, &ty);
                     }
@@ -425,12 +428,16 @@ impl<'r, 'w> Evaluation<'r, 'w> {
     }
 
     /// The type in `(Type)-1` or `(Type)*p`, which the parser takes for a difference or a product.
-    fn misread_cast(&self, at: usize, symbol: &str, types: &[Ty<'w>]) -> Option<Ty<'w>> {
+    fn misread_cast(&mut self, at: usize, symbol: &str, types: &[Ty<'w>]) -> Option<Ty<'w>> {
         let may_be =
             self.cpp && matches!(symbol, "-" | "+" | "*" | "&") && matches!(types, [left, _] if !left.is_known());
         let path = may_be.then(|| self.path_at(at + 1))??;
-        let ty = self.resolver.type_among(&self.named(at + 1), path.last(), &self.scope);
-        ty.map(Ty::returned)
+        let ty = self.resolver.type_among(&self.named(at + 1), path.last(), &self.scope)?;
+        if symbol == "*" {
+            let pointee = self.overloaded_operator(at, "*".into(), &types[1..]).or_else(|| library::held(&types[1]));
+            self.cast(at, &[pointee.unwrap_or_else(|| types[1].clone().pointee())], &ty);
+        }
+        Some(ty.returned())
     }
 
     fn operator(&mut self, at: usize, symbol: Name, is_postfix: bool) -> Ty<'w> {

@@ -71,6 +71,7 @@ pub(super) fn named<'w>(name: Name, arguments: Rc<[Ty<'w>]>) -> Ty<'w> {
     let first = || arguments.first().cloned().unwrap_or_default();
     match name.as_str() {
         "basic_string" => library(string_of(&first()), []),
+        "basic_string_view" => library(&format!("{}_view", string_of(&first())), []),
         "ostringstream" | "stringstream" | "ofstream" | "basic_ostream" | "iostream" => library("ostream", []),
         "istringstream" | "ifstream" | "basic_istream" => library("istream", []),
         "type_identity_t" => first(),

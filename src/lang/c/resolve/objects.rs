@@ -14,7 +14,7 @@ impl<'w> Evaluation<'_, 'w> {
     pub fn convert_arguments(&mut self, at: usize, skip: usize, types: &[Ty<'w>], function: &Found<'w>) {
         let params = function.item.decl().function().into_iter().flat_map(|function| &function.params);
         for ((param, from), argument) in params.zip(types).zip(self.body.operands(at).skip(skip)) {
-            if from.is_known() {
+            if from.is_known() || from.is_outside {
                 self.convert(at, argument, from, &self.resolver.resolve(&param.ty, &function.scope()));
             }
         }
@@ -34,12 +34,17 @@ impl<'w> Evaluation<'_, 'w> {
             return self.convert_value(site, from, &held);
         }
         let from = &library::unwrapped(from).filter(|_| to.class().is_some()).unwrap_or_else(|| from.clone());
-        if !from.is_known() || from.is_list() || !to.is_known() || from.class().is_none() && to.class().is_none() {
+        if !from.is_known() && !from.is_outside
+            || from.is_list()
+            || !to.is_known()
+            || from.class().is_none() && to.class().is_none()
+        {
             return;
         }
         let is_copied = to.reference == Reference::None && to.class().is_some() && !is_elided(from, to);
         if (self.resolver.standard_cost(from, to).is_none() || is_copied)
             && let Some(found) = self.resolver.conversion(from, to)
+            && (from.is_known() || matches!(self.resolver.converting_constructor(from, to), Choice::One(_)))
         {
             self.note(site, Callee::Function { found, dispatch: None });
         }
@@ -147,7 +152,7 @@ impl<'w> Evaluation<'_, 'w> {
         } {
             // One argument of unknown type may as well be copied.
             Choice::One(found)
-                if matches!(types, [only] if !only.is_known())
+                if matches!(types, [only] if !only.is_known() && !only.is_outside)
                     && constructors.len() > 1
                     && !found.item.traits.has(Traits::EXPLICIT) =>
             {

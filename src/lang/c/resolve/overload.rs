@@ -180,8 +180,10 @@ impl<'w> Resolver<'w> {
         // A plain function beats a template only if it fits as well, which untyped arguments cannot show.
         let is_typed = types.iter().all(Ty::is_known);
         let mut cost = TEMPLATE * u32::from(item.is_template() && is_typed) + u32::from(item.specializes().is_some());
-        // Written arguments go to the template, and choose among its specializations afterwards.
-        cost += ELLIPSIS * u32::from(is_explicit(item) && !arguments.explicit.is_empty());
+        // A call goes to the template, whose arguments choose among its specializations afterwards.
+        if is_explicit(item) {
+            cost += if arguments.explicit.is_empty() { TEMPLATE } else { ELLIPSIS };
+        }
         if let Some(object) = object.filter(|_| !item.traits.has(Traits::STATIC) && function.role != Role::Constructor)
         {
             cost += match (object.is_const, item.traits.has(Traits::CONST)) {

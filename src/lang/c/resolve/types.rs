@@ -88,6 +88,8 @@ pub(crate) struct Ty<'w> {
     pub is_const: bool,
     pub reference: Reference,
     pub is_temporary: bool,
+    /// It is unknown, but comes from the system and so is none of the project's classes.
+    pub is_outside: bool,
 }
 
 impl<'w> From<Sort<'w>> for Ty<'w> {
@@ -157,7 +159,7 @@ impl<'w> Ty<'w> {
             dimensions,
             reference: if written.reference == Reference::None { self.reference } else { written.reference },
             is_temporary: false,
-            sort: self.sort,
+            ..self
         }
     }
 }
