@@ -198,6 +198,8 @@ case \"$host\" in\n*-aix* | *-irix*) AC_DEFINE([NAMED], [wrong]) ;;\n*-*-*) AC_D
     for build in [cmake, meson, autoconf] {
         let checkout = Checkout::new(&format!("{source}{build}"));
         assert_eq!(closure(&checkout, ""), ["a.c fast", "a.c named"], "{build}");
+        checkout.write("msvc/config.h", "#ifndef CONFIG_H\n#define CONFIG_H\n#define UNSURE\n#endif\n");
+        assert_eq!(closure(&checkout, ""), ["a.c fast", "a.c named"], "{build}");
         checkout.write("config.h", "#define NAMED named\n");
         assert_eq!(closure(&checkout, ""), ["a.c named"], "{build}");
     }

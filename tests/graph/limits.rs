@@ -189,7 +189,7 @@ fn rare_syntax_parses() {
         int ask(int fd, Text a) { return a == \"b\" and not a::c ? ioctl(fd, _IOR(1, 2, struct Point), 0) : 0; }
         template <class T, class U> auto member(T U::*) -> decltype(T(), void()) {}
         struct Point { int x, y; } origin;
-        struct Other : decltype(origin) {};
+        struct Other : decltype(origin) { friend struct ::Point; void start(void (*)(int) = nullptr); };
         const Registrar registrar(Make(&origin), Name(), Tags{\"a\", \"b\"});
         Task<Point> run(Lambda f) {
             Point p{.x{1}, .y = 2};

@@ -9,6 +9,7 @@ mod autoconf;
 mod automake;
 mod checks;
 mod cmake;
+mod configured;
 mod meson;
 mod truth;
 
@@ -23,6 +24,7 @@ use crate::base::model::Target;
 use crate::base::source::{self, SourceFile, Tree};
 use crate::base::words::listed;
 use checks::Checks;
+use configured::{Configured, GUARD};
 use truth::{Truth, UNKNOWN, Word};
 
 /// Stands for the project's folder in paths, so that no result depends on where that is.
@@ -96,8 +98,7 @@ struct Reader<'t> {
     target: Target,
     checks: &'t Checks<'t>,
     files: RefCell<BTreeSet<String>>,
-    /// The definitions of the headers that the build would write, as flags for every unit.
-    configured: RefCell<Vec<Word>>,
+    configured: RefCell<Vec<Configured>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
     problem: RefCell<Option<String>>,
@@ -121,7 +122,7 @@ pub(super) fn read(tree: &Tree, target: Target, system: &SystemFolders) -> (Desc
             continue;
         }
         let programs = read(&reader);
-        let truths = reader.truths(&programs);
+        let (truths, configured) = (reader.truths(&programs), reader.configured_flags(&programs));
         if !truths.values().any(|truth| *truth >= Truth::Unknown) {
             reader.fail(format!("no source file for {target} was found in them"));
         }
@@ -147,7 +148,7 @@ pub(super) fn read(tree: &Tree, target: Target, system: &SystemFolders) -> (Desc
             };
             described.choices.insert(file.path.clone(), choice);
         }
-        let lines = reader.lines(programs);
+        let lines = reader.lines(programs, &configured);
         let macros = lines.by_program.iter().flat_map(|(line, _)| &line.macros).chain(&lines.shared.macros);
         described.macros = macros.filter(|it| it.1.is_some()).map(|it| it.0.clone()).collect();
         return (described, lines);
@@ -259,17 +260,6 @@ impl<'t> Reader<'t> {
         self.spend(text.len() / 32).then_some(text)
     }
 
-    /// Notes the definitions of a header that the build writes, unless one is here to be read.
-    fn configure(&self, header: &str, flags: Vec<Word>) {
-        self.spend(self.tree.files.len() / 32);
-        let end = header.rsplit(UNKNOWN).next().unwrap_or(header).trim_start_matches(BUILD).trim_start_matches(ROOT);
-        let end = end.trim_start_matches('/');
-        let is_it = |path: &str| path.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with('/'));
-        if !self.tree.files.iter().any(|file| is_it(&file.path)) {
-            self.configured.borrow_mut().extend(self.paid(flags));
-        }
-    }
-
     /// Reads a file with `parse`, which gives the line of an error.
     fn parsed<T>(&self, path: &str, parse: impl FnOnce(&str) -> Result<T, usize>) -> Option<T> {
         let name = in_project(path)?;
@@ -307,7 +297,7 @@ impl<'t> Reader<'t> {
     }
 
     /// The flags of the units that are taken. Of several programs with one unit, the first of the product's counts.
-    fn lines(&self, mut programs: Vec<Program>) -> Lines {
+    fn lines(&self, mut programs: Vec<Program>, configured: &[Word]) -> Lines {
         programs.sort_by_cached_key(|program| test_words(&program.name) > 0);
         let (mut lines, mut seen) = (Lines::default(), BTreeSet::new());
         for program in &programs {
@@ -316,14 +306,14 @@ impl<'t> Reader<'t> {
             let (c, cpp): (Vec<_>, Vec<_>) =
                 units.map(|file| self.tree.path(file).to_owned()).partition(|path| path.ends_with(".c"));
             for (units, flags) in [c, cpp].into_iter().zip(&program.flags).filter(|it| !it.0.is_empty()) {
-                lines.by_program.push((self.line(&[&self.configured.borrow()[..], flags].concat()), units));
+                lines.by_program.push((self.line(&[configured, flags].concat()), units));
             }
         }
         if let Some(((first, _), others)) = lines.by_program.split_first() {
             lines.shared.macros.clone_from(&first.macros);
             others.iter().for_each(|(line, _)| lines.shared.macros.retain(|it| line.macros.contains(it)));
         } else {
-            lines.shared.macros = self.line(&self.configured.borrow()).macros;
+            lines.shared.macros = self.line(configured).macros;
         }
         lines
     }
@@ -336,6 +326,8 @@ impl<'t> Reader<'t> {
             let text = flag.text.as_str();
             if let Some(folder) = text.strip_prefix("-I") {
                 folders.extend(in_project(folder).map(str::to_owned).filter(|folder| !folders.contains(folder)));
+            } else if let Some(guard) = text.strip_prefix(GUARD) {
+                arguments.push(format!("-D{guard}"));
             } else if let Some(definition) = text.strip_prefix("-D").or(text.strip_prefix("/D")) {
                 let name = definition.split('=').next().unwrap_or_default();
                 let is_path = definition.contains(ROOT) || definition.contains(BUILD);

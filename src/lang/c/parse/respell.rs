@@ -89,6 +89,17 @@ pub(super) fn construct<'a>(tokens: &[Token<'a>], at: usize, cpp: bool, kept: &m
             kept.extend([token, tokens[at + 1]]);
             Some(after_group(tokens, at + 2))
         }
+        "friend" if matches!(next, "class" | "struct") && text_at(tokens, at + 2) == "::" => {
+            kept.extend([token, tokens[at + 1]]);
+            Some(at + 3)
+        }
+        // A pointer to a function that has a default and no name.
+        "*" if [kept.last()?.text, next, text_at(tokens, at + 2)] == ["(", ")", "("]
+            && text_at(tokens, after_group(tokens, at + 2)) == "=" =>
+        {
+            kept.extend([token, token.respelt(UNNAMED, Class::Word)]);
+            Some(at + 1)
+        }
         // `object.Class::~Class()`
         "." | "->" if text_at(tokens, at + 2) == "::" && text_at(tokens, at + 3) == "~" => {
             kept.push(token);

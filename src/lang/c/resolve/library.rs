@@ -255,9 +255,11 @@ pub(super) fn takes<'w>(object: &Ty<'w>, name: &str, explicit: &[Ty<'w>]) -> Opt
             return Some(Takes::Copy(Ty { is_const: true, ..element(object)? }));
         }
         // With a comparison of its own, it may take other types than its key.
-        (_, "find" | "count" | "contains" | "at" | "lower_bound" | "upper_bound" | "equal_range" | "operator[]")
-            if family == Family::Map && arguments.len() == 2 || template.ends_with("set") && arguments.len() == 1 =>
-        {
+        (
+            _,
+            "find" | "count" | "contains" | "erase" | "at" | "lower_bound" | "upper_bound" | "equal_range"
+            | "operator[]",
+        ) if family == Family::Map && arguments.len() == 2 || template.ends_with("set") && arguments.len() == 1 => {
             return Some(Takes::Copy(Ty { is_const: true, reference: Reference::Lvalue, ..arguments[0].clone() }));
         }
         (Family::Sequence, "emplace_back" | "emplace_front") | (Family::Holder, "emplace") => (arguments.first(), 0),
