@@ -25,3 +25,12 @@ pub(crate) fn hash(value: impl Hash) -> u64 {
     value.hash(&mut hasher);
     hasher.finish()
 }
+
+/// Frees a vector's spare room. `shrink_to_fit` does not, since the allocator keeps a block that is half used.
+pub(crate) fn shrink<T>(items: &mut Vec<T>) {
+    if items.capacity() > items.len() {
+        let mut exact = Vec::with_capacity(items.len());
+        exact.append(items);
+        *items = exact;
+    }
+}

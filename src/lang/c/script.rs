@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::includes::Candidates;
 use super::lex::{Class, Lexer, in_word};
+use crate::base::shrink;
 use crate::base::source::Lines;
 
 /// A macro's name, hashed.
@@ -13,6 +14,10 @@ pub(super) struct MacroKey(u64);
 impl MacroKey {
     pub fn of(name: &str) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
+    }
+
+    pub fn bits(self) -> u64 {
+        self.0
     }
 }
 
@@ -97,7 +102,7 @@ impl Script {
             }
         }
         link_arms(&mut directives);
-        directives.shrink_to_fit();
+        shrink(&mut directives);
         let guard = guard(&text, &directives, code);
         let read_once = guard.is_some() || directives.iter().any(|directive| matches!(directive.action, Action::Once));
         Self { text, directives, guard, read_once, lines: OnceLock::new() }

@@ -76,7 +76,7 @@ impl<'w> Subject<'_, 'w> {
 
     /// The attribute that a macro stands for with the positions that it names, or else the word itself.
     fn attribute_of<'a>(&'a self, word: &'a str) -> (&'a str, Vec<&'a str>) {
-        let defined = self.source.output.macros.get(&super::super::script::MacroKey::of(word));
+        let defined = self.source.output.macros.get(super::super::script::MacroKey::of(word));
         let mut body = defined
             .into_iter()
             .flat_map(|it| it.script.operands(it.directive))

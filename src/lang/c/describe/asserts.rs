@@ -140,7 +140,7 @@ impl Subject<'_, '_> {
         if name == "assert" {
             return Some(plain);
         }
-        let home = self.source.output.macros.get(&key).map(|defined| defined.script);
+        let home = self.source.output.macros.get(key).map(|defined| defined.script);
         let scripts = home.into_iter().chain(near).chain([self.script]).filter(|_| depth < MAX_MACRO_DEPTH);
         let mut definitions = scripts
             .flat_map(|script| script.directives.iter().map(move |it| (script, it)))

@@ -191,7 +191,7 @@ impl Native for Workspace<'_> {
                     arms.flat_map(|arm| script.operands(arm)).filter(|it| it.class == Class::Word).map(|it| it.text)
                 {
                     let is_open = name.starts_with(|first: char| first.is_ascii_uppercase())
-                        && !source.output.macros.contains_key(&MacroKey::of(name))
+                        && !source.output.macros.has(MacroKey::of(name))
                         && !files.is_undefined_by_user(name);
                     let list = match platform::fit(name, files.target) {
                         Fit::Native if is_open => &mut switches.native,

@@ -50,7 +50,7 @@ impl<'a> Preprocessor<'a> {
         let mut names: Vec<_> = tested
             .filter(|token| token.class == Class::Word && token.text != "defined" && !token.text.starts_with("__"))
             .map(|token| token.text)
-            .filter(|name| !self.macros.contains_key(&MacroKey::of(name)) && !self.files.is_undefined_by_user(name))
+            .filter(|name| !self.macros.has(MacroKey::of(name)) && !self.files.is_undefined_by_user(name))
             .filter(|name| platform::fit(name, self.files.target) != Fit::Foreign)
             .filter(|name| !name.trim_end_matches('_').ends_with("_H"))
             .collect();
@@ -64,7 +64,7 @@ impl<'a> Preprocessor<'a> {
         let Some(name) = remedy else { return };
         if arms.last() == Some(&(index - 1)) && self.is_first_test(script, &arms, name) {
             self.output.assumed.push(name.to_owned());
-            self.macros.insert(MacroKey::of(name), self.assumption());
+            self.macros.set(MacroKey::of(name), self.assumption());
             return self.choose_arm(script, None, arms[0], true);
         }
         self.remedy = Some(name);
@@ -98,9 +98,9 @@ impl<'a> Preprocessor<'a> {
 
     /// Whether the last of `arms` is not taken when `name` is defined.
     fn avoids_last(&mut self, script: &'a Script, arms: &[usize], name: &str) -> bool {
-        self.macros.insert(MacroKey::of(name), self.assumption());
+        self.macros.set(MacroKey::of(name), self.assumption());
         let taken = self.first_that_holds(script, arms);
-        self.macros.remove(&MacroKey::of(name));
+        self.macros.remove(MacroKey::of(name));
         taken != arms.last().copied()
     }
 }

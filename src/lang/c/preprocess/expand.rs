@@ -57,7 +57,7 @@ pub(crate) fn expand_text<'a>(
     let mut preprocessor = Preprocessor::new(source.files, source.arena, job, &[]);
     preprocessor.macros.clone_from(&source.output.macros);
     if is_active {
-        preprocessor.macros.extend(source.output.displaced.iter().rev().copied());
+        source.output.displaced.iter().rev().for_each(|&(key, defined)| preprocessor.macros.set(key, defined));
     }
     let mut tokens: Vec<_> = Lexer::new(text).map(|lexeme| Token::written(lexeme, subject)).collect();
     for token in &mut tokens {

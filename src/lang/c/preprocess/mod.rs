@@ -7,6 +7,7 @@
 mod assume;
 mod condition;
 mod expand;
+mod macros;
 mod output;
 mod system;
 #[cfg(test)]
@@ -16,12 +17,13 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 use bumpalo::Bump;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 pub(super) use assume::run;
 pub(super) use condition::{evaluate, unquote};
 pub(super) use expand::expand_text;
-pub(super) use output::{Arm, Defined, Included, Invocation, Output, Reached, Token};
+pub(super) use macros::Defined;
+pub(super) use output::{Arm, Included, Invocation, Output, Reached, Token};
 pub(super) use system::SystemHeaders;
 
 use super::lex::{Class, Lexer};
@@ -29,6 +31,7 @@ use super::script::{Action, Directive, MacroKey, Script};
 use super::{files::Files, includes::HeaderName};
 use crate::base::source::FileId;
 use crate::compile::UnitFlags;
+use macros::Macros;
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_INCLUDES: usize = 100_000;
@@ -89,7 +92,7 @@ pub(super) struct Preprocessor<'a> {
     arena: &'a Bump,
     job: Job<'a>,
     flags: &'a UnitFlags,
-    macros: HashMap<MacroKey, Defined<'a>>,
+    macros: Macros<'a>,
     pushed_macros: Vec<(MacroKey, Option<Defined<'a>>)>,
     frames: Vec<Frame<'a>>,
     /// The flags' forced includes, then the unit, last first.
@@ -126,7 +129,7 @@ impl<'a> Preprocessor<'a> {
             arena,
             job,
             flags,
-            macros: HashMap::with_capacity_and_hasher(MACROS_LAST_TIME.get(), Default::default()),
+            macros: Macros::with_capacity(MACROS_LAST_TIME.get()),
             pushed_macros: Vec::new(),
             frames: Vec::new(),
             queue: last.into_iter().chain([job.unit]).chain(forced).collect(),
@@ -141,7 +144,7 @@ impl<'a> Preprocessor<'a> {
             output: Output::default(),
         };
         let assumption = preprocessor.assumption();
-        preprocessor.macros.extend(assumed.iter().map(|name| (MacroKey::of(name), assumption)));
+        assumed.iter().for_each(|name| preprocessor.macros.set(MacroKey::of(name), assumption));
         for script in [files.flag_macros(flags), files.predefined(flags, job.cpp)] {
             preprocessor.push_frame(script, None, false);
         }
@@ -195,7 +198,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub fn finish(self) -> Output<'a> {
-        MACROS_LAST_TIME.set(self.macros.len());
+        MACROS_LAST_TIME.set(self.macros.count());
         Output { macros: self.macros, ..self.output }
     }
 
@@ -225,17 +228,7 @@ impl<'a> Preprocessor<'a> {
             }
             if frame.lexer.is_none() {
                 // Most of a header's directives are definitions in a row.
-                let (script, file) = (frame.script, frame.file);
-                for directive in script
-                    .directives
-                    .get(frame.directives.clone())
-                    .unwrap_or_default()
-                    .iter()
-                    .take_while(|it| matches!(it.action, Action::Define(_)))
-                {
-                    self.macros.insert(directive.key, Defined { script, directive, file });
-                    frame.directives.start += 1;
-                }
+                frame.directives.start += self.macros.define_run(frame.script, frame.file, frame.directives.clone());
             }
             if frame.directives.is_empty() {
                 let emitted = self.frames.pop().is_some_and(|frame| frame.lexer.is_some());
@@ -254,12 +247,12 @@ impl<'a> Preprocessor<'a> {
     fn run_directive(&mut self, script: &'a Script, file: Option<FileId>, index: usize, emit: bool) {
         let directive = &script.directives[index];
         if self.rival_arms.is_some() && matches!(directive.action, Action::Define(_) | Action::Undef) {
-            self.output.displaced.extend(self.macros.get(&directive.key).map(|&defined| (directive.key, defined)));
+            self.output.displaced.extend(self.macros.get(directive.key).map(|defined| (directive.key, defined)));
         }
         match directive.action {
-            Action::Define(_) => drop(self.macros.insert(directive.key, Defined { script, directive, file })),
+            Action::Define(_) => _ = self.macros.define_run(script, file, index..index + 1),
             Action::Undef => {
-                self.macros.remove(&directive.key);
+                self.macros.remove(directive.key);
                 self.missed.get_mut().push(directive.key);
                 self.system.undefine(directive.key);
             }
@@ -273,8 +266,8 @@ impl<'a> Preprocessor<'a> {
             Action::PopMacro => {
                 let at = self.pushed_macros.iter().rposition(|pushed| pushed.0 == directive.key);
                 match at.map(|at| self.pushed_macros.remove(at)) {
-                    Some((key, Some(defined))) => drop(self.macros.insert(key, defined)),
-                    Some((key, None)) => drop(self.macros.remove(&key)),
+                    Some((key, Some(defined))) => self.macros.set(key, defined),
+                    Some((key, None)) => self.macros.remove(key),
                     None => {}
                 }
             }
@@ -370,7 +363,7 @@ impl<'a> Preprocessor<'a> {
         }
         if is_subject && let Some(guard) = script.guard {
             // Another file may have used the same guard.
-            self.macros.remove(&guard);
+            self.macros.remove(guard);
         }
         self.includes_run += 1;
         if self.frames.len() >= MAX_INCLUDE_DEPTH || self.includes_run > MAX_INCLUDES {
@@ -389,7 +382,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn look_up(&self, key: MacroKey) -> Option<Defined<'a>> {
-        let defined = self.macros.get(&key).copied();
+        let defined = self.macros.get(key);
         if defined.is_none() && self.missed.borrow().len() < MAX_MISSED {
             self.missed.borrow_mut().push(key);
         }

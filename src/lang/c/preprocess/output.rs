@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::super::includes::HeaderName;
 use super::super::lex::{self, Class, Lexeme};
-use super::super::script::{Action, Directive, Macro, MacroKey, Script};
+use super::super::script::{MacroKey, Script};
+use super::macros::{Defined, Macros};
 use crate::base::source::FileId;
 
 #[derive(Debug, Clone, Copy)]
@@ -36,22 +37,6 @@ impl<'a> Token<'a> {
 
     pub fn via(&self) -> Option<usize> {
         (self.via as usize).checked_sub(1)
-    }
-}
-
-/// A `#define` that is in force.
-#[derive(Clone, Copy)]
-pub(in crate::lang::c) struct Defined<'a> {
-    pub script: &'a Script,
-    pub directive: &'a Directive,
-    /// Absent for a predefined macro or a flag.
-    pub file: Option<FileId>,
-}
-
-impl<'a> Defined<'a> {
-    pub fn parsed(&self) -> Option<&'a Macro> {
-        let Action::Define(parsed) = &self.directive.action else { return None };
-        Some(parsed.get_or_init(|| Box::new(self.script.parse_macro(self.directive))))
     }
 }
 
@@ -119,7 +104,7 @@ pub(in crate::lang::c) struct Output<'a> {
     /// The subject and the files that were expanded in it.
     pub emitted: Vec<FileId>,
     /// Those in force at the end.
-    pub macros: HashMap<MacroKey, Defined<'a>>,
+    pub macros: Macros<'a>,
     /// The definitions that inactive arms have replaced or undone since, in order.
     pub displaced: Vec<(MacroKey, Defined<'a>)>,
     pub assumed: Vec<String>,

@@ -4,9 +4,10 @@
 //! each of them is run by itself, for its directives alone, into a table that all units share. Those macros are never
 //! replaced in the project's text. So a slice has nothing of this machine's headers but the arms that they choose.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
@@ -80,6 +81,33 @@ pub(in crate::lang::c) struct SystemHeaders {
     places: Shared<PathBuf, usize>,
     found: Shared<(Search, usize, String), Option<Found>>,
     tables: Shared<(Search, Found, Arc<str>), Arc<OnceLock<Table>>>,
+    /// The macros of all those tables.
+    names: Filter,
+}
+
+/// A bit for each macro, which some others share.
+struct Filter([AtomicU64; 2048]);
+
+impl Filter {
+    fn bit(&self, key: MacroKey) -> (&AtomicU64, u64) {
+        (&self.0[(key.bits() >> 6) as usize % self.0.len()], 1 << (key.bits() & 63))
+    }
+
+    fn insert(&self, key: MacroKey) {
+        let (word, bit) = self.bit(key);
+        word.fetch_or(bit, Ordering::Relaxed);
+    }
+
+    fn may_have(&self, key: MacroKey) -> bool {
+        let (word, bit) = self.bit(key);
+        word.load(Ordering::Relaxed) & bit != 0
+    }
+}
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| AtomicU64::new(0)))
+    }
 }
 
 impl SystemHeaders {
@@ -111,6 +139,8 @@ struct Included {
 #[derive(Default)]
 pub(super) struct State {
     included: Vec<Included>,
+    /// How many of them are known to have their tables, without the C++ library's headers and with them.
+    tabled: [Cell<usize>; 2],
     /// The definitions of `FEATURE_TESTS` that the C library's first header met.
     features: Arc<str>,
     are_features_fixed: bool,
@@ -183,7 +213,7 @@ impl<'a> Preprocessor<'a> {
         }
         if !self.system.are_features_fixed {
             let definition = |name: &str| {
-                let Defined { script, directive, .. } = self.macros.get(&MacroKey::of(name))?;
+                let Defined { script, directive, .. } = self.macros.get(MacroKey::of(name))?;
                 let body: Vec<_> = script.operands(directive).skip(1).map(|token| token.text).collect();
                 Some(format!("#define {name} {}\n", body.join(" ")))
             };
@@ -212,12 +242,19 @@ impl<'a> Preprocessor<'a> {
             return own;
         }
         let search = self.search(self.job.cpp && CPP_LIBRARY_MACROS.iter().any(|start| name().starts_with(start)));
+        let (included, kind) = (&self.system.included, usize::from(search.with_cpp_library));
+        // Most names are no system's, and a search of every table for each is slow.
+        if self.system.tabled[kind].get() == included.len() && !self.files.system.names.may_have(key) {
+            return None;
+        }
         let since = self.system.undefined.get(&key).copied().unwrap_or(0);
-        let &(place, at) = self.system.included[since..].iter().rev().find_map(|included| {
-            let table = included.tables[usize::from(search.with_cpp_library)]
-                .get_or_init(|| self.table(search, &included.name));
-            table.as_ref()?.get()?.get(&key)
-        })?;
+        let found = included[since..].iter().rev().find_map(|included| {
+            included.tables[kind].get_or_init(|| self.table(search, &included.name)).as_ref()?.get()?.get(&key)
+        });
+        if found.is_none() && since == 0 {
+            self.system.tabled[kind].set(included.len());
+        }
+        let &(place, at) = found?;
         let script = self.files.system.script(place as usize)?;
         Some(Defined { script, directive: &script.directives[at as usize], file: None })
     }
@@ -256,11 +293,12 @@ impl<'a> Preprocessor<'a> {
         run.push_frame(&features, None, false);
         run.push_frame(self.files.predefined(self.flags, self.job.cpp), None, false);
         run.tokens();
-        let entry = |(key, Defined { script, directive, .. }): (&MacroKey, &Defined)| {
-            let at = script.directives.partition_point(|it| it.start < directive.start);
-            Some((*key, (run.system.entered.get(&address(script))?.place as u32, at as u32)))
+        let entry = |(key, defined): (MacroKey, Defined)| {
+            Some((key, (run.system.entered.get(&address(defined.script))?.place as u32, defined.index() as u32)))
         };
-        run.macros.iter().filter_map(entry).collect()
+        let table: Table = run.macros.all().filter_map(entry).collect();
+        table.keys().for_each(|&key| self.files.system.names.insert(key));
+        table
     }
 
     /// Runs an `#include` of a system header's own.
@@ -288,7 +326,7 @@ impl<'a> Preprocessor<'a> {
     fn enter_system_header(&mut self, found: Found) {
         let Some(script) = self.files.system.script(found.place) else { return };
         let was_entered = self.system.entered.insert(address(script), found).is_some();
-        let is_closed = script.guard.map_or(was_entered && script.read_once, |guard| self.macros.contains_key(&guard));
+        let is_closed = script.guard.map_or(was_entered && script.read_once, |guard| self.macros.has(guard));
         if !is_closed && self.includes_run < MAX_INCLUDES && self.frames.len() < super::MAX_INCLUDE_DEPTH {
             self.includes_run += 1;
             self.push_frame(script, None, false);

@@ -132,7 +132,7 @@ impl Subject<'_, '_> {
     /// The code for a standard macro, unless the project has its own meaning for the name.
     pub(super) fn standard_value(&self, name: &str) -> Option<String> {
         let value = macro_value(name)?;
-        let is_own = self.source.output.macros.contains_key(&MacroKey::of(name))
+        let is_own = self.source.output.macros.has(MacroKey::of(name))
             || self.is_template_parameter(name)
             || !self.resolver.find_name(name.into(), &Scope::of(self.item), Want::Any).is_empty();
         if is_own { None } else { Some(value) }

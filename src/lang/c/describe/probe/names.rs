@@ -122,7 +122,7 @@ impl<'s, 'w> Subject<'s, 'w> {
             self.item.unit.sees(it.item.span.file)
                 && (is_member || !comes_later(Some(it.item.span.file), it.item.span.start))
         });
-        let defined = self.source.output.macros.get(&MacroKey::of(name));
+        let defined = self.source.output.macros.get(MacroKey::of(name));
         let is_macro = defined.is_some_and(|it| !comes_later(it.file, it.directive.start));
         if !found.is_empty()
             || is_macro

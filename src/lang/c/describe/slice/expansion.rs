@@ -103,7 +103,7 @@ impl<'s> Expansion<'s> {
     pub(super) fn in_force(&self, name: &str) -> Option<Defined<'s>> {
         let (output, key) = (&self.source.output, MacroKey::of(name));
         let displaced = output.displaced.iter().find(|it| it.0 == key).map(|it| it.1);
-        let defined = displaced.or(output.macros.get(&key).copied())?;
+        let defined = displaced.or(output.macros.get(key))?;
         let is_skipped = |file| self.arms_around(file, defined.directive.start).any(|arm| !arm.active);
         (!defined.file.is_some_and(is_skipped)).then_some(defined)
     }
