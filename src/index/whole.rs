@@ -1,5 +1,6 @@
 //! The whole index: parallel workers, one writer.
 
+use std::sync::atomic::Ordering;
 use std::sync::mpsc;
 
 use foldhash::HashMap;
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{Analyser, Redo, analysing};
 use crate::base::error::Result;
-use crate::base::source::{FileId, Tree};
+use crate::base::source::FileId;
 use crate::lang::{FileReport, broken_manifests, questions};
 use crate::store::Results;
 use crate::store::Store;
@@ -15,9 +16,9 @@ use crate::store::Store;
 /// Reports that may wait for the writer, which bounds memory when the disk is slow.
 const QUEUE_LENGTH: usize = 8;
 
-/// After this many files or bytes, what has gone unused is freed.
+/// What has gone unused is freed after this many files, or once this many bytes of them and their headers are read.
 const BATCH_FILES: usize = 1024;
-const BATCH_BYTES: u64 = 48 << 20;
+const BATCH_BYTES: u64 = 128 << 20;
 
 /// Analyses the files that `redo` names, and replaces their rows. The caller holds the transaction.
 pub(crate) fn update_index(analyser: &mut Analyser, store: &Store, redo: &Redo) -> Result<()> {
@@ -46,8 +47,7 @@ fn write_files(analyser: &mut Analyser, store: &Store, mut files: &[FileId], red
     analyser.progress.stage("indexing", Some(files.len() as u64));
     while !files.is_empty() {
         let batch;
-        (batch, files) = files.split_at(batch_length(&analyser.snapshot.tree, files));
-        write_batch(analyser, store, batch, redo)?;
+        (batch, files) = files.split_at(write_batch(analyser, store, files, redo)?);
         analyser.remembered.extend(batch);
         // A refresh passes over files whose memories are not yet stored.
         if let Some(languages) = analyser.languages.get_mut().filter(|_| redo.everything && !files.is_empty()) {
@@ -57,25 +57,20 @@ fn write_files(analyser: &mut Analyser, store: &Store, mut files: &[FileId], red
     Ok(())
 }
 
-fn batch_length(tree: &Tree, files: &[FileId]) -> usize {
-    let mut bytes = 0;
-    let is_full = |&file: &FileId| {
-        bytes += tree.file(file).size;
-        bytes >= BATCH_BYTES
-    };
-    files.iter().take(BATCH_FILES).position(is_full).map_or(files.len().min(BATCH_FILES), |last| last + 1)
-}
-
-fn write_batch(analyser: &Analyser, store: &Store, files: &[FileId], redo: &Redo) -> Result<()> {
+/// Does the first of `files`, and says how many.
+fn write_batch(analyser: &Analyser, store: &Store, files: &[FileId], redo: &Redo) -> Result<usize> {
     let (tree, progress, languages) = (&analyser.snapshot.tree, analyser.progress, analyser.languages()?);
     let none = HashMap::default();
     let kept = |file: FileId| redo.files.get(&file).unwrap_or(&none);
+    let bytes_read = || tree.bytes_read.load(Ordering::Relaxed);
+    let (limit, mut written) = (bytes_read() + BATCH_BYTES, 0);
+    let batch = files.iter().take(BATCH_FILES).take_while(|_| bytes_read() < limit);
     let (sender, receiver) = mpsc::sync_channel(QUEUE_LENGTH);
     std::thread::scope(|scope| {
         scope.spawn(|| {
             // A failed send means that the writer has stopped, and it has the error.
             analysing(|| {
-                files.par_iter().with_max_len(1).try_for_each_with(sender, |sender, &file| {
+                batch.par_bridge().try_for_each_with(sender, |sender, &file| {
                     let (report, asked) = questions::record(|| {
                         let report = languages
                             .covering(file)
@@ -92,6 +87,7 @@ fn write_batch(analyser: &Analyser, store: &Store, files: &[FileId], redo: &Redo
         receiver.into_iter().try_for_each(|(file, report, asked, memory)| {
             let path = tree.path(file);
             progress.step(path);
+            written += 1;
             if !redo.everything {
                 store.remove_file_rows(path, kept(file))?;
                 if kept(file).is_empty() {
@@ -102,5 +98,6 @@ fn write_batch(analyser: &Analyser, store: &Store, files: &[FileId], redo: &Redo
             memory.iter().try_for_each(|memory| store.set_memory(path, memory))?;
             store.add_questions(Results::Index, path, &asked)
         })
-    })
+    })?;
+    Ok(written)
 }

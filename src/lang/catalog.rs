@@ -1,8 +1,10 @@
 //! Which files could answer a question, from their outlines alone.
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::questions;
+use crate::base::shrink;
 use crate::base::{model::SymbolId, source::FileId};
 
 /// How many links a lookup follows from one key to another.
@@ -66,7 +68,7 @@ impl Keys {
     pub fn sorted(mut self) -> Self {
         self.own.sort_unstable();
         self.own.dedup();
-        self.own.shrink_to_fit();
+        shrink(&mut self.own);
         self.through.sort_unstable();
         self.through.dedup();
         self
@@ -153,15 +155,14 @@ impl Catalog {
     /// Notes the questions, and gives them followed by those that they lead to.
     fn ask(&self, keys: &[Key]) -> Vec<Key> {
         let mut asked = keys.to_vec();
-        let mut from = 0;
+        let (mut from, mut known) = (0, HashSet::<Key>::default());
         for _ in 0..MAX_LINKS {
             let mut linked: Vec<_> = asked[from..].iter().flat_map(|&key| self.through.get(key)).collect();
             if linked.is_empty() {
                 break;
             }
-            linked.sort_unstable();
-            linked.dedup();
-            linked.retain(|key| !asked.contains(key));
+            known.extend(keys);
+            linked.retain(|&key| known.insert(key));
             from = asked.len();
             asked.extend(linked);
         }

@@ -8,7 +8,7 @@ mod lines;
 mod walk;
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,7 @@ pub(crate) struct Tree {
     /// What could not be looked at, as path and reason.
     pub passed_over: Vec<(String, String)>,
     pub has_changed: AtomicBool,
+    pub bytes_read: AtomicU64,
 }
 
 impl Tree {
@@ -124,6 +125,7 @@ impl Tree {
         }
         let path = self.root.join(&file.path);
         let bytes = std::fs::read(&path);
+        self.bytes_read.fetch_add(file.size, Ordering::Relaxed);
         if !path.metadata().is_ok_and(|now| (now.len(), walk::changed(&now)) == (file.size, file.changed)) {
             self.has_changed.store(true, Ordering::Relaxed);
         }

@@ -11,8 +11,8 @@ use super::parse;
 use super::preprocess::Token;
 use super::script::{Action, Script};
 use super::unit::Source;
-use crate::base::hash;
 use crate::base::model::SymbolId;
+use crate::base::{hash, shrink};
 use crate::lang::catalog::Key;
 
 /// How far before `= {` the name of the type may stand.
@@ -188,7 +188,9 @@ impl Digests {
         }
         self.answers.sort_unstable();
         self.answers.dedup();
-        self.answers.shrink_to_fit();
+        shrink(&mut self.answers);
+        shrink(&mut self.functions);
+        shrink(&mut self.lines);
         self.latest = HashMap::default();
         self
     }

@@ -18,6 +18,7 @@ use super::platform::{self, Fit};
 use super::preprocess::{self, Arm, Invocation, Job, Output, Preprocessor, Token};
 use super::resolve::{Spellings, Stores};
 use super::script::Script;
+use crate::base::shrink;
 use crate::base::source::FileId;
 use crate::lang::questions;
 
@@ -133,6 +134,7 @@ pub(super) fn analyse(files: &Files, file: FileId) -> Unit {
             Ok(Ok(unit)) => {
                 tried.sort_unstable();
                 tried.dedup();
+                shrink(&mut tried);
                 return Unit { tried, ..unit };
             }
             Ok(Err(seen)) => tried.extend(seen),
@@ -269,7 +271,7 @@ impl<'a> Source<'a> {
         unit.digests = std::mem::take(&mut unit.digests).finish(self, &lowerer.decls);
         unit.directives = digest::of_directives(self.script(self.view.subject));
         unit.decls = lowerer.decls;
-        unit.decls.shrink_to_fit();
+        shrink(&mut unit.decls);
         unit.seen = self.output.seen.iter().copied().collect();
         unit.seen.sort_unstable();
         unit.emitted.clone_from(&self.output.emitted);

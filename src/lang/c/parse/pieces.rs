@@ -16,10 +16,10 @@ use super::syntax::{self, Entry, MAX_TREE_DEPTH};
 use super::{Kind, Syntax, after_group};
 
 /// A longer piece is unlikely to come again.
-const MAX_KEPT_TOKENS: usize = 48;
+const MAX_KEPT_TOKENS: usize = 64;
 
 /// A thread starts afresh when it has this many trees.
-const MAX_KEPT_TREES: usize = 1 << 15;
+const MAX_KEPT_TREES: usize = 1 << 16;
 
 /// The words that the grammar reads as types or values, and has no symbols for.
 const UNLISTED_WORDS: &str = "bool char int float double void size_t ssize_t ptrdiff_t intptr_t uintptr_t charptr_t \

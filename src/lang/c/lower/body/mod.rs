@@ -8,6 +8,7 @@ use super::super::lex::Class;
 use super::super::parse::{Field, Kind, Node};
 use super::super::preprocess::Token;
 use super::{Context, Lowerer};
+use crate::base::shrink;
 use expressions::is_cast_or_call;
 
 pub(super) struct BodyBuilder<'b, 'l> {
@@ -47,7 +48,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
                 self.body.mentions.push((mention.0.into(), mention.1));
             }
         }
-        self.body.mentions.shrink_to_fit();
+        shrink(&mut self.body.mentions);
         self.finish()
     }
 
@@ -88,11 +89,11 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
     }
 
     fn finish(mut self) -> Body {
-        self.body.nodes.shrink_to_fit();
-        self.body.locals.shrink_to_fit();
-        self.body.types.shrink_to_fit();
-        self.body.via.shrink_to_fit();
-        self.body.paths.shrink_to_fit();
+        shrink(&mut self.body.nodes);
+        shrink(&mut self.body.locals);
+        shrink(&mut self.body.types);
+        shrink(&mut self.body.via);
+        shrink(&mut self.body.paths);
         self.body
     }
 
