@@ -200,7 +200,9 @@ fn macro_keys(definition: &[Lexeme], keys: &mut Keys) {
             "=" => link(Topic::Stores, token.text, Topic::Calls),
             _ => {}
         }
-        if depth == 0 && (has_block || at == 0) && matches!(next, "(" | "{" | ":") {
+        // Each of `A(x) B(x)` may be a macro that defines something.
+        let starts_part = at == 0 || is_name(&body[0]) && body[at - 1].text == ")";
+        if depth == 0 && (has_block || starts_part) && matches!(next, "(" | "{" | ":") {
             link(Topic::Defines, token.text, Topic::Defines);
         }
         if depth == 0 && body[..at].iter().rev().take(4).any(|before| before.text == ":") && has_block {

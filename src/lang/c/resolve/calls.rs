@@ -414,6 +414,10 @@ impl<'w> Evaluation<'_, 'w> {
             let namespace = resolver.free_operators(name, types, &self.scope);
             candidates.extend(namespace.into_iter().chain(resolver.by_arguments(name, types, &[])).filter(is_free));
         }
+        // The language's own operator is a rival to one that is not compiled.
+        if !self.scope.at.traits.has(Traits::INACTIVE) {
+            candidates.retain(|found| !found.item.traits.has(Traits::INACTIVE));
+        }
         candidates
     }
 

@@ -212,16 +212,17 @@ impl<'r, 'w> Evaluation<'r, 'w> {
                 Ty::default()
             }
             Op::Return => {
-                let function =
-                    self.scope.at.decl().function().filter(|function| !matches!(function.returns.base, Base::Auto));
+                let function = self.scope.at.decl().function();
                 let to = function.map(|function| self.resolver.resolve(&function.returns, &self.scope));
+                let is_deduced = function.is_some_and(|it| it.returns_spelt == "auto");
                 if let Some(value) = self.body.operand(at, 0) {
                     // A local that is returned is moved.
                     let mut from = self.ty(value);
                     if matches!(self.op(value), Op::Local(_)) && from.reference == Reference::None {
                         (from.is_temporary, from.reference) = (true, Reference::Rvalue);
                     }
-                    self.convert(at, value, &from, &to.unwrap_or_default());
+                    let to = if is_deduced { from.clone().decayed() } else { to.unwrap_or_default() };
+                    self.convert(at, value, &from, &to);
                 }
                 Ty::default()
             }

@@ -353,7 +353,7 @@ pub(super) fn function<'w>(name: &str, explicit: &[Ty<'w>], arguments: &[Ty<'w>]
         }
         "size" | "strnlen" => Builtin::UnsignedLong.into(),
         "distance" | "ssize" => Builtin::Long.into(),
-        "begin" | "end" | "cbegin" | "cend" => iterator(&first()?)?,
+        "begin" | "end" | "cbegin" | "cend" | "rbegin" | "rend" | "crbegin" | "crend" => iterator(&first()?)?,
         "make_unique" => library("unique_ptr", [explicit.first()?.clone()]),
         "make_shared" | "static_pointer_cast" | "dynamic_pointer_cast" | "const_pointer_cast" => {
             library("shared_ptr", [explicit.first()?.clone()])

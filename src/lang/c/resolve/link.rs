@@ -240,7 +240,13 @@ impl<'w> Resolver<'w> {
             let keys = if declared.traits.has(Traits::PURE) { &keys[..1] } else { &keys[..] };
             let sought = Sought { name: declared.name, declared: Some((class.name, declared)), distance: &distance };
             let generated = || resolver.best_definition(sought, files_generating(workspace, &class.name));
-            resolver.search(sought, keys, !declared.traits.has(Traits::PURE)).or_else(generated).map(Item::handle)
+            // Outside its class, a conversion to a member type may name that with the class.
+            let qualified = || {
+                let ty = declared.name.strip_prefix("operator ")?;
+                resolver.search(Sought { name: format!("operator {}::{ty}", class.name).into(), ..sought }, keys, false)
+            };
+            let written = resolver.search(sought, keys, !declared.traits.has(Traits::PURE));
+            written.or_else(qualified).or_else(generated).map(Item::handle)
         });
         definition
             .map(|handle| workspace.item(handle))
