@@ -147,6 +147,17 @@ fn one_of_thousands_of_specializations_is_found_within_the_budget() {
 }
 
 #[test]
+fn a_long_list_of_macros_without_semicolons_defines_each_function() {
+    let uses: String = (0..300).map(|at| format!("OPTION(option{at}, {at})\n")).collect();
+    let checkout = Checkout::new(&format!(
+        "-- a.h --\n#define OPTION(name, value) inline int name() {{ return value; }}\nnamespace options {{\n{uses}}}
+-- a.cpp --\n#include \"a.h\"\nusing namespace options;\nint run() {{ return option150(); }}"
+    ));
+    checkout.run("index");
+    assert_eq!(checkout.rows("SELECT name FROM calls JOIN symbols ON symbols.id = callee_id"), ["option150"]);
+}
+
+#[test]
 fn one_of_many_members_is_found_with_its_definition() {
     let each = |text: &str| (0..50).map(|at| text.replace('#', &at.to_string())).collect::<String>();
     let (classes, members) = (each("struct T# { int get(); };"), each("virtual int put(T# &);"));

@@ -10,11 +10,17 @@ use foldhash::HashMap;
 use super::super::symbols;
 use super::super::system_folders::SystemFolders;
 use super::truth::UNKNOWN;
-use crate::base::{model::Target, source};
+use crate::base::{model::Target, source, words::listed};
 
 /// How many headers are searched for one symbol, and how large each may be.
 const MAX_HEADERS: usize = 400;
 const MAX_BYTES: u64 = 8 << 20;
+
+const GNU_WORDS: &str = "__builtin_expect __builtin_prefetch __builtin_unreachable __builtin_constant_p __builtin_ctz
+    __builtin_ctzl __builtin_ctzll __builtin_clz __builtin_clzl __builtin_clzll __builtin_popcount __builtin_popcountl
+    __builtin_popcountll __builtin_bswap16 __builtin_bswap32 __builtin_bswap64 __builtin_add_overflow __builtin_mul_overflow
+    __sync_synchronize __sync_fetch_and_add __sync_add_and_fetch __sync_bool_compare_and_swap __sync_val_compare_and_swap
+    __thread _Thread_local __func__ __FUNCTION__ __typeof__ __restrict __inline__";
 
 struct Header {
     text: String,
@@ -65,6 +71,17 @@ impl<'f> Checks<'f> {
         }
         // The compiler itself has many such names.
         if symbol.starts_with('_') { None } else { Some(false) }
+    }
+
+    /// Whether a test program compiles, if it asks only for a header that is missing or for what GCC and clang both have.
+    pub fn compiles(&self, program: &str) -> Option<bool> {
+        let headers: Vec<_> = program.lines().filter_map(included).collect();
+        if !headers.is_empty() {
+            return self.has_headers(&headers).filter(|found| !found && !program.contains("#if"));
+        }
+        let is_gnu = !self.folders.c.is_empty() && self.has_function("printf") == Some(true);
+        let mut reserved = program.split(|it| !is_in_word(it)).filter(|word| word.starts_with('_')).peekable();
+        (is_gnu && reserved.peek().is_some() && reserved.all(|word| listed(GNU_WORDS, word))).then_some(true)
     }
 
     /// Whether the C library has it.

@@ -242,6 +242,13 @@ impl<'a> Scanner<'a> {
 
     fn take(&mut self, token: Lexeme<'a>, in_first_column: bool) {
         self.note_use(&token);
+        if self.head.len() >= MAX_HEAD / 2
+            && is_name(&token)
+            && self.scope() != Scope::Body
+            && is_list_of_uses(&self.head)
+        {
+            self.end_statement(false);
+        }
         match token.text.as_bytes() {
             b";" => self.end_statement(false),
             b"{" => {
@@ -411,6 +418,12 @@ impl<'a> Scanner<'a> {
             }
         }
     }
+}
+
+/// Whether it is `A(x) B(y)` and so on: uses of macros, which need no semicolons and may run on past any limit.
+fn is_list_of_uses(head: &[Lexeme]) -> bool {
+    let depth = || head.iter().map(|it| i32::from(it.text == "(") - i32::from(it.text == ")")).sum::<i32>();
+    matches!(head, [name, open, .., close] if is_name(name) && open.text == "(" && close.text == ")") && depth() == 0
 }
 
 /// The module that `export module name` or `module name:part` declares a part of.

@@ -62,6 +62,11 @@ impl Cmake<'_> {
                 self.set_default(&format!("HAVE_{result}"), vec![Word::new("TRUE", Truth::Always)]);
                 return Some(());
             }
+            ("check_c_source_compiles" | "check_cxx_source_compiles", [program @ .., result])
+                if !program.contains(&"FAIL_REGEX") =>
+            {
+                (checks.compiles(&program.join(";"))?, result)
+            }
             ("check_function_exists", [name, result]) => (checks.has_function(name)?, result),
             // Where the C library has taken these libraries in, it stands for them.
             ("check_library_exists", [library, name, .., result])

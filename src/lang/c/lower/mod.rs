@@ -315,6 +315,7 @@ impl<'l> Lowerer<'l> {
                             .when(declarator.ty.is_const && declarator.ty.pointers == declarator.ty.dimensions),
                     ..context.clone()
                 };
+                let is_auto = self.cpp && matches!(declarator.ty.base, Base::Auto);
                 let is_constant = context.own.has(Traits::CONST)
                     && declarator.ty.pointers == 0
                     && (context.own.has(Traits::STATIC) || node.kind() != Kind::FieldDeclaration);
@@ -329,7 +330,7 @@ impl<'l> Lowerer<'l> {
                     "",
                 );
                 let Some((at, value)) = at.zip(declarator.value.or(default)) else { continue };
-                let initializer = BodyBuilder::new(self, context.inside(at)).initializer(last.name, value);
+                let initializer = BodyBuilder::new(self, context.inside(at)).initializer(last.name, value, is_auto);
                 if let Entity::Variable { body, .. } = &mut self.decls[at as usize].entity {
                     *body = initializer.map(Box::new);
                 }

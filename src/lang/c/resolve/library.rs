@@ -351,7 +351,10 @@ pub(super) fn function<'w>(name: &str, explicit: &[Ty<'w>], arguments: &[Ty<'w>]
             let pointer = first()?.decayed();
             Ty { is_const: pointer.is_const || name.starts_with('c'), ..pointer }
         }
-        "size" | "strnlen" => Builtin::UnsignedLong.into(),
+        "UINT32_C" => Builtin::Unsigned.into(),
+        "INT32_C" => Builtin::Int.into(),
+        "INT64_C" => Builtin::Long.into(),
+        "UINT64_C" | "size" | "strnlen" => Builtin::UnsignedLong.into(),
         "distance" | "ssize" => Builtin::Long.into(),
         "begin" | "end" | "cbegin" | "cend" | "rbegin" | "rend" | "crbegin" | "crend" => iterator(&first()?)?,
         "make_unique" => library("unique_ptr", [explicit.first()?.clone()]),

@@ -194,7 +194,9 @@ impl<'w> Resolver<'w> {
     pub(crate) fn c_function(&self, name: Name, generated: bool) -> Option<Item<'w>> {
         self.cached(&self.functions, (name, generated), || {
             let is_free = |item: Item| {
-                (item.parent.is_none() && item.qualifier().is_none()).then_some(u32::from(!item.namespace.is_empty()))
+                let is_namesake = !item.namespace.is_empty() && is_library_function(&name);
+                (item.parent.is_none() && item.qualifier().is_none() && !is_namesake)
+                    .then_some(u32::from(!item.namespace.is_empty()))
             };
             self.search(Sought { name, declared: None, distance: &is_free }, &[Topic::Defines.key(&name)], generated)
         })

@@ -359,7 +359,10 @@ impl<'w> Resolver<'w> {
                 }
                 _ => Finds::new(),
             };
-            if !found.is_empty() {
+            // In `using List = List<int>;` the second is not the alias.
+            let is_itself =
+                matches!(&found[..], [only] if only.item == scope.at && matches!(only.item.entity, Entity::Alias(_)));
+            if !found.is_empty() && !is_itself {
                 return Ok(found);
             }
             let owner = if current.qualifier().is_some() && !(in_head && self.is_finding_owner(current)) {

@@ -1,13 +1,13 @@
 //! Chooses among overloads. Each argument has a cost, and the function with the least total wins.
 
-use super::super::ir::{Base, Reference, Role, Traits, Type};
+use super::super::ir::{Base, Reference, Role, TemplateParam, Traits, Type};
 use super::super::workspace::Item;
 use super::Resolver;
 use super::conversions::{BINDING, CONVERSION, ELLIPSIS, PROMOTION, TEMPLATE, UNTYPED};
 use super::likeness::type_distance;
 use super::lookup::{Finds, Found};
 use super::specializations::is_explicit;
-use super::types::Ty;
+use super::types::{Sort, Ty};
 
 /// No more of the overloads that tie are told apart from each other.
 const MAX_TIED: usize = 64;
@@ -175,6 +175,11 @@ impl<'w> Resolver<'w> {
             || types.len() > function.params.len() && !function.variadic
             || !arguments.explicit.is_empty() && !item.is_template()
         {
+            return None;
+        }
+        let is_value_for_type =
+            |(param, given): (&TemplateParam, &Ty)| param.ty.is_none() && matches!(given.sort, Sort::Constant(_));
+        if item.template_params().iter().zip(arguments.explicit).any(is_value_for_type) {
             return None;
         }
         // A plain function beats a template only if it fits as well, which untyped arguments cannot show.

@@ -71,8 +71,8 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         self.body.locals[local as usize].node = Some(opened[0] as u32);
     }
 
-    /// The assignment of `value` to the variable `name`, unless it holds nothing but literals.
-    pub fn initializer(mut self, name: Name, value: Node) -> Option<Body> {
+    /// The assignment of `value` to the variable `name`, unless it holds nothing but literals and gives no type.
+    pub fn initializer(mut self, name: Name, value: Node, gives_type: bool) -> Option<Body> {
         let at = self.open(Op::Initialize, value.tokens().first());
         self.leaf(Op::Name(name));
         self.arguments(value);
@@ -80,7 +80,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
         let matters = |expr: &Expr| {
             matches!(expr.op, Op::Name(_) | Op::Path(_) | Op::New(_) | Op::Lambda | Op::Braced(_) | Op::Suffix(_))
         };
-        self.body.nodes[2..].iter().any(matters).then(|| self.finish())
+        (gives_type || self.body.nodes[2..].iter().any(matters)).then(|| self.finish())
     }
 
     pub fn value(mut self, value: Node) -> Body {

@@ -98,6 +98,12 @@ impl<'a> Tidier<'a> {
                 at = after_group(rest, at);
             }
         }
+        // The grammar takes no `= delete` after `auto` or a specialization's arguments. It is read as a prototype.
+        let is_rare =
+            || self.out[first..].iter().any(|it| it.text == "auto") || spelt.last().is_some_and(|it| it.ends_with('>'));
+        if self.cpp && [text_at(rest, at), text_at(rest, at + 1)] == ["=", "delete"] && is_rare() {
+            at += 2;
+        }
         at + self.rest(&rest[at..], true)
     }
 
