@@ -33,10 +33,12 @@ impl<'a> Preprocessor<'a> {
             Test::Expression => {
                 let file = self.frames.last().and_then(|frame| frame.file).unwrap_or(self.job.unit);
                 self.expansion.in_condition = true;
-                let tokens = self.expand_list(script.operands(directive).map(|it| Token::written(it, file)).collect());
+                let tokens = self.expand_operands(script, directive, file);
                 self.expansion.in_condition = false;
                 let mut evaluator = Evaluator { preprocessor: Some(self), rest: &tokens, depth: 0 };
-                evaluator.expression(0).is_some_and(|value| value.bits != 0)
+                let holds = evaluator.expression(0).is_some_and(|value| value.bits != 0);
+                self.expansion.give_back(tokens);
+                holds
             }
         }
     }

@@ -4,15 +4,21 @@
 //! disabled macro's name is painted so that it is never replaced. Each push disables one more of finitely many
 //! macros, so replacement ends; a budget of work sees that it ends soon.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::super::lex::{Class, Lexer};
-use super::super::script::{Macro, MacroKey, Piece};
+use super::super::script::{Directive, Macro, MacroKey, Piece, Script};
 use super::super::unit::{Source, View};
 use super::{Defined, Invocation, Job, Preprocessor, Token};
+use crate::base::source::FileId;
 
 /// Tokens that one written invocation, and one file, may move through.
 const INVOCATION_BUDGET: usize = 4_000_000;
 const FILE_BUDGET: usize = 200_000_000;
 const MAX_ARGUMENT_DEPTH: usize = 256;
+
+/// A longer list is not kept for later use.
+const MAX_SPARE_TOKENS: usize = 1024;
 
 enum Pending<'a> {
     Token(Token<'a>),
@@ -34,12 +40,25 @@ pub(super) struct State<'a> {
     pub overflowed: foldhash::HashSet<u32>,
     /// Inside an `#if`, where the operand of `defined` stays as it is.
     pub in_condition: bool,
+    /// Emptied lists. Each replacement needs several, and allocating them would be much of its cost.
+    spare: Vec<Vec<Token<'a>>>,
+}
+
+impl<'a> State<'a> {
+    fn new_list(&mut self) -> Vec<Token<'a>> {
+        self.spare.pop().unwrap_or_default()
+    }
+
+    pub fn give_back(&mut self, mut list: Vec<Token<'a>>) {
+        list.clear();
+        self.spare.extend((1..=MAX_SPARE_TOKENS).contains(&list.capacity()).then_some(list));
+    }
 }
 
 /// A macro's arguments, and their expansions once those are needed.
 struct Arguments<'a> {
-    written: Vec<Vec<Token<'a>>>,
-    expanded: Vec<Option<Vec<Token<'a>>>>,
+    written: SmallVec<[Vec<Token<'a>>; 4]>,
+    expanded: SmallVec<[Option<Vec<Token<'a>>>; 4]>,
     /// The last one was left out, which is more than being empty.
     last_omitted: bool,
 }
@@ -62,9 +81,9 @@ pub(crate) fn expand_text<'a>(
     let mut tokens: Vec<_> = Lexer::new(text).map(|lexeme| Token::written(lexeme, subject)).collect();
     for token in &mut tokens {
         let is_own = preprocessor.definition(MacroKey::of(token.text)).is_some_and(|defined| defined.file.is_some());
-        token.painted = is_own && stays(&preprocessor.expand_list(vec![*token]));
+        token.painted = is_own && stays(&preprocessor.expand_list(&[*token]));
     }
-    preprocessor.expand_list(tokens)
+    preprocessor.expand_list(&tokens)
 }
 
 impl<'a> Preprocessor<'a> {
@@ -107,15 +126,29 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    pub(super) fn expand_list(&mut self, tokens: Vec<Token<'a>>) -> Vec<Token<'a>> {
+    /// What follows a directive's name, as if written in `file`.
+    pub(super) fn expand_operands(
+        &mut self,
+        script: &'a Script,
+        directive: &Directive,
+        file: FileId,
+    ) -> Vec<Token<'a>> {
+        let mut written = self.expansion.new_list();
+        written.extend(script.operands(directive).map(|it| Token::written(it, file)));
+        let expanded = self.expand_list(&written);
+        self.expansion.give_back(written);
+        expanded
+    }
+
+    fn expand_list(&mut self, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
         if self.expansion.list_depth == MAX_ARGUMENT_DEPTH {
             self.expansion.work += INVOCATION_BUDGET;
             return Vec::new();
         }
         self.expansion.list_depth += 1;
         self.expansion.pending.push(Pending::Barrier);
-        let mut expanded = Vec::with_capacity(tokens.len());
-        self.expansion.pending.extend(tokens.into_iter().rev().map(Pending::Token));
+        let mut expanded = self.expansion.new_list();
+        self.expansion.pending.extend(tokens.iter().rev().copied().map(Pending::Token));
         while let Some(token) = self.next_expanded() {
             expanded.push(token);
             if self.expansion.in_condition && token.text == "defined" {
@@ -163,7 +196,7 @@ impl<'a> Preprocessor<'a> {
     fn replace(&mut self, mut name: Token<'a>, key: MacroKey, defined: Defined<'a>) -> bool {
         let Some(parsed) = defined.parsed() else { return false };
         let mut end = name.offset + name.text.len() as u32;
-        let mut written = Vec::new();
+        let mut written = SmallVec::new();
         if parsed.params.is_some() {
             match self.next_unexpanded() {
                 Some(open) if open.text == "(" => written = self.collect_arguments(parsed, &mut end),
@@ -177,12 +210,14 @@ impl<'a> Preprocessor<'a> {
             return self.give_up(name);
         }
         self.record(&mut name, defined, end);
-        let mut replacement = Vec::with_capacity(parsed.body.len());
+        let mut replacement = self.expansion.new_list();
         let count = usize::from(parsed.params.unwrap_or(0));
         let last_omitted = written.len() < count || count == 1 && written[0].is_empty();
         written.resize(count, Vec::new());
-        let mut arguments = Arguments { expanded: vec![None; count], written, last_omitted };
+        let mut arguments = Arguments { expanded: smallvec![None; count], written, last_omitted };
         self.substitute(&parsed.body, parsed, defined, name, &mut arguments, &mut replacement);
+        let lists = arguments.written.into_iter().chain(arguments.expanded.into_iter().flatten());
+        lists.for_each(|list| self.expansion.give_back(list));
         replacement.retain(|token| !token.text.is_empty());
         replacement.first_mut().into_iter().for_each(|first| first.after_space = name.after_space);
         self.expansion.work += replacement.len() + 1;
@@ -191,7 +226,8 @@ impl<'a> Preprocessor<'a> {
         }
         self.expansion.disabled.push(key);
         self.expansion.pending.push(Pending::EndOfMacro);
-        self.expansion.pending.extend(replacement.into_iter().rev().map(Pending::Token));
+        self.expansion.pending.extend(replacement.iter().rev().copied().map(Pending::Token));
+        self.expansion.give_back(replacement);
         true
     }
 
@@ -227,9 +263,9 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn collect_arguments(&mut self, parsed: &Macro, end: &mut u32) -> Vec<Vec<Token<'a>>> {
+    fn collect_arguments(&mut self, parsed: &Macro, end: &mut u32) -> SmallVec<[Vec<Token<'a>>; 4]> {
         let count = usize::from(parsed.params.unwrap_or(0));
-        let (mut arguments, mut current, mut depth) = (Vec::with_capacity(count), Vec::new(), 0);
+        let (mut arguments, mut current, mut depth) = (SmallVec::new(), self.expansion.new_list(), 0);
         while let Some(token) = self.next_unexpanded() {
             self.expansion.work += 1;
             match token.text {
@@ -238,7 +274,7 @@ impl<'a> Preprocessor<'a> {
                     break;
                 }
                 "," if depth == 0 && !(parsed.variadic && arguments.len() + 1 >= count) => {
-                    arguments.push(std::mem::take(&mut current));
+                    arguments.push(std::mem::replace(&mut current, self.expansion.new_list()));
                     continue;
                 }
                 "(" => depth += 1,
@@ -313,7 +349,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn expanded<'s>(&mut self, arguments: &'s mut Arguments<'a>, param: usize) -> &'s [Token<'a>] {
-        arguments.expanded[param].get_or_insert_with(|| self.expand_list(arguments.written[param].clone()))
+        arguments.expanded[param].get_or_insert_with(|| self.expand_list(&arguments.written[param]))
     }
 
     /// Joins the token at `right` to the one before it, unless the two make no single token.

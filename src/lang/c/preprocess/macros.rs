@@ -1,11 +1,23 @@
 //! The macros that are in force.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use foldhash::HashMap;
 
 use super::super::script::{Action, Directive, Macro, MacroKey, Script};
 use crate::base::source::FileId;
+
+/// A table with room for more than this is not used again, since it would be slow to clear.
+const MAX_SPARE_CAPACITY: usize = 1 << 15;
+
+/// For each macro, an index in `scripts` and one among that script's directives.
+type Places = HashMap<MacroKey, (u32, u32)>;
+
+thread_local! {
+    /// The last run's table, which has grown already and is still in the processor's cache.
+    static SPARE: Cell<Places> = Cell::default();
+}
 
 /// A `#define` that is in force.
 #[derive(Clone, Copy)]
@@ -31,14 +43,13 @@ impl<'a> Defined<'a> {
 /// A unit defines thousands of macros for each one that it uses, so an entry is kept small.
 #[derive(Clone, Default)]
 pub(in crate::lang::c) struct Macros<'a> {
-    /// An index in `scripts`, and one among that script's directives.
-    places: HashMap<MacroKey, (u32, u32)>,
+    places: Places,
     scripts: Vec<(&'a Script, Option<FileId>)>,
 }
 
 impl<'a> Macros<'a> {
-    pub(super) fn with_capacity(capacity: usize) -> Self {
-        Self { places: HashMap::with_capacity_and_hasher(capacity, Default::default()), scripts: Vec::new() }
+    pub(super) fn new() -> Self {
+        Self { places: SPARE.take(), scripts: Vec::new() }
     }
 
     pub fn get(&self, key: MacroKey) -> Option<Defined<'a>> {
@@ -47,10 +58,6 @@ impl<'a> Macros<'a> {
 
     pub fn has(&self, key: MacroKey) -> bool {
         self.places.contains_key(&key)
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.places.len()
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = (MacroKey, Defined<'a>)> {
@@ -83,5 +90,14 @@ impl<'a> Macros<'a> {
     fn at(&self, (script, directive): (u32, u32)) -> Defined<'a> {
         let (script, file) = self.scripts[script as usize];
         Defined { script, directive: &script.directives[directive as usize], file }
+    }
+}
+
+impl Drop for Macros<'_> {
+    fn drop(&mut self) {
+        if (1..=MAX_SPARE_CAPACITY).contains(&self.places.capacity()) {
+            self.places.clear();
+            SPARE.set(std::mem::take(&mut self.places));
+        }
     }
 }

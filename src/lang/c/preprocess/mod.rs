@@ -13,7 +13,7 @@ mod system;
 #[cfg(test)]
 mod tests;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ops::Range;
 
 use bumpalo::Bump;
@@ -37,11 +37,6 @@ const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_INCLUDES: usize = 100_000;
 const MAX_OUTPUT_TOKENS: usize = 12_000_000;
 const MAX_MISSED: usize = 20_000;
-
-thread_local! {
-    /// A project's units are alike, and growing the table is a good part of a run.
-    static MACROS_LAST_TIME: Cell<usize> = const { Cell::new(0) };
-}
 
 /// What to preprocess.
 #[derive(Clone, Copy)]
@@ -129,7 +124,7 @@ impl<'a> Preprocessor<'a> {
             arena,
             job,
             flags,
-            macros: Macros::with_capacity(MACROS_LAST_TIME.get()),
+            macros: Macros::new(),
             pushed_macros: Vec::new(),
             frames: Vec::new(),
             queue: last.into_iter().chain([job.unit]).chain(forced).collect(),
@@ -198,7 +193,6 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub fn finish(self) -> Output<'a> {
-        MACROS_LAST_TIME.set(self.macros.count());
         Output { macros: self.macros, ..self.output }
     }
 
@@ -313,8 +307,7 @@ impl<'a> Preprocessor<'a> {
             None => match HeaderName::parse(script.slice(directive.rest, directive.end)) {
                 Some(name) => candidates.get_or_init(|| Box::new(self.files.candidates(from, name))),
                 None => {
-                    let operand =
-                        self.expand_list(script.operands(directive).map(|it| Token::written(it, from)).collect());
+                    let operand = self.expand_operands(script, directive, from);
                     let Some(name) = HeaderName::parse(&operand.iter().map(|token| token.text).collect::<String>())
                     else {
                         return;

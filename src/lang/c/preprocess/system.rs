@@ -16,7 +16,7 @@ use super::super::includes::HeaderName;
 use super::super::keywords;
 use super::super::lex::Class;
 use super::super::script::{Action, Directive, MacroKey, Script};
-use super::{Defined, Job, Preprocessor, Token};
+use super::{Defined, Job, Preprocessor};
 use crate::base::source;
 use crate::base::words::listed;
 
@@ -307,8 +307,8 @@ impl<'a> Preprocessor<'a> {
             return;
         };
         let name = HeaderName::parse(script.slice(directive.rest, directive.end)).or_else(|| {
-            let operand = script.operands(directive).map(|it| Token::written(it, self.job.unit)).collect();
-            HeaderName::parse(&self.expand_list(operand).iter().map(|token| token.text).collect::<String>())
+            let operand = self.expand_operands(script, directive, self.job.unit);
+            HeaderName::parse(&operand.iter().map(|token| token.text).collect::<String>())
         });
         let Some(name) = name else { return };
         let is_next = matches!(directive.action, Action::Include { next: true, .. });
