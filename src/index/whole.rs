@@ -14,11 +14,11 @@ use crate::store::Results;
 use crate::store::Store;
 
 /// Reports that may wait for the writer, which bounds memory when the disk is slow.
-const QUEUE_LENGTH: usize = 8;
+const QUEUE_LENGTH: usize = 4;
 
 /// What has gone unused is freed after this many files, or once this many bytes of them and their headers are read.
 const BATCH_FILES: usize = 1024;
-const BATCH_BYTES: u64 = 128 << 20;
+const BATCH_BYTES: u64 = 64 << 20;
 
 /// Analyses the files that `redo` names, and replaces their rows. The caller holds the transaction.
 pub(crate) fn update_index(analyser: &mut Analyser, store: &Store, redo: &Redo) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Which files could answer a question, from their outlines alone.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +14,9 @@ const MAX_LINKS: usize = 6;
 
 /// A link that leads to more files than this, as that of a macro which most units use, says nothing of any one.
 const MAX_LINKED_FILES: usize = 512;
+
+/// What a question with more links than this leads to is worked out once.
+const MANY_LINKS: usize = 4;
 
 /// A question's hash. A collision only adds a file that has no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -109,6 +114,7 @@ impl<T: Copy> Table<T> {
 pub(crate) struct Catalog {
     files: Table<FileId>,
     through: Table<Key>,
+    sorted: questions::Memo<Vec<Key>, Arc<[Vec<FileId>; 2]>>,
 }
 
 impl Default for Catalog {
@@ -123,7 +129,7 @@ impl Catalog {
             || Table::new(outlined.iter().flat_map(|&(file, keys)| keys.own.iter().map(move |&key| (key, file))));
         let through = || Table::new(outlined.iter().flat_map(|(_, keys)| keys.through.iter().copied()));
         let (files, through) = rayon::join(files, through);
-        Self { files, through }
+        Self { files, through, sorted: questions::Memo::default() }
     }
 
     /// Whether any file has this very key.
@@ -139,17 +145,28 @@ impl Catalog {
 
     /// The same for a unit, and whether some were left out: a link to very many files counts only among those `seen`.
     pub fn files_for(&self, keys: &[Key], seen: &[FileId]) -> (Vec<FileId>, bool) {
-        let (mut files, mut is_cut) = (Vec::new(), false);
+        let has_many_links = keys.iter().flat_map(|&key| self.through.get(key)).nth(MANY_LINKS).is_some();
+        let sort = || Arc::new(self.likely_and_common(keys));
+        let sorted = if has_many_links { self.sorted.get(keys.into(), sort) } else { sort() };
+        let [likely, common] = &*sorted;
+        if common.is_empty() {
+            return (likely.clone(), false);
+        }
+        let seen = seen.iter().filter(|file| common.binary_search(file).is_ok());
+        (in_order(likely.iter().chain(seen).copied().collect()), true)
+    }
+
+    /// The files that might answer: those that are few enough to say something, and the rest.
+    fn likely_and_common(&self, keys: &[Key]) -> [Vec<FileId>; 2] {
+        let (mut likely, mut common) = (Vec::new(), Vec::new());
         for (at, key) in self.ask(keys).into_iter().enumerate() {
-            let start = files.len();
-            files.extend(self.files.get(key));
-            if at >= keys.len() && files.len() - start > MAX_LINKED_FILES {
-                let linked = in_order(files.split_off(start));
-                files.extend(seen.iter().filter(|file| linked.binary_search(file).is_ok()));
-                is_cut = true;
+            let start = likely.len();
+            likely.extend(self.files.get(key));
+            if at >= keys.len() && likely.len() - start > MAX_LINKED_FILES {
+                common.extend(likely.drain(start..));
             }
         }
-        (in_order(files), is_cut)
+        [likely, common].map(in_order)
     }
 
     /// Notes the questions, and gives them followed by those that they lead to.
