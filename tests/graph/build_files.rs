@@ -288,6 +288,17 @@ fn a_shim_that_the_build_does_not_name_is_no_callee() {
 }
 
 #[test]
+fn another_programs_libc_is_no_callee_of_cpp_or_of_a_header() {
+    let checkout = Checkout::new(
+        "-- a.h --\n#include <cstdio>\ninline void greet() { printf(\"a\"); }
+-- a.cpp --\n#include \"a.h\"\nvoid run() { printf(\"b\"); greet(); }
+-- guest/print.cpp --\nextern \"C\" int printf(const char *, ...) { return 0; }
+-- CMakeLists.txt --\nadd_library(a a.cpp)",
+    );
+    assert_eq!(closure(&checkout, ""), ["a.h greet"]);
+}
+
+#[test]
 fn an_edit_to_a_build_file_is_followed() {
     let checkout = Checkout::new(&format!("{SOURCES}{CMAKE}"));
     assert_eq!(closure(&checkout, "--target linux"), TAKEN);

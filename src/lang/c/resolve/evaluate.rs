@@ -16,7 +16,7 @@ pub(super) struct Evaluation<'r, 'w> {
     types: HashMap<usize, Ty<'w>>,
     locals: HashMap<u32, Ty<'w>>,
     /// What each range-for gives.
-    elements: HashMap<usize, Ty<'w>>,
+    pub elements: HashMap<usize, Ty<'w>>,
     /// What each call that has been looked at names.
     pub callees: HashMap<usize, Callee<'w>>,
     pub sites: Vec<Site<'w>>,
@@ -295,60 +295,6 @@ impl<'r, 'w> Evaluation<'r, 'w> {
         let list = self.body.operand(at, 0).filter(|&first| self.op(first) == Op::List);
         let given = self.operand_types(list.unwrap_or(at), 0);
         self.resolver.deduced_from(ty, &given, &self.scope)
-    }
-
-    /// What a range-for over `range` gives. Its calls are noted at `at`.
-    fn element(&mut self, at: usize, range: &Ty<'w>) -> Ty<'w> {
-        if let Some(known) = self.elements.get(&at) {
-            return known.clone();
-        }
-        let element = self.element_of(at, range);
-        self.elements.insert(at, element.clone());
-        element
-    }
-
-    fn element_of(&mut self, at: usize, range: &Ty<'w>) -> Ty<'w> {
-        if range.pointers > 0 {
-            return range.clone().pointee();
-        }
-        // The loop gives each of these a name, so none is a temporary.
-        let named = |ty: Ty<'w>| Ty { is_temporary: false, reference: Reference::Lvalue, ..ty };
-        if let Some(iterator) = library::iterator_of(range).map(named) {
-            return self.iterate(at, [iterator.clone(), iterator]);
-        }
-        let Some(class) = range.class() else {
-            return library::element(range)
-                .unwrap_or_else(|| if matches!(range.sort, Sort::Dependent) { range.clone() } else { Ty::default() });
-        };
-        let range = named(range.clone());
-        let Some(iterator) = self.range_end(at, &range, "begin").map(|it| named(it.decayed())) else {
-            return self
-                .resolver
-                .library_base(&class)
-                .and_then(|base| library::element(&base.part_of(&range)))
-                .unwrap_or_default();
-        };
-        let end = named(self.range_end(at, &range, "end").unwrap_or_default().decayed());
-        self.iterate(at, [iterator, end])
-    }
-
-    /// What going from an iterator to an end gives.
-    fn iterate(&mut self, at: usize, operands: [Ty<'w>; 2]) -> Ty<'w> {
-        let iterator = &operands[0];
-        if iterator.class().is_none() {
-            return library::held(iterator).unwrap_or_else(|| iterator.clone().pointee());
-        }
-        self.overloaded_operator(at, "!=".into(), &operands);
-        self.overloaded_operator(at, "++".into(), &operands[..1]);
-        self.overloaded_operator(at, "*".into(), &operands[..1]).unwrap_or_default()
-    }
-
-    /// Calls a range's `begin` or `end`, which may be a function of its namespace.
-    fn range_end(&mut self, at: usize, range: &Ty<'w>, name: &str) -> Option<Ty<'w>> {
-        self.implied_call(at, range, name, &[]).or_else(|| {
-            let operands = std::slice::from_ref(range);
-            self.call_operator(at, &self.resolver.by_arguments(name.into(), operands, &[]), operands)
-        })
     }
 
     /// The function's parameter that a `decltype` in its head names. In its body that would be a local.

@@ -153,12 +153,14 @@ impl<'w> Resolver<'w> {
             let declaring = files.catalog.files(&[Topic::Declares.key(&name), Topic::Argument.key(&name)]);
             declaring.into_iter().any(|file| self.unit.sees(file))
         };
+        let is_built =
+            || own.choice == Choice::Taken || is_library && files.standing(view.host).choice == Choice::Taken;
         candidates.retain(|&file| {
             let it = files.standing(file);
             let is_hidden = files.is_unit(file) && hiding.binary_search(&file).is_ok();
             let is_optional = it.choice == Choice::Optional && own.choice == Choice::Taken;
             let is_unbuilt =
-                matches!(it.choice, Choice::Optional | Choice::Unlisted) && own.choice == Choice::Taken && !view.cpp;
+                matches!(it.choice, Choice::Optional | Choice::Unlisted) && is_built() && (!view.cpp || is_library);
             let stands_in = is_library && (it.auxiliary && !own.auxiliary || is_optional)
                 || is_unbuilt && files.is_unit(file) && files.includers(file).is_empty() && !is_declared();
             // What the project itself declares is no function of the system's, and may be built for a chip that no target names.
