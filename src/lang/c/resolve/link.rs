@@ -153,8 +153,8 @@ impl<'w> Resolver<'w> {
             let declaring = files.catalog.files(&[Topic::Declares.key(&name), Topic::Argument.key(&name)]);
             declaring.into_iter().any(|file| self.unit.sees(file))
         };
-        let is_built =
-            || own.choice == Choice::Taken || is_library && files.standing(view.host).choice == Choice::Taken;
+        // The build names no file that is only included.
+        let is_built = || own.choice == Choice::Taken || is_library && !files.includers(view.subject).is_empty();
         candidates.retain(|&file| {
             let it = files.standing(file);
             let is_hidden = files.is_unit(file) && hiding.binary_search(&file).is_ok();
