@@ -70,7 +70,7 @@ impl Builtin {
     }
 }
 
-/// An operator, `?` or `sizeof`, applied to constants or a type.
+/// An operator, `?`, `{}` or `sizeof`, applied to constants or a type.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Operation {
     pub symbol: Name,

@@ -72,6 +72,10 @@ impl Lowerer<'_> {
             {
                 return self.computed(node.field(Field::Arguments)?, context);
             }
+            // An object of a trait converts to its value.
+            Kind::CompoundLiteralExpression if node.field(Field::Value)?.tokens().len() == 2 => {
+                return Some(operation("{}", [self.template_argument(node.field(Field::Type)?, context)]));
+            }
             Kind::SizeofExpression if node.tokens().get(1)?.text == "(" => "sizeof",
             Kind::ConditionalExpression => "?",
             Kind::ConstraintConjunction => "&&",

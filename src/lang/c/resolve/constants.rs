@@ -111,6 +111,7 @@ impl<'w> Resolver<'w> {
         let value = |written| number(&self.argument(written, scope));
         match (operation.symbol.as_str(), &operation.operands[..]) {
             ("sizeof", [ty]) => size_of(&self.resolve(ty, scope)),
+            ("{}", [ty]) => number(&self.member_constant(&self.resolve(ty, scope), "value".into())?),
             ("!", [only]) => Some((value(only)? == 0).into()),
             ("-", [only]) => Some(-value(only)?),
             ("+", [only]) => value(only),

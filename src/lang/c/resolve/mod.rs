@@ -22,6 +22,7 @@ mod modules;
 mod namespaces;
 mod narrowing;
 mod objects;
+mod operators;
 mod overload;
 mod pointers;
 mod ranges;
