@@ -1,8 +1,8 @@
 //! Which files could answer a question, from their outlines alone.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::questions;
@@ -14,9 +14,6 @@ const MAX_LINKS: usize = 6;
 
 /// A link that leads to more files than this, as that of a macro which most units use, says nothing of any one.
 const MAX_LINKED_FILES: usize = 512;
-
-/// What a question with more links than this leads to is worked out once.
-const MANY_LINKS: usize = 4;
 
 /// A question's hash. A collision only adds a file that has no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -109,12 +106,23 @@ impl<T: Copy> Table<T> {
         let entries = &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
         entries.iter().filter(move |entry| entry.0 == key).map(|entry| entry.1)
     }
+
+    fn keys_of_many(&self) -> HashSet<Key> {
+        let mut counts = HashMap::<_, usize>::default();
+        for bucket in self.starts.windows(2).filter(|it| (it[1] - it[0]) as usize > MAX_LINKED_FILES) {
+            let entries = &self.entries[bucket[0] as usize..bucket[1] as usize];
+            entries.iter().for_each(|entry| *counts.entry(entry.0).or_default() += 1);
+        }
+        counts.into_iter().filter(|it| it.1 > MAX_LINKED_FILES).map(|it| it.0).collect()
+    }
 }
 
 pub(crate) struct Catalog {
     files: Table<FileId>,
     through: Table<Key>,
-    sorted: questions::Memo<Vec<Key>, Arc<[Vec<FileId>; 2]>>,
+    /// The keys of more than `MAX_LINKED_FILES` files.
+    common: OnceLock<HashSet<Key>>,
+    files_of_common: questions::Memo<Vec<Key>, Arc<[FileId]>>,
 }
 
 impl Default for Catalog {
@@ -129,7 +137,7 @@ impl Catalog {
             || Table::new(outlined.iter().flat_map(|&(file, keys)| keys.own.iter().map(move |&key| (key, file))));
         let through = || Table::new(outlined.iter().flat_map(|(_, keys)| keys.through.iter().copied()));
         let (files, through) = rayon::join(files, through);
-        Self { files, through, sorted: questions::Memo::default() }
+        Self { files, through, common: OnceLock::new(), files_of_common: questions::Memo::default() }
     }
 
     /// Whether any file has this very key.
@@ -140,33 +148,28 @@ impl Catalog {
 
     /// The files that might answer any of `keys`, in order.
     pub fn files(&self, keys: &[Key]) -> Vec<FileId> {
-        in_order(self.ask(keys).into_iter().flat_map(|key| self.files.get(key)).collect())
+        self.files_with(&self.ask(keys), [])
     }
 
     /// The same for a unit, and whether some were left out: a link to very many files counts only among those `seen`.
     pub fn files_for(&self, keys: &[Key], seen: &[FileId]) -> (Vec<FileId>, bool) {
-        let has_many_links = keys.iter().flat_map(|&key| self.through.get(key)).nth(MANY_LINKS).is_some();
-        let sort = || Arc::new(self.likely_and_common(keys));
-        let sorted = if has_many_links { self.sorted.get(keys.into(), sort) } else { sort() };
-        let [likely, common] = &*sorted;
+        let mut asked = self.ask(keys);
+        let is_common = |key: &mut Key| self.common.get_or_init(|| self.files.keys_of_many()).contains(key);
+        let mut common: Vec<_> = asked.extract_if(keys.len().., is_common).collect();
         if common.is_empty() {
-            return (likely.clone(), false);
+            return (self.files_with(&asked, []), false);
         }
-        let seen = seen.iter().filter(|file| common.binary_search(file).is_ok());
-        (in_order(likely.iter().chain(seen).copied().collect()), true)
+        common.sort_unstable();
+        let many = self.files_of_common.get(common.clone(), || self.files_with(&common, []).into());
+        (self.files_with(&asked, seen.iter().copied().filter(|file| many.binary_search(file).is_ok())), true)
     }
 
-    /// The files that might answer: those that are few enough to say something, and the rest.
-    fn likely_and_common(&self, keys: &[Key]) -> [Vec<FileId>; 2] {
-        let (mut likely, mut common) = (Vec::new(), Vec::new());
-        for (at, key) in self.ask(keys).into_iter().enumerate() {
-            let start = likely.len();
-            likely.extend(self.files.get(key));
-            if at >= keys.len() && likely.len() - start > MAX_LINKED_FILES {
-                common.extend(likely.drain(start..));
-            }
-        }
-        [likely, common].map(in_order)
+    /// The files that have one of these very keys, and `others`, in order.
+    fn files_with(&self, keys: &[Key], others: impl IntoIterator<Item = FileId>) -> Vec<FileId> {
+        let mut files: Vec<_> = keys.iter().flat_map(|&key| self.files.get(key)).chain(others).collect();
+        files.sort_unstable();
+        files.dedup();
+        files
     }
 
     /// Notes the questions, and gives them followed by those that they lead to.
@@ -186,10 +189,4 @@ impl Catalog {
         questions::ask(asked.iter().copied());
         asked
     }
-}
-
-fn in_order(mut files: Vec<FileId>) -> Vec<FileId> {
-    files.sort_unstable();
-    files.dedup();
-    files
 }
