@@ -178,18 +178,21 @@ pub(super) fn read_only_connection(path: &Path) -> Result<Connection> {
 /// Reads the version without writing, so that a refused file stays as it was.
 fn format_version(path: &Path, name: &Path) -> Result<usize> {
     let foreign = || Error::ForeignDatabase { path: name.into() };
-    let header = read_only_connection(path)?.query_row(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-         FROM pragma_application_id, pragma_user_version",
-        [],
-        |row| Ok((row.get::<_, i32>(0)?, row.get::<_, u32>(1)? as usize, row.get::<_, u32>(2)?)),
-    );
-    match header {
+    let db = read_only_connection(path)?;
+    // Parsing the schema is a good part of a short command, so that is done here only ahead of a migration.
+    let pragma = |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
+    let is_empty = || db.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0));
+    let header = || -> rusqlite::Result<_> {
+        let _snapshot = db.unchecked_transaction()?;
+        let (id, version) = (pragma("application_id")?, pragma("user_version")? as u32 as usize);
+        Ok((id, version, version < MIGRATIONS.len() && is_empty()?))
+    };
+    match header() {
         Ok((APPLICATION_ID, found, _)) if found > MIGRATIONS.len() => {
             Err(Error::NewerDatabase { path: name.into(), found, supported: MIGRATIONS.len() })
         }
         Ok((APPLICATION_ID, found, _)) => Ok(found),
-        Ok((0, 0, 0)) => Ok(0),
+        Ok((0, 0, true)) => Ok(0),
         Ok(_) => Err(foreign()),
         Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => Err(foreign()),
         Err(error) => Err(error.into()),
