@@ -266,6 +266,40 @@ endif"#,
 }
 
 #[test]
+fn configure_chooses_by_classes_of_characters_lone_tests_and_replacement_objects() {
+    let checkout = Checkout::new(
+        r#"-- main.c --
+void wall(void); void right(void) {} void wrong(void) {}
+void run(void) { wall();
+#if ON_LINUX && WANTED && !UNCALLED && !UNWANTED
+right();
+#else
+wrong();
+#endif
+}
+-- a.c --
+void wall(void) {}
+-- z.c --
+void wall(void) {}
+-- configure.ac --
+case $host_os in freebsd[[1-4]]*) ;; linux*) AC_DEFINE(ON_LINUX) ;; esac
+want=yes
+test "x$want" = xyes && AC_DEFINE(WANTED)
+test "x$want" = xyes || AC_DEFINE(UNWANTED)
+uncalled() {
+  AC_DEFINE(UNCALLED)
+}
+AC_CHECK_HEADERS([net/none.h])
+if test "$ac_cv_header_net_none_h" = yes; then AC_LIBOBJ([a]); else AC_LIBOBJ([z]); fi
+-- Makefile.am --
+bin_PROGRAMS = a
+a_SOURCES = main.c
+a_LDADD = @LIBOBJS@"#,
+    );
+    assert_eq!(closure(&checkout, ""), ["main.c right", "z.c wall"]);
+}
+
+#[test]
 fn mesons_header_is_not_taken_for_a_namesake_and_its_template_picks_entries() {
     let checkout = Checkout::new(
         "-- net/a.c --\nvoid fast(void) {} void wrong(void) {}\nvoid run(void) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::autoconf::Choices;
 use super::truth::{self, Truth, UNKNOWN, Word, only};
 use super::{BUILD, Program, ROOT, Reader, autoconf, locate, locate_flag};
 use crate::base::model::Target;
@@ -14,9 +15,9 @@ const FILLERS: &str = "os is am have has host target platform system sys build o
 
 pub(super) fn read(reader: &Reader) -> Vec<Program> {
     let script = reader.text(&format!("{ROOT}/configure.ac")).unwrap_or_default();
-    let (mut conditionals, mut programs) = (conditionals(&script, reader.target), Vec::new());
-    conditionals.extend(autoconf::read(reader, &script));
-    read_folder(reader, &conditionals, ROOT, Truth::Always, &mut programs);
+    let (mut choices, mut programs) = (autoconf::read(reader, &script), Vec::new());
+    choices.conditionals = conditionals(&script, reader.target).into_iter().chain(choices.conditionals).collect();
+    read_folder(reader, &choices, ROOT, Truth::Always, &mut programs);
     programs
 }
 
@@ -66,23 +67,17 @@ fn conditionals(script: &str, target: Target) -> BTreeMap<String, Truth> {
 
 struct Makefile<'r> {
     reader: &'r Reader<'r>,
-    conditionals: &'r BTreeMap<String, Truth>,
+    choices: &'r Choices,
     folder: &'r str,
     /// Not yet expanded.
     variables: BTreeMap<String, Vec<Word>>,
 }
 
-fn read_folder(
-    reader: &Reader,
-    conditionals: &BTreeMap<String, Truth>,
-    folder: &str,
-    when: Truth,
-    programs: &mut Vec<Program>,
-) {
+fn read_folder(reader: &Reader, choices: &Choices, folder: &str, when: Truth, programs: &mut Vec<Program>) {
     if !reader.enter() {
         return;
     }
-    let mut makefile = Makefile { reader, conditionals, folder, variables: BTreeMap::new() };
+    let mut makefile = Makefile { reader, choices, folder, variables: BTreeMap::new() };
     for (name, value) in [("srcdir", folder), ("top_srcdir", ROOT), ("builddir", BUILD), ("top_builddir", BUILD)] {
         for name in [name.to_owned(), format!("abs_{name}")] {
             makefile.variables.insert(name, vec![Word::new(value, Truth::Always)]);
@@ -97,7 +92,7 @@ fn read_folder(
     for inner in below {
         let path = locate(folder, &inner.text);
         if path != folder && source::is_within(&path, folder) {
-            read_folder(reader, conditionals, &path, when.min(inner.truth), programs);
+            read_folder(reader, choices, &path, when.min(inner.truth), programs);
         }
     }
     reader.leave();
@@ -133,7 +128,7 @@ impl Makefile<'_> {
 
     fn condition(&self, name: &str) -> Truth {
         let plain = name.trim_start_matches('!').trim();
-        let truth = self.conditionals.get(plain).copied().unwrap_or_else(|| by_name(plain, self.reader.target));
+        let truth = self.choices.conditionals.get(plain).copied().unwrap_or_else(|| by_name(plain, self.reader.target));
         if name.starts_with('!') { !truth } else { truth }
     }
 
@@ -192,7 +187,16 @@ impl Makefile<'_> {
             let Some(truth) = listed.get(plain).copied().or_else(|| (!is_used()).then_some(Truth::Unknown)) else {
                 continue;
             };
-            let sources = self.value(variable).into_iter().map(|it| it.with_text(locate(self.folder, &it.text)));
+            let linked =
+                ["LDADD", "LIBADD"].into_iter().filter_map(|kind| self.variables.get(&format!("{plain}_{kind}")));
+            let has_replacements = linked.flatten().any(|it| it.text.contains("LIBOBJS"));
+            let replacements =
+                self.reader.paid(if has_replacements { self.choices.replacements.clone() } else { Vec::new() });
+            let sources = self
+                .value(variable)
+                .into_iter()
+                .chain(replacements)
+                .map(|it| it.with_text(locate(self.folder, &it.text)));
             programs.push(Program {
                 name: format!("{}/{name}", self.folder),
                 sources: only(when.min(truth), sources),

@@ -1,7 +1,7 @@
 //! Autoconf's checks for headers, functions, declarations and sizes.
 
 use super::super::checks::size_of;
-use super::super::truth::Truth;
+use super::super::truth::{Truth, Word};
 use super::{Script, is_in_word};
 
 /// What every `configure` checks for unasked.
@@ -57,6 +57,12 @@ impl Script<'_, '_> {
 
     fn headers(&mut self, names: &str, when: Truth) -> Truth {
         let checks = self.reader.checks;
+        for name in names.split_whitespace().take_while(|_| self.reader.spend(1)) {
+            let answer =
+                checks.has_headers(&[name]).map(|has| Word::new(if has { "yes" } else { "no" }, Truth::Always));
+            let variable = format!("ac_cv_header_{}", name.replace(|letter| !is_in_word(letter), "_"));
+            self.set(&variable, answer.unwrap_or_else(Word::unknown), when);
+        }
         self.each("HAVE_", names.split_whitespace(), when, |it| truth_of(checks.has_headers(&[it])))
     }
 

@@ -21,20 +21,29 @@ struct Script<'r, 't> {
     variables: BTreeMap<String, Vec<Word>>,
     /// The bodies of the macros that it defines.
     macros: BTreeMap<&'t str, &'t str>,
-    conditionals: BTreeMap<String, Truth>,
+    choices: Choices,
 }
 
-/// Gives the reader the definitions, and returns the conditionals that are known.
-pub(super) fn read(reader: &Reader, text: &str) -> BTreeMap<String, Truth> {
+/// What `configure` decides for the makefiles.
+#[derive(Default)]
+pub(super) struct Choices {
+    /// Those that are known.
+    pub conditionals: BTreeMap<String, Truth>,
+    /// The sources of `LIBOBJS`.
+    pub replacements: Vec<Word>,
+}
+
+/// Gives the reader the definitions.
+pub(super) fn read(reader: &Reader, text: &str) -> Choices {
     let is_code = |line: &&str| !line.trim_start().starts_with('#');
     let lines: Vec<_> = text.lines().filter(is_code).map(|line| line.split("dnl ").next().unwrap_or(line)).collect();
     let text = lines.join("\n").replace("\\\n", " ");
-    let (header, flags, variables, macros, conditionals) = Default::default();
-    let mut script = Script { reader, header, flags, variables, macros, conditionals };
+    let (header, flags, variables, macros, choices) = Default::default();
+    let mut script = Script { reader, header, flags, variables, macros, choices };
     script.read(&text, Truth::Always);
     reader.configure(&format!("{BUILD}/{}", script.header.unwrap_or("configure.h")), script.flags);
-    script.conditionals.retain(|_, truth| *truth != Truth::Unknown);
-    script.conditionals
+    script.choices.conditionals.retain(|_, truth| *truth != Truth::Unknown);
+    script.choices
 }
 
 /// The arguments of a macro, each less one pair of brackets, and what follows. `text` starts after the parenthesis.
@@ -71,7 +80,7 @@ impl<'t> Script<'_, 't> {
         match name {
             "AM_CONDITIONAL" if when >= Truth::Unknown => {
                 let holds = if when == Truth::Unknown { when } else { self.test(argument(1)) };
-                self.conditionals.insert(argument(0).into(), holds);
+                self.choices.conditionals.insert(argument(0).into(), holds);
             }
             "AC_CONFIG_HEADERS" | "AC_CONFIG_HEADER" | "AM_CONFIG_HEADER" => {
                 self.header = argument(0).split([' ', ':']).next();
@@ -79,6 +88,7 @@ impl<'t> Script<'_, 't> {
             "AC_DEFINE" | "AC_DEFINE_UNQUOTED" if !argument(1).contains(['$', '`', '\n']) => {
                 self.define(argument(0), arguments.get(1).copied().unwrap_or("1"), when);
             }
+            "AC_LIBOBJ" => self.choices.replacements.push(Word::new(format!("{}.c", argument(0)), when)),
             "AC_DEFUN" | "m4_define" => drop(self.macros.insert(argument(0), argument(1))),
             "AC_ARG_ENABLE" | "AC_ARG_WITH" => {
                 let start = if name == "AC_ARG_WITH" { "with" } else { "enable" };

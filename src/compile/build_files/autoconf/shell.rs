@@ -92,15 +92,23 @@ impl<'t> Script<'_, 't> {
                     after
                 }
                 _ if let Some(value) = after.strip_prefix('=') => self.assignment(word, value, when),
+                // A function may never be called.
+                _ if let Some(body) =
+                    after.trim_start().strip_prefix("()").and_then(|it| it.trim_start().strip_prefix('{')) =>
+                {
+                    let is_one_line = body.lines().next().is_some_and(|line| line.trim_end().ends_with('}'));
+                    let (body, after) = body.split_once(if is_one_line { "\n" } else { "\n}" }).unwrap_or((body, ""));
+                    self.read(body, when.min(Truth::Unknown));
+                    after
+                }
                 _ if let Some(inside) = after.strip_prefix('(') => {
                     let (arguments, after) = arguments(inside);
                     self.call(word, &arguments, when);
                     after
                 }
-                // What follows `&&` or `||` may not be run.
                 "test" => {
                     let (line, after) = after.split_at(after.find([';', '\n']).unwrap_or(after.len()));
-                    self.read(line, when.min(Truth::Unknown));
+                    self.read_after_test(line, when);
                     after
                 }
                 _ => {
@@ -114,6 +122,17 @@ impl<'t> Script<'_, 't> {
             rest = if self.reader.spend(1 + (rest.len() - after.len()) / 32) { after } else { "" };
         }
         self.reader.leave();
+    }
+
+    /// Reads what follows the tests in `line`, which runs or not by their outcome.
+    fn read_after_test(&mut self, line: &'t str, when: Truth) {
+        let is_last = |&(at, _): &(usize, &str)| !line[at + 2..].trim_start().starts_with("test ");
+        let Some((at, joint)) = ["&&", "||"].iter().filter_map(|it| line.match_indices(it).find(is_last)).min() else {
+            return;
+        };
+        let (holds, rest) = (self.test(&line[..at]), &line[at + 2..]);
+        let runs = if joint == "&&" { holds } else { !holds };
+        self.read(rest, when.min(if rest.contains("&&") || rest.contains("||") { Truth::Unknown } else { runs }));
     }
 
     /// Sets a variable to the word that starts `text`, and gives what follows.
@@ -143,7 +162,14 @@ impl<'t> Script<'_, 't> {
     pub(super) fn matches(&self, subject: &str, patterns: &str) -> Truth {
         match self.expanded(subject) {
             _ if patterns.trim() == "*" => Truth::Always,
-            Some(value) if !patterns.contains(['$', '[']) => value.truth.that(is_match(&value.text, patterns)),
+            Some(value) if !patterns.contains('$') => {
+                // Brackets are a class of characters or m4's quotes, by how many quotes are around them.
+                let as_class = patterns.replace("[[", "[").replace("]]", "]").replace("@<:@", "[").replace("@:>@", "]");
+                match [as_class, patterns.replace(['[', ']'], "")].map(|it| is_match(&value.text, &it)) {
+                    [one, other] if one == other => value.truth.that(one),
+                    _ => Truth::Unknown,
+                }
+            }
             _ => Truth::Unknown,
         }
     }
