@@ -2,6 +2,7 @@
 
 use super::super::ir::{Base, Operation, Type};
 use super::super::parse::{Field, Kind, Node};
+use super::super::preprocess::evaluate;
 use super::{Context, Lowerer};
 
 /// A longer expression is left unknown, which bounds the recursion here and in the resolver.
@@ -22,8 +23,22 @@ fn integer(literal: &str) -> Option<u64> {
     i128::from_str_radix(digits, radix).ok().map(|value| value as u64)
 }
 
+/// How many operators and operands a value has.
+fn size(value: &Type) -> usize {
+    1 + match &value.base {
+        Base::Computed(operation) => operation.operands.iter().map(size).sum(),
+        Base::Path(path) => path.segments.iter().flat_map(|it| it.args.iter().flatten()).map(size).sum(),
+        _ => 0,
+    }
+}
+
 impl Lowerer<'_> {
     pub(super) fn template_argument(&mut self, node: Node, context: &Context) -> Type {
+        if let [name] = node.tokens()
+            && let Some(value) = self.local_constants.get(&name.text.into())
+        {
+            return value.clone();
+        }
         match node.kind() {
             Kind::TypeDescriptor
             | Kind::Identifier
@@ -33,6 +48,9 @@ impl Lowerer<'_> {
             | Kind::TemplateType => self.type_descriptor(node, &context.inside_same()),
             Kind::True | Kind::False => Base::Constant((node.kind() == Kind::True).into()).into(),
             Kind::NumberLiteral => integer(node.text()).map(Base::Constant).unwrap_or_default().into(),
+            Kind::CharLiteral => {
+                evaluate(node.tokens()).map(|code| Base::Constant(code as u64)).unwrap_or_default().into()
+            }
             _ if node.tokens().len() > MAX_TOKENS => Type::default(),
             _ => self.computed(node, context).unwrap_or_default(),
         }
@@ -42,6 +60,12 @@ impl Lowerer<'_> {
     pub(super) fn constant(&mut self, value: Node, context: &Context) -> Option<Box<Type>> {
         let value = (self.cpp && value.tokens().len() <= MAX_TOKENS).then(|| self.template_argument(value, context))?;
         (!matches!(value.base, Base::Unknown)).then(|| value.into())
+    }
+
+    /// The resolver knows no locals, so a local constant's value takes its place in template arguments.
+    pub(super) fn note_local_constant(&mut self, name: &str, value: Node, context: &Context) {
+        let value = self.constant(value, context).filter(|value| size(value) <= MAX_TOKENS);
+        self.local_constants.insert(name.into(), value.map(|it| *it).unwrap_or_default());
     }
 
     /// Joins a declaration's `requires` clause, if `node` has one, to the constraint that it has so far.

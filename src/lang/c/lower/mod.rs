@@ -64,6 +64,8 @@ pub(super) struct Lowerer<'l> {
     keeps_all: bool,
     origins: &'l dyn Origins,
     ids: foldhash::HashMap<SymbolId, u32>,
+    /// The constants of the function that is being lowered, with their values.
+    local_constants: foldhash::HashMap<ir::Name, ir::Type>,
 }
 
 /// A function's body with every expression in it, where its declaration has only what calls depend on.
@@ -97,7 +99,7 @@ pub(super) fn expression_body(function: &Decl, params: &[ir::Param], value: Node
 
 impl<'l> Lowerer<'l> {
     pub fn new(decls: Vec<Decl>, origins: &'l dyn Origins, cpp: bool) -> Self {
-        Self { decls, cpp, keeps_all: false, origins, ids: Default::default() }
+        Self { decls, cpp, keeps_all: false, local_constants: Default::default(), origins, ids: Default::default() }
     }
 
     pub fn namespace(&mut self, tokens: &[Token], path: Name, inherited: Traits) {

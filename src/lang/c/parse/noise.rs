@@ -58,7 +58,10 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
                     at = after_group(tokens, at - 1);
                 }
                 "[" if cpp && before == "delete" && next == "]" && !is_operator_name(&kept) => at += 1,
-                "=" if cpp && before == "*" && !is_operator_name(&kept) => {
+                "=" if cpp
+                    && (before == "*" || before == "const" && text_at(&kept, kept.len().wrapping_sub(2)) == "*")
+                    && !is_operator_name(&kept) =>
+                {
                     kept.extend([token.respelt(UNNAMED, Class::Word), token])
                 }
                 // The grammar takes no `*` or `&` in the default of a template's type parameter.
@@ -83,6 +86,14 @@ pub(super) fn remove<'a>(tokens: &[Token<'a>], cpp: bool) -> Vec<Token<'a>> {
                 // The grammar lacks `case 1 ... 5:`.
                 "..." if kept.iter().rev().take(8).take_while(|it| it.text != ":").any(|it| it.text == "case") => {
                     kept.push(respell("-"))
+                }
+                // In `"a"_s "b" "c"_s` the first suffix is that of the whole.
+                _ if cpp
+                    && token.class == Class::String
+                    && !kept.is_empty()
+                    && respell::is_suffix(&kept, kept.len() - 1) =>
+                {
+                    at += usize::from(at < tokens.len() && respell::is_suffix(tokens, at));
                 }
                 _ if token.class == Class::String && kept.last().is_some_and(|it| it.class == Class::String) => {}
                 _ => kept.push(token),

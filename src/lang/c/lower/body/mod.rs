@@ -21,11 +21,20 @@ pub(super) struct BodyBuilder<'b, 'l> {
     lambdas: Vec<Option<u32>>,
     /// The line of the last token that was asked for, since most share one.
     line: u32,
+    is_function: bool,
 }
 
 impl<'b, 'l> BodyBuilder<'b, 'l> {
     pub fn new(lowerer: &'b mut Lowerer<'l>, context: Context) -> Self {
-        Self { lowerer, context, body: Body::default(), visible: Vec::new(), lambdas: Vec::new(), line: 0 }
+        Self {
+            lowerer,
+            context,
+            body: Body::default(),
+            visible: Vec::new(),
+            lambdas: Vec::new(),
+            line: 0,
+            is_function: false,
+        }
     }
 
     pub fn with_parameters(mut self, params: &[Param]) -> Self {
@@ -34,6 +43,8 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
     }
 
     pub fn function(mut self, params: &[Param], definition: Node, block: Node) -> Body {
+        self.is_function = true;
+        let outer_constants = std::mem::take(&mut self.lowerer.local_constants);
         self = self.with_parameters(params);
         self.explicit_object(definition);
         definition.child(Kind::FieldInitializerList).into_iter().chain([block]).for_each(|node| self.statement(node));
@@ -49,6 +60,7 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
             }
         }
         shrink(&mut self.body.mentions);
+        self.lowerer.local_constants = outer_constants;
         self.finish()
     }
 
@@ -336,6 +348,11 @@ impl<'b, 'l> BodyBuilder<'b, 'l> {
             None => {}
         }
         self.close(at);
+        let is_constant =
+            self.lowerer.cpp && (specified("constexpr") || specified("const")) && declarator.ty.pointers == 0;
+        if let Some(value) = value.filter(|_| is_constant && self.is_function) {
+            self.lowerer.note_local_constant(name.text(), value, &self.context);
+        }
         let is_plain = matches!(declarator.ty.base, Base::Builtin(_)) && declarator.ty.pointers == 0;
         let local = self.declare(
             name.text().into(),
