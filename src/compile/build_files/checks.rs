@@ -135,7 +135,7 @@ fn is_plain(name: &str) -> bool {
     !name.is_empty() && !name.contains(UNKNOWN) && !name.contains("..") && !Path::new(name).has_root()
 }
 
-fn is_in_word(letter: char) -> bool {
+pub(super) fn is_in_word(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
 }
 

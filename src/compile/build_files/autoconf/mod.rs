@@ -8,7 +8,8 @@ mod shell;
 
 use std::collections::BTreeMap;
 
-use super::truth::{self, Truth, UNKNOWN, Word};
+use super::checks::is_in_word;
+use super::truth::{self, Truth, Word};
 use super::{BUILD, Reader};
 
 pub(super) use shell::system_matches;
@@ -70,10 +71,6 @@ fn arguments(text: &str) -> (Vec<&str>, &str) {
     (Vec::new(), "")
 }
 
-fn is_in_word(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
-}
-
 impl<'t> Script<'_, 't> {
     fn call(&mut self, name: &str, arguments: &[&'t str], when: Truth) {
         let argument = |at: usize| arguments.get(at).copied().unwrap_or_default();
@@ -127,7 +124,7 @@ impl<'t> Script<'_, 't> {
     }
 
     fn set(&mut self, name: &str, value: Word, when: Truth) {
-        let old = self.variables.get(name).cloned().unwrap_or_else(|| vec![Word::new(UNKNOWN, Truth::Always)]);
+        let old = self.variables.get(name).cloned().unwrap_or_else(|| vec![Word::unknown()]);
         let value = truth::assign(&old, vec![value], when);
         self.variables.insert(name.to_owned(), self.reader.paid(value));
     }
